@@ -1,0 +1,42 @@
+#pragma once
+
+#include <keel/detail/arena.hpp>
+
+#include <memory>
+
+namespace keel {
+
+/// Where work runs: an execution space instance, and the temporary memory of the calls on it.
+/// Copies share that memory, so a context and its copies serve one thread at a time.
+/// Every routine also accepts a bare execution space, and then allocates and fences as it needs.
+template <class Space = Kokkos::DefaultExecutionSpace>
+class Context {
+  static_assert(Kokkos::is_execution_space<Space>::value, "keel: expected a Context or an execution space");
+
+ public:
+  using execution_space = Space;
+  using memory_space = typename Space::memory_space;
+
+  /// The workspace grows on first use: a repeated call allocates nothing.
+  explicit Context(const Space& space = Space()) : arena_(std::make_shared<detail::Arena<Space>>(space)) {}
+
+  /// Takes its workspace from the caller's buffer, and allocates only what does not fit in it.
+  Context(const Space& space, const Kokkos::View<char*, memory_space>& buffer) : Context(space) {
+    arena_->adopt(buffer);
+  }
+
+  [[nodiscard]] const Space& space() const { return arena_->space(); }
+  void fence() const { space().fence(); }
+
+  /// The size of a buffer that would have served every call so far.
+  [[nodiscard]] std::size_t peak_workspace() const { return arena_->peak(); }
+
+  /// Waits for the space, and frees the workspace that the context allocated.
+  void release_workspace() const { arena_->release(); }
+
+ private:
+  friend class detail::Workspace<Space>;
+  std::shared_ptr<detail::Arena<Space>> arena_;
+};
+
+}  // namespace keel

@@ -1,0 +1,165 @@
+// The backend seam: every use of a CUDA, HIP or compiler intrinsic, each beside its portable form.
+#pragma once
+
+#include <keel/detail/scalar.hpp>
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define KEEL_PRAGMA(text) _Pragma(#text)
+#define KEEL_UNROLL(count) KEEL_PRAGMA(unroll count)
+#else
+#define KEEL_UNROLL(count)
+#endif
+
+// Marks a host loop whose iterations are independent.
+#if defined(_OPENMP) && !defined(__CUDA_ARCH__) && !defined(__clang__)
+#define KEEL_SIMD _Pragma("omp simd")
+#else
+#define KEEL_SIMD
+#endif
+
+namespace keel::detail {
+
+/// Threads that move in step and exchange registers. A 64-wide AMD wavefront holds two such warps.
+template <class Space>
+inline constexpr int warp_size = on_host<Space> ? 1 : 32;
+
+template <class T>
+struct Words {
+  static_assert(sizeof(T) % 4 == 0);
+  int word[sizeof(T) / 4];
+};
+
+/// The value that lane `source` of this warp holds. The whole warp calls it.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T shuffle(const T& value, [[maybe_unused]] int source) {
+  auto words = bit_cast<Words<T>>(value);
+#if defined(__CUDA_ARCH__)
+  for (int& word : words.word) word = __shfl_sync(~0U, word, source);
+#elif defined(__HIP_DEVICE_COMPILE__)
+  for (int& word : words.word) word = __shfl(word, source, 32);
+#endif
+  return bit_cast<T>(words);
+}
+
+/// One bit for each lane of this warp whose `vote` is true. The whole warp calls it.
+KOKKOS_FORCEINLINE_FUNCTION unsigned ballot(bool vote) {
+#if defined(__CUDA_ARCH__)
+  return __ballot_sync(~0U, vote);
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return static_cast<unsigned>(__ballot(vote) >> (__lane_id() & 32U));
+#else
+  return vote ? 1 : 0;
+#endif
+}
+
+/// Makes the writes of each lane visible to the rest of its warp.
+KOKKOS_FORCEINLINE_FUNCTION void warp_barrier() {
+#if defined(__CUDA_ARCH__)
+  __syncwarp();
+#elif defined(__HIP_DEVICE_COMPILE__)
+  __threadfence_block();
+  __builtin_amdgcn_wave_barrier();
+#endif
+}
+
+KOKKOS_FORCEINLINE_FUNCTION int count_bits(unsigned bits) {
+#if defined(__CUDA_ARCH__)
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
+
+/// The position of the lowest bit that is set.
+KOKKOS_FORCEINLINE_FUNCTION int first_bit(unsigned bits) { return count_bits(~bits & (bits - 1)); }
+
+/// Loads a value that is used once, so that it does not displace reused data from the caches.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T load_once(const T* address) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (!is_complex<T>) {
+    return __ldcs(address);
+  } else if constexpr (alignof(T) == sizeof(T)) {
+    return bit_cast<T>(__ldcs(reinterpret_cast<const std::conditional_t<sizeof(T) == 8, float2, double2>*>(address)));
+  } else {
+    return *address;
+  }
+#else
+  return *address;
+#endif
+}
+
+/// Asks a CPU for the cache line `bytes` past `address`, which need not exist.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address, [[maybe_unused]] std::size_t bytes) {
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the array
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
+#endif
+}
+
+/// Lets the compiler use shared-memory instructions on a pointer into team scratch.
+KOKKOS_FORCEINLINE_FUNCTION void assume_team_scratch([[maybe_unused]] const void* address) {
+#if defined(__CUDA_ARCH__)
+  __builtin_assume(__isShared(address));
+#endif
+}
+
+/// Returns `x`, hidden from an optimiser that was told to treat floating point as exact algebra.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real opaque(Real x) {
+#if defined(__HIP_DEVICE_COMPILE__)
+  asm("" : "+v"(x));
+#elif !defined(__CUDA_ARCH__) && (defined(__ASSOCIATIVE_MATH__) || defined(__FAST_MATH__) || defined(__clang__))
+#if defined(__x86_64__)
+  asm("" : "+x"(x));
+#else
+  asm("" : "+m"(x));
+#endif
+#endif
+  return x;
+}
+
+/// A rounded result and its rounding error: together they are exact.
+template <class Real>
+struct Rounded {
+  Real value;
+  Real error;
+};
+
+/// Knuth's two-sum.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Rounded<Real> exact_sum(Real a, Real b) {
+  const Real sum = opaque(a + b);
+  const Real from_b = opaque(sum - a);
+  const Real from_a = opaque(sum - from_b);
+  return {sum, opaque(opaque(a - from_a) + opaque(b - from_b))};
+}
+
+/// The product is written so that no compiler can fuse it into the sum that follows.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Rounded<Real> exact_product(Real a, Real b) {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__FP_FAST_FMA) || defined(__FMA__)
+  if constexpr (std::is_same_v<Real, float>) {
+    const Real product = opaque(::fmaf(a, b, 0));
+    return {product, opaque(::fmaf(a, b, -product))};
+  } else {
+    const Real product = opaque(::fma(a, b, 0.0));
+    return {product, opaque(::fma(a, b, -product))};
+  }
+#else
+  // Dekker's product, from halves whose own products are exact.
+  const auto high_half = [](Real x) {
+    const Real scaled = opaque(x * Real(std::is_same_v<Real, float> ? 0x1001 : 0x8000001));
+    return opaque(scaled - opaque(scaled - x));
+  };
+  const Real product = opaque(a * b);
+  const Real a_high = high_half(a);
+  const Real b_high = high_half(b);
+  const Real a_low = opaque(a - a_high);
+  const Real b_low = opaque(b - b_high);
+  const Real error = opaque(opaque(opaque(a_high * b_high - product) + a_high * b_low) + a_low * b_high);
+  return {product, opaque(error + a_low * b_low)};
+#endif
+}
+
+}  // namespace keel::detail

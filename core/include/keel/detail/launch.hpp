@@ -1,0 +1,72 @@
+// The ways in which keel starts a kernel.
+#pragma once
+
+#include <keel/detail/intrinsics.hpp>
+
+namespace keel::detail {
+
+/// Calls `body(i)` for each i below `count`.
+template <class Space, class Body>
+void for_each(const Space& space, const char* label, Size count, const Body& body) {
+  if (count <= 0) return;
+  Kokkos::parallel_for(label, light_weight(Kokkos::RangePolicy<Space, Kokkos::IndexType<Size>>(space, 0, count)), body);
+}
+
+/// As for_each, for large tasks of uneven cost on a host space. They are done when it returns.
+template <class Space, class Body>
+void for_each_task(const Space& space, const char* label, Size count, const Body& body) {
+  if (count == 1) {
+    space.fence();
+    body(0);
+  } else if (count > 1) {
+    using Policy = Kokkos::RangePolicy<Space, Kokkos::IndexType<Size>, Kokkos::Schedule<Kokkos::Dynamic>>;
+    Kokkos::parallel_for(label, Policy(space, 0, count).set_chunk_size(1), body);
+    space.fence();
+  }
+}
+
+inline constexpr int team_size = 256;
+inline constexpr int warps_per_team = team_size / 32;
+
+/// One thread of a GPU team, with the team's scratch.
+template <class Space, class Scratch>
+struct Team {
+  const typename Kokkos::TeamPolicy<Space>::member_type& member;
+  Scratch& scratch;
+
+  KOKKOS_FORCEINLINE_FUNCTION int index() const { return member.league_rank(); }
+  KOKKOS_FORCEINLINE_FUNCTION int thread() const { return member.team_rank(); }
+  KOKKOS_FORCEINLINE_FUNCTION int lane() const { return thread() & 31; }
+  KOKKOS_FORCEINLINE_FUNCTION int warp() const { return thread() >> 5; }
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const { member.team_barrier(); }
+};
+
+template <class Space, class Scratch, class Body>
+struct TeamKernel {
+  Body body;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const typename Kokkos::TeamPolicy<Space>::member_type& member) const {
+    auto* const scratch = static_cast<Scratch*>(member.team_shmem().get_shmem_aligned(sizeof(Scratch), alignof(Scratch)));
+    assume_team_scratch(scratch);
+    body(Team<Space, Scratch>{member, *scratch});
+  }
+};
+
+/// Calls `body(team)` on every thread of `count` GPU teams, each with an uninitialised Scratch.
+/// The compiler keeps registers low enough for `resident` teams to share a multiprocessor.
+template <class Scratch, int resident = 1, class Space, class Body>
+void for_each_team(const Space& space, const char* label, Size count, const Body& body) {
+  if (count <= 0) return;
+  Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<team_size, resident>> policy(space, static_cast<int>(count), team_size);
+  policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(Scratch) + 2 * alignof(Scratch) + 16));
+  Kokkos::parallel_for(label, light_weight(policy), TeamKernel<Space, Scratch, Body>{body});
+}
+
+/// The sum over a warp, in every lane. The whole warp calls it.
+template <class Space, class Sum>
+KOKKOS_FORCEINLINE_FUNCTION Sum warp_sum(Sum sum, int lane) {
+  for (int distance = warp_size<Space> / 2; distance > 0; distance /= 2) sum += shuffle(sum, lane ^ distance);
+  return sum;
+}
+
+}  // namespace keel::detail

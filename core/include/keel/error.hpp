@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace keel {
+
+/// Why a call was refused.
+enum class ErrorCode {
+  invalid_size,       ///< Lengths or shapes do not fit together.
+  invalid_value,      ///< An option or argument is outside its range.
+  invalid_structure,  ///< Offsets, columns or the diagonal break a matrix's contract.
+  too_large,          ///< A size is past a limit, or past its index type.
+  bad_file,           ///< A file is not valid Matrix Market.
+  io_failure,         ///< A file could not be opened, read or written.
+  out_of_memory,
+};
+
+/// Thrown for misuse, before anything is written. Numerical outcomes are results and never exceptions.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  [[nodiscard]] ErrorCode code() const noexcept { return code_; }
+
+ private:
+  ErrorCode code_;
+};
+
+/// An error in a file. The message reads "name:line: reason".
+class FileError : public Error {
+ public:
+  FileError(ErrorCode code, const std::string& name, std::int64_t line, const std::string& reason)
+      : Error(code, name + (line > 0 ? ":" + std::to_string(line) : "") + ": " + reason), line_(line) {}
+  /// Counted from 1; 0 when no one line is at fault.
+  [[nodiscard]] std::int64_t line() const noexcept { return line_; }
+
+ private:
+  std::int64_t line_;
+};
+
+}  // namespace keel

@@ -1,0 +1,73 @@
+// Matrix Market files: the header, and dense matrices. <keel/csr_file.hpp> reads and writes sparse ones.
+#pragma once
+
+#include <keel/context.hpp>
+#include <keel/detail/matrix_market_text.hpp>
+#include <keel/detail/replace_file.hpp>
+#include <keel/detail/span.hpp>
+
+namespace keel {
+
+/// An open file whose header has been read. It is passed once to read_csr or read_dense, which read the rest.
+/// Every fault in the file is a FileError.
+class MatrixMarketReader {
+ public:
+  explicit MatrixMarketReader(const std::string& path, const ReadOptions& options = {});
+  /// `name` stands for the stream in messages. The stream must outlive the reader.
+  MatrixMarketReader(std::istream& stream, const std::string& name, const ReadOptions& options = {});
+
+  [[nodiscard]] const MatrixMarketHeader& header() const;
+
+ private:
+  friend struct detail::ReaderAccess;
+  std::shared_ptr<detail::OpenFile> file_;
+};
+
+namespace detail {
+
+struct ReaderAccess {
+  static OpenFile& file_of(const MatrixMarketReader& reader) { return *reader.file_; }
+};
+
+}  // namespace detail
+
+/// The file's matrix, column-major in the memory of `where`. It counts rows x cols entries against the limit.
+template <class Scalar, class Where>
+[[nodiscard]] Kokkos::View<Scalar**, Kokkos::LayoutLeft, detail::MemoryOf<Where>> read_dense(
+    const Where& where, const MatrixMarketReader& reader) {
+  const auto on_host = detail::read_column_major<Scalar>(detail::ReaderAccess::file_of(reader));
+  using Dense = Kokkos::View<Scalar**, Kokkos::LayoutLeft, detail::MemoryOf<Where>>;
+  const Dense A = detail::allocate_view<Dense>("keel::read_dense", reader.header().rows, reader.header().cols);
+  detail::transfer<detail::MemoryOf<Where>, Kokkos::HostSpace>(Context(where).space(), A.data(), on_host.data(),
+                                                               A.size());
+  return A;
+}
+
+template <class Scalar, class Where>
+[[nodiscard]] Kokkos::View<Scalar**, Kokkos::LayoutLeft, detail::MemoryOf<Where>> read_dense(
+    const Where& where, const std::string& path, const ReadOptions& options = {}) {
+  return read_dense<Scalar>(where, MatrixMarketReader(path, options));
+}
+
+/// Writes a vector or a dense matrix as an `array` file. Reading it gives the same bits, but for a NaN's payload.
+template <class Where, class View, class = std::enable_if_t<Kokkos::is_view<View>::value>>
+void write_matrix_market(const Where& where, std::ostream& stream, const View& A) {
+  auto entries = detail::dense_span_of(A);
+  const auto on_host = detail::allocate<detail::ValueOf<View>, Kokkos::HostSpace>("keel::write_matrix_market", A.span());
+  detail::transfer<Kokkos::HostSpace, detail::MemoryOf<View>>(Context(where).space(), on_host.data(), A.data(), A.span());
+  entries.data = on_host.data();
+
+  detail::EntryWriter<detail::ValueOf<View>> writer(stream, entries.rows, entries.cols);
+  for (detail::Size j = 0; j < entries.cols; ++j) {
+    for (detail::Size i = 0; i < entries.rows; ++i) writer.add(entries(i, j));
+  }
+  writer.finish();
+}
+
+/// Writes a View or a CsrMatrix to a file. An existing file is replaced only once the new one is whole.
+template <class Where, class Matrix>
+void write_matrix_market(const Where& where, const std::string& path, const Matrix& A) {
+  detail::replace_file(path, [&](std::ostream& stream) { write_matrix_market(where, stream, A); });
+}
+
+}  // namespace keel

@@ -1,0 +1,137 @@
+// From the entries that a file lists to those of its matrix.
+#include "entry_parser.hpp"
+
+#include <utility>
+
+namespace keel::detail {
+namespace {
+
+template <class Scalar, class Index>
+void place_array(const MatrixMarketHeader& header, FileEntries<Scalar, Index>& entries) {
+  const bool skew = header.symmetry == Symmetry::skew_symmetric;
+  for (Size j = 0, k = 0; k < entries.count; ++j) {
+    for (Size i = header.symmetry == Symmetry::general ? 0 : j + (skew ? 1 : 0); i < header.rows; ++i, ++k) {
+      entries.rows(k) = static_cast<Index>(i);
+      entries.columns(k) = static_cast<Index>(j);
+    }
+  }
+}
+
+/// Refuses a diagonal that breaks the symmetry, and a position that is listed on both sides of it.
+template <class Scalar, class Index>
+void check_symmetry(const OpenFile& file, const EntryParser<Scalar, Index>& parser, const FileEntries<Scalar, Index>& entries) {
+  const Symmetry symmetry = file.header.symmetry;
+  std::vector<std::pair<Index, Index>> upper;
+  bool any_lower = false;
+  for (Size k = 0; k < entries.count; ++k) {
+    const Index i = entries.rows(k);
+    const Index j = entries.columns(k);
+    if (i < j) upper.emplace_back(i, j);
+    any_lower = any_lower || i > j;
+    if (i == j && symmetry == Symmetry::skew_symmetric && entries.values(k) != Scalar{}) {
+      file.refuse(ErrorCode::bad_file, parser.line_of(k), "the diagonal of a skew-symmetric matrix must be zero");
+    }
+    if (i == j && symmetry == Symmetry::hermitian && imag_part(entries.values(k)) != 0) {
+      file.refuse(ErrorCode::bad_file, parser.line_of(k), "the diagonal of a hermitian matrix must be real");
+    }
+  }
+  if (upper.empty() || !any_lower) return;
+  std::sort(upper.begin(), upper.end());
+  for (Size k = 0; k < entries.count; ++k) {
+    const Index i = entries.rows(k);
+    const Index j = entries.columns(k);
+    if (i > j && std::binary_search(upper.begin(), upper.end(), std::pair(j, i))) {
+      file.refuse(ErrorCode::bad_file, parser.line_of(k), "both (", i + 1, ", ", j + 1, ") and (", j + 1, ", ", i + 1,
+                  ") are listed: a ", to_string(symmetry), " file holds one triangle, and a general file holds both");
+    }
+  }
+}
+
+template <class Scalar, class Index>
+void append(FileEntries<Scalar, Index>& entries, Size row, Size column, Scalar value) {
+  entries.rows(entries.count) = static_cast<Index>(row);
+  entries.columns(entries.count) = static_cast<Index>(column);
+  entries.values(entries.count++) = value;
+}
+
+template <class Scalar, class Index>
+void add_mirror_images(const MatrixMarketHeader& header, FileEntries<Scalar, Index>& entries) {
+  const bool skew = header.symmetry == Symmetry::skew_symmetric;
+  for (Size k = 0; k < header.listed_entries; ++k) {
+    if (entries.rows(k) == entries.columns(k)) continue;
+    const Scalar value = header.symmetry == Symmetry::hermitian ? conjugate(entries.values(k)) : entries.values(k);
+    append(entries, entries.columns(k), entries.rows(k), skew ? -value : value);
+  }
+  if (skew && header.format == Format::array) {
+    for (Size i = 0; i < header.rows; ++i) append(entries, i, i, Scalar{});
+  }
+}
+
+template <class Scalar, class Index>
+void drop_zeros(FileEntries<Scalar, Index>& entries) {
+  const Size count = std::exchange(entries.count, 0);
+  for (Size k = 0; k < count; ++k) {
+    if (entries.values(k) != Scalar{}) append(entries, entries.rows(k), entries.columns(k), entries.values(k));
+  }
+}
+
+void require_index(const OpenFile& file, const char* what, Size size, Size largest_size) {
+  if (size > largest_size) {
+    file.refuse(ErrorCode::too_large, file.size_line, size, " ", what, " overflow an index type that ends at ", largest_size);
+  }
+}
+
+}  // namespace
+
+template <class Scalar, class Index>
+FileEntries<Scalar, Index> read_entries(OpenFile& file, Size largest_index, Size largest_offset) {
+  const MatrixMarketHeader& header = file.header;
+  if (header.field == Field::complex && !is_complex<Scalar>) {
+    file.refuse(ErrorCode::bad_file, 1, "the file is complex, and cannot be read into a real type");
+  }
+  require_index(file, "rows or columns", max(header.rows, header.cols), largest_index);
+  require_index(file, "entries", header.listed_entries, largest_offset);
+  if (std::exchange(file.entries_taken, true)) file.refuse(ErrorCode::invalid_value, 0, "its entries were read before");
+
+  EntryParser<Scalar, Index> parser(file);
+  FileEntries<Scalar, Index> entries = parser.parse();
+  if (header.format == Format::array) place_array(header, entries);
+  if (header.symmetry != Symmetry::general) {
+    check_symmetry(file, parser, entries);
+    add_mirror_images(header, entries);
+  }
+  if (file.options.drop_zeros) drop_zeros(entries);
+  require_index(file, "mirrored entries", entries.count, largest_offset);
+  return entries;
+}
+
+template <class Scalar>
+Kokkos::View<Scalar*, Kokkos::HostSpace> read_column_major(OpenFile& file) {
+  const Size rows = file.header.rows;
+  const Size cols = file.header.cols;
+  if (rows > 0 && cols > file.options.max_entries / rows) {
+    file.refuse(ErrorCode::too_large, file.size_line, "a dense ", rows, " x ", cols, " matrix is past the limit of ",
+                file.options.max_entries, " entries (max_entries)");
+  }
+  const auto entries = read_entries<Scalar, Size>(file, largest<Size>, largest<Size>);
+  const auto dense = allocate<Scalar, Kokkos::HostSpace>("keel::read_dense", rows * cols);
+  std::fill_n(dense.data(), dense.size(), Scalar{});
+  for (Size k = 0; k < entries.count; ++k) {
+    Scalar& entry = dense(entries.rows(k) + rows * entries.columns(k));
+    entry = entry == Scalar{} ? entries.values(k) : entry + entries.values(k);  // Adding to 0 would lose a -0.
+  }
+  return dense;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
+#define KEEL_READERS(Scalar)                                                          \
+  template FileEntries<Scalar, std::int32_t> read_entries(OpenFile&, Size, Size);     \
+  template FileEntries<Scalar, Size> read_entries(OpenFile&, Size, Size);             \
+  template Kokkos::View<Scalar*, Kokkos::HostSpace> read_column_major<Scalar>(OpenFile&);
+// NOLINTEND(bugprone-macro-parentheses)
+KEEL_READERS(float)
+KEEL_READERS(double)
+KEEL_READERS(Kokkos::complex<float>)
+KEEL_READERS(Kokkos::complex<double>)
+
+}  // namespace keel::detail

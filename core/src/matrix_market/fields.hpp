@@ -1,0 +1,75 @@
+// The blank-separated fields of one line, and the numbers in them.
+#pragma once
+
+#include <keel/detail/checks.hpp>
+
+#include <charconv>
+#include <string_view>
+
+namespace keel::detail {
+
+/// What is wrong with a line. Whoever knows the file and the line turns it into a FileError.
+struct BadLine : Error {
+  template <class... Parts>
+  explicit BadLine(ErrorCode code, const Parts&... reason) : Error(code, concatenate(reason...)) {}
+};
+
+template <class... Parts>
+[[noreturn]] void refuse_line(const Parts&... reason) {
+  throw BadLine(ErrorCode::bad_file, reason...);
+}
+
+/// The text in quotes, shortened, with unprintable bytes escaped.
+std::string quote(std::string_view text);
+
+/// Removes the first line from `text`, and returns it without its line feed.
+inline std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(min(line.size() + 1, text.size()));
+  return line;
+}
+
+class Fields {
+ public:
+  explicit Fields(std::string_view line) : next_(line.data()), end_(line.data() + line.size()) { skip_blanks(); }
+
+  [[nodiscard]] bool empty() const { return next_ == end_; }
+  /// Neither blank nor a comment.
+  [[nodiscard]] bool has_data() const { return !empty() && *next_ != '%'; }
+
+  /// `what` names the field in a message.
+  std::string_view word(const char* what);
+
+  /// A Size, std::uint64_t, float or double.
+  template <class Number>
+  Number number(const char* what) {
+    Number value{};
+    const auto [stop, error] = std::from_chars(next_, end_, value);
+    if (error != std::errc() || (stop != end_ && !is_blank(*stop))) return unusual_number<Number>(word(what), what);
+    next_ = stop;
+    skip_blanks();
+    return value;
+  }
+
+  [[nodiscard]] bool starts_with(char c) const { return !empty() && *next_ == c; }
+
+  /// `last` names the field that should have ended the line.
+  void require_end(const char* last) {
+    if (!empty()) refuse_line("surplus field ", quote(word("")), " after the ", last);
+  }
+
+ private:
+  static bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+  void skip_blanks() {
+    while (!empty() && is_blank(*next_)) ++next_;
+  }
+
+  /// Reads the spellings that from_chars does not, and refuses all else.
+  template <class Number>
+  static Number unusual_number(std::string_view text, const char* what);
+
+  const char* next_;
+  const char* end_;
+};
+
+}  // namespace keel::detail

@@ -1,0 +1,151 @@
+// The banner and the size line.
+#include "open_file.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace keel {
+namespace {
+
+using Format = MatrixMarketHeader::Format;
+using Field = MatrixMarketHeader::Field;
+using Symmetry = MatrixMarketHeader::Symmetry;
+
+// In the order of the enumerations.
+constexpr std::array formats{"coordinate", "array"};
+constexpr std::array fields{"real", "integer", "complex", "pattern"};
+constexpr std::array symmetries{"general", "symmetric", "hermitian", "skew-symmetric"};
+
+}  // namespace
+
+const char* to_string(Format format) { return formats.at(static_cast<std::size_t>(format)); }
+const char* to_string(Field field) { return fields.at(static_cast<std::size_t>(field)); }
+const char* to_string(Symmetry symmetry) { return symmetries.at(static_cast<std::size_t>(symmetry)); }
+
+namespace detail {
+namespace {
+
+using namespace std::string_view_literals;
+
+bool starts_with(std::string_view text, std::string_view start) { return text.substr(0, start.size()) == start; }
+
+void require_plain_text(std::string_view start) {
+  for (const auto magic : {"\x1f\x8b"sv, "BZh"sv, "\xfd\x37zXZ"sv, "\x28\xb5\x2f\xfd"sv, "PK\x03\x04"sv}) {
+    if (starts_with(start, magic)) refuse_line("the file is compressed, and must be unpacked first");
+  }
+  if (start.size() > 262 && start.substr(257, 6) == "ustar\0"sv) {
+    refuse_line("the file is a tar archive, and must be unpacked first");
+  }
+  for (const auto magic : {"\xff\xfe"sv, "\xfe\xff"sv, "%\0"sv, "\0%"sv}) {
+    if (starts_with(start, magic)) refuse_line("the file is UTF-16: save it as UTF-8 or ASCII");
+  }
+  const std::string_view first_line = take_line(start);
+  if (first_line.find('\r') < first_line.find_last_not_of("\r \t") && starts_with(first_line, "%")) {
+    refuse_line("lines end in a bare carriage return: save the file with LF or CRLF line endings");
+  }
+}
+
+std::string lower_case(std::string_view word) {
+  std::string lower(word);
+  for (char& c : lower) c = std::tolower(c, std::locale::classic());
+  return lower;
+}
+
+template <class Enum, std::size_t count>
+Enum find_word(const std::string& word, const char* what, const std::array<const char*, count>& known) {
+  const auto found = std::find(known.begin(), known.end(), word);
+  if (found != known.end()) return static_cast<Enum>(found - known.begin());
+  std::string choices;
+  for (const char* choice : known) choices += (choices.empty() ? "" : ", ") + std::string(choice);
+  refuse_line("unknown ", what, " ", quote(word), " in the banner: expected one of ", choices);
+}
+
+enum class Object { matrix, vector };
+
+Object parse_banner(Fields line, MatrixMarketHeader& header) {
+  const std::string_view start = line.word("banner");
+  if (lower_case(start) != "%%matrixmarket" && lower_case(start) != "%matrixmarket") {
+    refuse_line("expected a banner that starts with %%MatrixMarket, and found ", quote(start));
+  }
+  const auto object = find_word<Object>(lower_case(line.word("banner's object")), "object", std::array{"matrix", "vector"});
+  header.format = find_word<Format>(lower_case(line.word("banner's format")), "format", formats);
+  std::string field = lower_case(line.word("banner's field"));
+  if (field == "double") field = "real";
+  if (field == "unsigned-integer") field = "integer";
+  header.field = find_word<Field>(field, "field", fields);
+  header.symmetry = find_word<Symmetry>(lower_case(line.word("banner's symmetry")), "symmetry", symmetries);
+  line.require_end("banner's symmetry");
+
+  if (header.field == Field::real && header.symmetry == Symmetry::hermitian) header.symmetry = Symmetry::symmetric;
+  if (header.field == Field::pattern && header.format == Format::array) refuse_line("an array cannot be a pattern");
+  if ((header.symmetry == Symmetry::hermitian && header.field != Field::complex) ||
+      (header.symmetry == Symmetry::skew_symmetric && header.field == Field::pattern)) {
+    refuse_line("the field ", to_string(header.field), " cannot be ", to_string(header.symmetry));
+  }
+  if (object == Object::vector && header.symmetry != Symmetry::general) refuse_line("a vector must be general");
+  return object;
+}
+
+Size parse_size(Fields& line, const char* what) {
+  const auto size = line.number<Size>(what);
+  if (size < 0) refuse_line("the ", what, " is negative: ", size);
+  return size;
+}
+
+/// a b, or the largest Size if that overflows.
+Size saturated_product(Size a, Size b) { return b != 0 && a > largest<Size> / b ? largest<Size> : a * b; }
+
+void parse_sizes(Fields line, Object object, const ReadOptions& options, MatrixMarketHeader& header) {
+  const bool array = header.format == Format::array;
+  const bool general = header.symmetry == Symmetry::general;
+  header.rows = parse_size(line, "row count");
+  header.cols = object == Object::vector ? 1 : parse_size(line, "column count");
+  if (!array) header.listed_entries = parse_size(line, "entry count");
+  line.require_end(array ? "size of an array" : "entry count");
+
+  if (!general && header.rows != header.cols) {
+    refuse_line("a ", to_string(header.symmetry), " matrix must be square, and this is ", header.rows, " x ", header.cols);
+  }
+  if (max(header.rows, header.cols) > options.max_dimension) {
+    throw BadLine(ErrorCode::too_large, "the size ", header.rows, " x ", header.cols, " is past the limit of ",
+                  options.max_dimension, " rows or columns (max_dimension)");
+  }
+  header.entries_bound =
+      array ? saturated_product(header.rows, header.cols) : saturated_product(header.listed_entries, general ? 1 : 2);
+  if (header.entries_bound > min(options.max_entries, largest<Size> - 1)) {
+    throw BadLine(ErrorCode::too_large, "up to ", header.entries_bound, " entries is past the limit of ",
+                  options.max_entries, " (max_entries)");
+  }
+  if (array) {
+    const Size diagonal = header.symmetry == Symmetry::skew_symmetric ? 0 : header.rows;
+    header.listed_entries = general ? header.entries_bound : (header.entries_bound - header.rows) / 2 + diagonal;
+  }
+}
+
+}  // namespace
+
+void OpenFile::read_header() {
+  const auto next_line = [this](const char* expected, bool skip_comments) {
+    while (more_lines()) {
+      const Fields line(take_line(lines));
+      ++lines_done;
+      if (skip_comments ? line.has_data() : !line.empty()) return line;
+    }
+    refuse_line("the file ends before its ", expected);
+  };
+  try {
+    if (!more_lines()) refuse(ErrorCode::bad_file, 0, "the file is empty");
+    constexpr auto byte_order_mark = "\xef\xbb\xbf"sv;
+    if (starts_with(lines, byte_order_mark)) lines.remove_prefix(byte_order_mark.size());
+    require_plain_text(lines);
+    const Object object = parse_banner(next_line("banner", false), header);
+    parse_sizes(next_line("size line", true), object, options, header);
+    is_vector = object == Object::vector;
+    size_line = lines_done;
+  } catch (const BadLine& bad) {
+    refuse(bad.code(), max<Size>(lines_done, 1), bad.what());
+  }
+}
+
+}  // namespace detail
+}  // namespace keel

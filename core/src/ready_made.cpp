@@ -1,0 +1,20 @@
+#include <keel/detail/level1_kernels.hpp>
+#include <keel/detail/sort.hpp>
+
+namespace keel::detail {
+
+KEEL_INSTANTIATE(dot)
+KEEL_INSTANTIATE(sum)
+KEEL_INSTANTIATE(nrm1)
+KEEL_INSTANTIATE(nrm2)
+KEEL_INSTANTIATE(axpby)
+KEEL_INSTANTIATE(copy)
+KEEL_INSTANTIATE(fill)
+KEEL_INSTANTIATE(elementwise)
+
+template void sizes_to_starts(const Context<>&, std::int32_t*, Size);
+template void sizes_to_starts(const Context<>&, Size*, Size);
+template void sort_by_key(const Context<>&, std::int32_t*, std::int32_t*, Size, Size);
+template void sort_by_key(const Context<>&, Size*, std::int32_t*, Size, Size);
+
+}  // namespace keel::detail

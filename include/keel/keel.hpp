@@ -1,0 +1,14 @@
+// All of keel.
+#pragma once
+
+#include <keel/context.hpp>
+#include <keel/csr_assembly.hpp>
+#include <keel/csr_file.hpp>
+#include <keel/csr_matrix.hpp>
+#include <keel/error.hpp>
+#include <keel/generators.hpp>
+#include <keel/jacobi.hpp>
+#include <keel/level1.hpp>
+#include <keel/matrix_market.hpp>
+#include <keel/solvers.hpp>
+#include <keel/spmv.hpp>

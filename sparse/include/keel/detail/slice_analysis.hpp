@@ -1,0 +1,215 @@
+// Chooses the SliceLayout of a pattern. The arrays that it describes are in the workspace; the indices come later.
+#pragma once
+
+#include <keel/detail/slices.hpp>
+
+namespace keel::detail {
+
+KOKKOS_INLINE_FUNCTION int greatest_common_divisor(int a, int b) {
+  while (b != 0) {
+    const int rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return a;
+}
+
+struct RowSurvey {
+  Size long_rows;
+  Size short_entries;
+  int block;  ///< Divides the length of every run of consecutive columns in the short rows.
+
+  KOKKOS_INLINE_FUNCTION void operator+=(const RowSurvey& other) {
+    long_rows += other.long_rows;
+    short_entries += other.short_entries;
+    if (block != 1) block = greatest_common_divisor(other.block, block);
+  }
+};
+
+/// One lane takes a row up to this length. With rows enough to fill a GPU, that is more where all rows are long.
+template <class Index, class Offset>
+int longest_short_row(const Pattern<Index, Offset>& A) {
+  return A.rows < 65536 ? 128 : static_cast<int>(min<Size>(max<Size>(2 * A.nnz / A.rows, 128), 1024));
+}
+
+template <class Space, class Index, class Offset>
+RowSurvey survey_rows(const Context<Space>& context, Pattern<Index, Offset> A) {
+  const int longest = longest_short_row(A);
+  return sum_shares_on_host<RowSurvey>(context, "keel::plan::survey", {A.rows}, KOKKOS_LAMBDA(const Share<Space>& share) {
+    RowSurvey survey{};
+    share.each([&](Size row) {
+      if (A.length(row) > longest) return survey += {1, 0, 0};
+      survey.short_entries += A.length(row);
+      const Size end = A.start(row + 1);
+      for (Size first = A.start(row), k = first + 1; k <= end && survey.block != 1; ++k) {
+        if (k < end && A.column(k) == A.column(k - 1) + 1) continue;
+        survey += {0, 0, static_cast<int>(k - first)};
+        first = k;
+      }
+    });
+    return survey;
+  });
+}
+
+/// Orders the short rows by falling length within each window.
+template <class Space, class Index, class Offset>
+void order_rows(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout, Size window) {
+  using Layout = SliceLayout<Space, Index>;
+  const Size longest = longest_short_row(A);
+  const Size positions = layout.row_slices * Layout::lanes;
+  Workspace workspace(context);
+  Size* const keys = workspace.template take<Size>(positions);
+  for_each(context.space(), "keel::plan::order", positions, KOKKOS_LAMBDA(Size row) {
+    const bool is_short = row < A.rows && A.length(row) <= longest;
+    keys[row] = row / window * (longest + 1) + (is_short ? longest - A.length(row) : longest);
+    layout.order[row] = is_short ? static_cast<Index>(row) : Index{Layout::none};
+  });
+  if (window > 1) sort_by_key(context, keys, layout.order, positions, divide_up(positions, window) * (longest + 1));
+}
+
+/// Sets the lengths of the first `count` slices, and returns the sum of their steps.
+template <class Space, class Index, class Offset>
+Size measure_slices(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout, Size count) {
+  return sum_on_host<Size>(context, "keel::plan::measure", count, KOKKOS_LAMBDA(Size slice) {
+    constexpr int lanes = SliceLayout<Space, Index>::lanes;
+    const bool is_piece = slice >= layout.row_slices;
+    int most = 0;
+    int fewest = largest<int>;
+    for (int lane = 0; lane < lanes; lane += is_piece ? lanes - 1 : 1) {
+      const int length = layout.source(A, slice, lane).length;
+      most = max(most, length);
+      fewest = min(fewest, length);
+    }
+    const Encoding at_best = is_piece ? Encoding::wide : most == fewest ? Encoding::run : Encoding::paged;
+    layout.slices[slice] = {0, 0, static_cast<std::uint16_t>(most), static_cast<std::uint16_t>(fewest), at_best};
+    return Size{most};
+  });
+}
+
+template <class Space, class Index, class Offset>
+void list_long_rows(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout) {
+  using Layout = SliceLayout<Space, Index>;
+  const Size longest = longest_short_row(A);
+  Workspace workspace(context);
+  Index* const place = workspace.template take<Index>(A.rows + 1);
+  for_each(context.space(), "keel::plan::long_rows", A.rows, KOKKOS_LAMBDA(Size row) { place[row] = A.length(row) > longest ? 1 : 0; });
+  sizes_to_starts(context, place, A.rows);
+  for_each(context.space(), "keel::plan::long_rows", A.rows, KOKKOS_LAMBDA(Size row) {
+    if (place[row] == place[row + 1]) return;
+    layout.long_rows[place[row]] = static_cast<Index>(row);
+    layout.first_pieces[place[row]] = divide_up(A.length(row), Layout::piece_steps * Layout::lanes);
+  });
+  sizes_to_starts(context, layout.first_pieces, layout.long_row_count);
+}
+
+/// Calls `body(slice, lane)` for the lanes of the first `count` slices.
+template <class Space, class Index, class Body>
+void for_each_lane(const Context<Space>& context, const char* label, const SliceLayout<Space, Index>& /*layout*/, Size count,
+                   const Body& body) {
+  constexpr int lanes = SliceLayout<Space, Index>::lanes;
+  for_each_share(context, label, {count * lanes, 4096, team_size}, KOKKOS_LAMBDA(const Share<Space>& share) {
+    share.each([&](Size position) { body(position / lanes, static_cast<int>(position % lanes)); });
+  });
+}
+
+/// Demotes each slice from the best encoding that its lengths allow to the best that its columns allow.
+/// Lanes may race to write a verdict, but all write the same one.
+template <class Space, class Index, class Offset>
+void choose_encodings(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout) {
+  const char* const label = "keel::plan::encodings";
+  for_each_lane(context, label, layout, layout.row_slices, KOKKOS_LAMBDA(Size slice, int lane) {
+    if (layout.slices[slice].encoding != Encoding::run) return;
+    const LaneSource leader = layout.source(A, slice, 0);
+    const LaneSource own = layout.source(A, slice, lane);
+    bool follows = true;
+    for (int j = 0; follows && j < own.length; j += layout.block) follows = A.column(own.entry(j)) == A.column(leader.entry(j)) + lane;
+    if (!follows) layout.slices[slice].encoding = Encoding::paged;
+  });
+
+  constexpr int words = PageTable::slots + 1;
+  const bool too_wide = A.cols >> PageTable::page_bits > largest<std::int32_t>;
+  for_each(context.space(), label, layout.table_count() * words, KOKKOS_LAMBDA(Size i) {
+    PageTable& table = layout.tables[i / words];
+    if (i % words < PageTable::slots) {
+      table.page[i % words] = PageTable::free_slot;
+    } else {
+      table.overflowed = too_wide ? 1 : 0;
+    }
+  });
+  for_each_lane(context, label, layout, layout.row_slices, KOKKOS_LAMBDA(Size slice, int lane) {
+    PageTable& table = layout.table_of(slice);
+    if (layout.slices[slice].encoding != Encoding::paged || table.overflowed != 0) return;
+    const LaneSource own = layout.source(A, slice, lane);
+    for (int j = 0; j < own.length; j += layout.block) {
+      if (table.encode(A.column(own.entry(j))) != PageTable::padding) continue;
+      table.overflowed = 1;
+      return;
+    }
+  });
+  for_each(context.space(), label, layout.row_slices, KOKKOS_LAMBDA(Size slice) {
+    Encoding& encoding = layout.slices[slice].encoding;
+    if (encoding == Encoding::paged && layout.table_of(slice).overflowed != 0) encoding = Encoding::wide;
+  });
+}
+
+/// Gives each slice its place in the values and in its index array, and sets the arrays' sizes.
+template <class Space, class Index>
+void place_slices(const Context<Space>& context, SliceLayout<Space, Index>& result) {
+  const SliceLayout<Space, Index> layout = result;
+  const Size count = layout.slice_count();
+  // One scan over four lists of sizes: those of the three encodings' indices, and of the values.
+  Workspace workspace(context);
+  Size* const starts = workspace.template take<Size>(4 * count + 1);
+  for_each(context.space(), "keel::plan::place", count, KOKKOS_LAMBDA(Size s) {
+    const Slice slice = layout.slices[s];
+    for (int e = 0; e < 3; ++e) starts[e * count + s] = e == static_cast<int>(slice.encoding) ? slice.steps / layout.block_of(s) : 0;
+    starts[3 * count + s] = slice.steps;
+  });
+  sizes_to_starts(context, starts, 4 * count);
+  const auto totals = sum_on_host<Several<Size, 4>>(context, "keel::plan::place", count, KOKKOS_LAMBDA(Size s) {
+    Slice& slice = layout.slices[s];
+    const Size* const of_indices = starts + static_cast<int>(slice.encoding) * count;
+    slice.first_index = static_cast<std::uint32_t>(of_indices[s] - of_indices[0]);
+    slice.first_step = static_cast<std::uint32_t>(starts[3 * count + s] - starts[3 * count]);
+    Several<Size, 4> sizes{};
+    for (int list = 0; list < 4; ++list) sizes[list] = starts[list * count + s + 1] - starts[list * count + s];
+    return sizes;
+  });
+  for (int e = 0; e < 3; ++e) result.index_steps[e] = totals[e];
+  result.steps = totals[3];
+}
+
+template <class Space, class Index, class Offset>
+SliceLayout<Space, Index> analyse_slices(const Context<Space>& context, Workspace<Space>& workspace, Pattern<Index, Offset> A) {
+  using Layout = SliceLayout<Space, Index>;
+  const RowSurvey survey = survey_rows(context, A);
+  Layout layout{};
+  layout.rows = A.rows;
+  layout.row_slices = divide_up(A.rows, Layout::lanes);
+  layout.long_row_count = survey.long_rows;
+  layout.block = max(survey.block, 1);
+  if (survey.long_rows > 0) {
+    layout.long_rows = workspace.template take<Index>(survey.long_rows);
+    layout.first_pieces = workspace.template take<Size>(survey.long_rows + 1);
+    list_long_rows(context, A, layout);
+    layout.pieces = fetch(context.space(), layout.first_pieces + survey.long_rows);
+  }
+  layout.slices = workspace.template take<Slice>(layout.slice_count());
+  layout.tables = workspace.template take<PageTable>(layout.table_count());
+
+  // Sorting scatters the accesses to x and y, so the smallest window that leaves little padding is the best.
+  const double most_padded = (on_host<Space> ? 1.05 : 1.15) * static_cast<double>(survey.short_entries);
+  for (const Size window : {1, PageTable::lanes, 8192}) {
+    if (window > 1 || survey.long_rows > 0) {
+      if (layout.order == nullptr) layout.order = workspace.template take<Index>(layout.row_slices * Layout::lanes);
+      order_rows(context, A, layout, window);
+    }
+    if (static_cast<double>(Layout::lanes * measure_slices(context, A, layout, layout.row_slices)) <= most_padded) break;
+  }
+  if (layout.pieces > 0) measure_slices(context, A, layout, layout.slice_count());
+  choose_encodings(context, A, layout);
+  place_slices(context, layout);
+  return layout;
+}
+
+}  // namespace keel::detail

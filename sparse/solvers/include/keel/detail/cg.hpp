@@ -1,0 +1,109 @@
+// Preconditioned conjugate gradients in three kernels to an iteration: the product with p.Ap, the residual with its
+// sums, and the next direction together with the update of the solution.
+#pragma once
+
+#include <keel/detail/restarts.hpp>
+
+namespace keel::detail {
+
+template <class Space, class Scalar>
+struct Cg {
+  using Real = RealOf<Scalar>;
+  static constexpr const char* name = "keel::cg";
+  static constexpr bool restarts_after_breakdown = false;
+
+  const Context<Space>& context;
+  const LinearSystem<Scalar>& system;
+  Correction<Scalar> correction;
+  Scalar* direction;
+  Scalar* product;
+
+  Cg(const Context<Space>& its_context, Workspace<Space>& workspace, const LinearSystem<Scalar>& its_system, Correction<Scalar> c)
+      : context(its_context), system(its_system), correction(c), direction(workspace.template take<Scalar>(c.n)),
+        product(workspace.template take<Scalar>(c.n)) {}
+
+  /// The preconditioned residual, but for a diagonal's scaling. It takes the place of A p, which is spent by then.
+  [[nodiscard]] const Scalar* precondition() const {
+    if (!system.precondition) return correction.r;
+    system.precondition(correction.r, product);
+    product_dots<Space, Scalar>(context, correction.n, correction.r, product, &correction.state->rho);
+    return product;
+  }
+
+  void start() const {
+    const auto c = correction;
+    Scalar* const p = direction;
+    const Scalar* const z = precondition();
+    for_each(context.space(), "keel::cg::start", c.n, KOKKOS_LAMBDA(Size i) { p[i] = c.scaled(i, z[i]); });
+    product_dots<Space, Scalar>(context, c.n, c.r, p, &c.state->rho);
+  }
+
+  void step(int iteration) const {
+    system.multiply({direction, product, direction}, &correction.state->dots);
+    update_residual();
+    update_direction(iteration, precondition());
+  }
+
+  KOKKOS_INLINE_FUNCTION static Real step_length(const Recurrence<Scalar>& state) {
+    return real_part(state.rho.wy) / real_part(state.dots.wy);
+  }
+
+  KOKKOS_INLINE_FUNCTION static Stop obstacle(const Recurrence<Scalar>& state) {
+    if (state.stop != Stop::not_yet) return state.stop;
+    if (!is_finite(state.dots.wy) || !is_finite(state.rho.wy)) return Stop::non_finite;
+    const bool usable = real_part(state.dots.wy) > 0 && real_part(state.rho.wy) != 0 && is_finite(step_length(state));
+    return usable ? Stop::not_yet : Stop::breakdown;
+  }
+
+  void update_residual() const {
+    using Sums = Several<Real, 2>;
+    const auto c = correction;
+    const Scalar* const q = product;
+    reduce<Sums>(
+        context, "keel::cg::residual", {c.n},
+        KOKKOS_LAMBDA(const Share<Space>& share) {
+          if (obstacle(*c.state) != Stop::not_yet) return Sums{};
+          const Real alpha = step_length(*c.state);
+          return share.template sum<Sums>([&](Size i) {
+            const Scalar r = c.r[i] - alpha * q[i];
+            const Sums sums{c.norm.term(r), real_part(conjugate(r) * c.scaled(i, r))};
+            c.r[i] = r;
+            return sums;
+          });
+        },
+        KOKKOS_LAMBDA(const Sums& sums) {
+          Recurrence<Scalar>& state = *c.state;
+          state.stop = obstacle(state);
+          if (state.stop != Stop::not_yet) return;
+          state.alpha = step_length(state);
+          state.previous_rho = state.rho.wy;
+          state.rho.wy = sums[1];
+          state.end_iteration(c.norm.of_sum(sums[0]), Stop::not_yet);
+        });
+  }
+
+  void update_direction(int iteration, const Scalar* z) const {
+    const auto c = correction;
+    Scalar* const p = direction;
+    for_each_share(context, "keel::cg::direction", {c.n}, KOKKOS_LAMBDA(const Share<Space>& share) {
+      const Recurrence<Scalar> & state = *c.state;
+      if (state.iterations != iteration) return;
+      const Real alpha = real_part(state.alpha);
+      const Real beta = real_part(state.rho.wy) / real_part(state.previous_rho);
+      share.each([&](Size i) {
+        const Scalar next = c.scaled(i, z[i]) + beta * p[i];
+        c.d[i] += alpha * p[i];
+        p[i] = next;
+      });
+    });
+  }
+};
+
+template <class Space, class Scalar>
+SolveResult solve_by_cg(const Context<Space>& context, const LinearSystem<Scalar>& system, const SolveOptions& options) {
+  return solve_with<Cg<Space, Scalar>>(context, system, options);
+}
+
+KEEL_READY_MADE(solve_by_cg)
+
+}  // namespace keel::detail

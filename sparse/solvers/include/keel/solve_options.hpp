@@ -1,0 +1,58 @@
+// What every iterative solver takes and returns.
+#pragma once
+
+#include <keel/modes.hpp>
+
+#include <functional>
+#include <iosfwd>
+
+namespace keel {
+
+enum class Norm { two, one };
+
+enum class Verbosity { quiet, summary, iterations };
+
+/// The residual after an iteration, as the method's recurrence estimates it. Iteration 0 is the initial guess.
+struct SolveProgress {
+  int iteration;
+  double residual;
+  double relative_residual;
+};
+
+/// A solve has converged when ||b - A x|| <= max(rtol ||b||, atol).
+struct SolveOptions {
+  int max_iterations = 20000;
+  double rtol = 1e-8;
+  double atol = 0;
+  Norm norm = Norm::two;
+  /// Of the products with a keel matrix inside the iteration. The check of the result is always extended.
+  Precision precision = Precision::plain;
+  /// Called after every iteration, at the price of waiting for the space each time.
+  std::function<void(const SolveProgress&)> monitor = nullptr;
+  Verbosity verbosity = Verbosity::quiet;
+  std::ostream* stream = nullptr;  ///< Needed unless the verbosity is quiet.
+};
+
+enum class SolveStatus {
+  converged,
+  iteration_limit,
+  breakdown,   ///< The method met a zero divisor that a restart did not cure, or CG an indefinite matrix.
+  stagnation,  ///< A restart no longer reduces the true residual: the tolerance is too tight for the precision.
+  non_finite,  ///< The input holds an Inf or a NaN, or the iteration overflowed.
+};
+
+/// The enumerator's name.
+const char* to_string(SolveStatus status);
+
+/// The residuals are recomputed from the x that is returned.
+struct [[nodiscard]] SolveResult {
+  SolveStatus status;
+  int iterations;
+  double initial_residual;
+  double residual;
+  double relative_residual;  ///< The residual over ||b||; 0 if b is zero.
+
+  [[nodiscard]] bool converged() const { return status == SolveStatus::converged; }
+};
+
+}  // namespace keel

@@ -1,0 +1,11 @@
+#include <keel/detail/assemble.hpp>
+
+namespace keel::detail {
+
+template void check_pattern(const Context<>&, const char*, Pattern<std::int32_t, std::int32_t>, bool);
+KEEL_INSTANTIATE(group_by_row)
+KEEL_INSTANTIATE(apply_op)
+KEEL_INSTANTIATE(sort_triplets)
+KEEL_INSTANTIATE(sum_repeats)
+
+}  // namespace keel::detail
