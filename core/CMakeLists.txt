@@ -5,12 +5,15 @@ configure_file(include/keel/detail/config.hpp.in include/keel/detail/config.hpp)
 
 keel_add_headers(${CMAKE_CURRENT_SOURCE_DIR}/include)
 keel_add_headers(${CMAKE_CURRENT_BINARY_DIR}/include)
-target_sources(keel PRIVATE
+set(host_sources
   src/matrix_market/entries.cpp
   src/matrix_market/fields.cpp
   src/matrix_market/header.cpp
   src/matrix_market/open_file.cpp
   src/matrix_market/writer.cpp
   src/memory.cpp
-  src/ready_made.cpp
   src/replace_file.cpp)
+target_sources(keel PRIVATE ${host_sources} src/ready_made.cpp)
+# In a unity build these small files parse Kokkos once between them.
+set_target_properties(keel PROPERTIES UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${host_sources} TARGET_DIRECTORY keel PROPERTIES UNITY_GROUP host)

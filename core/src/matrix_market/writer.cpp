@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t buffered_bytes = std::size_t{64} << 10U;
 
 template <class Number>
-void append(std::string& text, Number number, char after) {
+void put(std::string& text, Number number, char after) {
   std::array<char, 32> digits{};
   char* const last = digits.data() + digits.size();
   if constexpr (std::is_integral_v<Number>) {
@@ -47,15 +47,15 @@ EntryWriter<Scalar>::EntryWriter(std::ostream& stream, Size rows, Size cols, Siz
 
 template <class Scalar>
 void EntryWriter<Scalar>::add(const Scalar& value) {
-  append(text_, real_part(value), is_complex<Scalar> ? ' ' : '\n');
-  if (is_complex<Scalar>) append(text_, imag_part(value), '\n');
+  put(text_, real_part(value), is_complex<Scalar> ? ' ' : '\n');
+  if (is_complex<Scalar>) put(text_, imag_part(value), '\n');
   if (text_.size() > buffered_bytes) drain(text_, stream_);
 }
 
 template <class Scalar>
 void EntryWriter<Scalar>::add(Size row, Size column, const Scalar& value) {
-  append(text_, row + 1, ' ');
-  append(text_, column + 1, ' ');
+  put(text_, row + 1, ' ');
+  put(text_, column + 1, ' ');
   add(value);
 }
 

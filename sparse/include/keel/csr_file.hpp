@@ -13,7 +13,7 @@ template <class Scalar, class Index = std::int32_t, class Offset = Index, class 
   static_assert(std::is_same_v<Index, std::int32_t> || std::is_same_v<Index, std::int64_t>);
   using Space = typename Where::execution_space;
   // A context of its own, so that the caller's keeps no workspace of the matrix's size.
-  const Context context(Context(where).space());
+  const Context<Space> context{Context(where).space()};
   detail::CsrIn<Where, Scalar, Index, Offset> sorted;
   {
     const auto entries = detail::read_entries<Scalar, Index>(detail::ReaderAccess::file_of(reader), detail::largest_size<Index>,

@@ -40,6 +40,15 @@ void multiply(const Context<Space>& context, const SpmvOperator<Scalar, Space, I
   spmv_planned<Space, Scalar, Index, Offset>(context, OperatorAccess::plan_of(A), operands);
 }
 
+template <class Scalar>
+void check_operands(Shape A, const SpmvOperands<Scalar>& operands) {
+  const char* const routine = "keel::spmv";
+  require_equal(routine, {"x.extent(0)", operands.x.rows}, {"the matrix's column count", A.cols});
+  require_equal(routine, {"y.extent(0)", operands.y.rows}, {"the matrix's row count", A.rows});
+  require_equal(routine, {"x.extent(1)", operands.x.cols}, {"y.extent(1)", operands.y.cols});
+  if (overlap<Scalar>(operands.x, operands.y)) fail(ErrorCode::invalid_value, routine, "x and y overlap");
+}
+
 }  // namespace detail
 
 /// y = alpha A x + beta y, where A is a CsrMatrix, transposed(A), conjugate_transposed(A) or an SpmvOperator.
@@ -49,14 +58,10 @@ template <class Where, class Alpha, class Matrix, class X, class Beta, class Y>
 void spmv(const Where& where, const Alpha& alpha, const Matrix& A, const X& x, const Beta& beta, const Y& y,
           Precision precision = Precision::plain) {
   using Scalar = detail::ValueOf<Y>;
-  const char* const routine = "keel::spmv";
   static_assert(detail::can_access<Where, X, Y>, "keel::spmv: the space must be able to access x and y");
   const detail::SpmvOperands<Scalar> operands{detail::coefficient<Scalar, Where>(alpha), detail::dense_span_of(x),
                                               detail::coefficient<Scalar, Where>(beta), detail::dense_span_of(y), precision};
-  detail::require_equal(routine, {"x.extent(0)", operands.x.rows}, {"the matrix's column count", detail::shape_of(A).cols});
-  detail::require_equal(routine, {"y.extent(0)", operands.y.rows}, {"the matrix's row count", detail::shape_of(A).rows});
-  detail::require_equal(routine, {"x.extent(1)", operands.x.cols}, {"y.extent(1)", operands.y.cols});
-  if (detail::overlap<Scalar>(operands.x, operands.y)) detail::fail(ErrorCode::invalid_value, routine, "x and y overlap");
+  detail::check_operands(detail::shape_of(A), operands);
   detail::multiply(Context(where), A, operands);
 }
 

@@ -12,7 +12,8 @@ struct Span {
   Size stride = 1;
 
   KOKKOS_FORCEINLINE_FUNCTION T& operator[](Size i) const { return data[i * stride]; }
-  operator Span<const T>() const { return {data, size, stride}; }
+  template <class U, class = std::enable_if_t<std::is_same_v<U, const T>>>
+  operator Span<U>() const { return {data, size, stride}; }
 };
 
 template <class T>
@@ -28,7 +29,8 @@ struct DenseSpan {
   [[nodiscard]] DenseSpan columns(Size first, Size count) const {
     return {data + first * col_stride, rows, count, row_stride, col_stride};
   }
-  operator DenseSpan<const T>() const { return {data, rows, cols, row_stride, col_stride}; }
+  template <class U, class = std::enable_if_t<std::is_same_v<U, const T>>>
+  operator DenseSpan<U>() const { return {data, rows, cols, row_stride, col_stride}; }
 };
 
 template <class View>

@@ -80,8 +80,10 @@ Size measure_slices(const Context<Space>& context, Pattern<Index, Offset> A, Sli
       most = max(most, length);
       fewest = min(fewest, length);
     }
-    const Encoding at_best = is_piece ? Encoding::wide : most == fewest ? Encoding::run : Encoding::paged;
-    layout.slices[slice] = {0, 0, static_cast<std::uint16_t>(most), static_cast<std::uint16_t>(fewest), at_best};
+    Slice& measured = layout.slices[slice];
+    measured.steps = static_cast<std::uint16_t>(most);
+    measured.full_steps = static_cast<std::uint16_t>(fewest);
+    measured.encoding = is_piece ? Encoding::wide : most == fewest ? Encoding::run : Encoding::paged;
     return Size{most};
   });
 }

@@ -1,0 +1,23 @@
+find_package(benchmark REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(KokkosKernels REQUIRED)
+
+add_executable(keel_perf dot.cpp harness.cpp main.cpp solvers.cpp spmv.cpp peers/kokkos_kernels.cpp)
+target_include_directories(keel_perf PRIVATE ${PROJECT_SOURCE_DIR}/tools)
+target_link_libraries(keel_perf PRIVATE keel::keel Kokkos::kokkoskernels benchmark::benchmark CLI11::CLI11)
+
+if("CUDA" IN_LIST Kokkos_DEVICES)
+  find_package(CUDAToolkit REQUIRED)
+  target_sources(keel_perf PRIVATE peers/cusparse.cpp)
+  target_link_libraries(keel_perf PRIVATE CUDA::cusparse CUDA::cublas)
+elseif("OPENMP" IN_LIST Kokkos_DEVICES)
+  find_path(MKL_INCLUDE_DIR mkl_spblas.h HINTS ENV MKLROOT PATH_SUFFIXES include)
+  find_library(MKL_LIBRARY mkl_rt HINTS ENV MKLROOT PATH_SUFFIXES lib)
+  if(MKL_INCLUDE_DIR AND MKL_LIBRARY)
+    target_sources(keel_perf PRIVATE peers/mkl.cpp)
+    target_include_directories(keel_perf SYSTEM PRIVATE ${MKL_INCLUDE_DIR})
+    target_link_libraries(keel_perf PRIVATE ${MKL_LIBRARY})
+  endif()
+endif()
+set_source_files_properties(peers/cusparse.cpp peers/kokkos_kernels.cpp peers/mkl.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,0 +1,62 @@
+// Registers benchmarks as routine/case/implementation, builds what they need once, and times them.
+#pragma once
+
+#include <keel/context.hpp>
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace keel::perf {
+
+using detail::Size;
+using Space = Kokkos::DefaultExecutionSpace;
+inline constexpr bool on_gpu = !detail::on_host<Space>;
+
+template <class Real>
+using Vector = Kokkos::View<Real*>;
+
+struct Settings {
+  std::string matrix;
+  std::vector<Size> sizes;
+  std::string precision = "double";
+};
+
+/// An implementation that is set up and has passed its comparison.
+struct Trial {
+  std::function<void()> run;
+  int calls_per_fence = 1;
+  double bytes = 0;  ///< That one run is credited with.
+  std::map<std::string, double> counters = {};
+};
+
+/// Thrown by an implementation whose storage does not suit the input. It is skipped, and that is no failure.
+struct Unsuitable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// `prepare` is called when the benchmark first runs, and throws if the implementation's result is wrong.
+void add_benchmark(const std::string& routine, const std::string& input, const std::string& implementation,
+                   const std::function<Trial()>& prepare);
+
+/// What the benchmarks of one case share. It is dropped, with their trials, when another case begins.
+std::shared_ptr<void>& shared_input();
+
+template <class Input, class Make>
+Input& input_of_case(const Make& make) {
+  if (!shared_input()) shared_input() = std::make_shared<Input>(make());
+  return *static_cast<Input*>(shared_input().get());
+}
+
+/// The median time of a few fenced runs, after a warm-up.
+double median_seconds(const Trial& trial);
+
+/// Runs what the flags select. False if anything failed.
+bool run_benchmarks(const Settings& settings);
+
+void add_dot_benchmarks(const Settings& settings);
+void add_solver_benchmarks(const Settings& settings);
+void add_spmv_benchmarks(const Settings& settings);
+
+}  // namespace keel::perf

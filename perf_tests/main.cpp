@@ -1,0 +1,53 @@
+#include "harness.hpp"
+
+#include <CLI/CLI.hpp>
+#include <benchmark/benchmark.h>
+
+#include <iostream>
+
+namespace keel::perf {
+namespace {
+
+int run(int argc, char** argv) {
+  Settings settings;
+  bool check = false;
+  CLI::App app("Times keel beside its peers. Google Benchmark's --benchmark_* flags apply too.", "keel_perf");
+  app.add_option("--matrix", settings.matrix, "Time SpMV on this file or generator, in place of the usual cases");
+  app.add_option("--sizes", settings.sizes, "Time dot at these lengths, in place of the usual cases")
+      ->delimiter(',')->check(CLI::PositiveNumber);
+  app.add_option("--precision", settings.precision)->check(CLI::IsMember({"single", "double"}));
+  app.add_flag("--check", check, "Compare with the reference, and hardly time; a mismatch always sets exit status 1");
+  app.allow_extras();
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  std::vector<std::string> flags = app.remaining();
+  if (check) flags.emplace_back("--benchmark_min_time=1e-9");
+  std::vector<char*> pointers{argv[0]};
+  for (std::string& flag : flags) pointers.push_back(flag.data());
+  int count = static_cast<int>(pointers.size());
+  benchmark::Initialize(&count, pointers.data());
+  if (benchmark::ReportUnrecognizedArguments(count, pointers.data())) return 2;
+
+  const Kokkos::ScopeGuard kokkos(count, pointers.data());
+  const bool usual_cases = settings.matrix.empty() && settings.sizes.empty();
+  if (usual_cases || !settings.matrix.empty()) add_spmv_benchmarks(settings);
+  if (usual_cases || !settings.sizes.empty()) add_dot_benchmarks(settings);
+  if (usual_cases) add_solver_benchmarks(settings);
+  return run_benchmarks(settings) ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace keel::perf
+
+int main(int argc, char** argv) {
+  try {
+    return keel::perf::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+    return 2;
+  }
+}

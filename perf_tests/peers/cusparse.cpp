@@ -1,0 +1,121 @@
+// cuSPARSE and cuBLAS, on the default instance's stream.
+#include "../peers.hpp"
+
+#include <cublas_v2.h>
+#include <cusparse.h>
+
+namespace keel::perf {
+namespace {
+
+template <class Status>
+void check(Status status) {
+  if (status != 0) throw std::runtime_error(detail::concatenate("cuSPARSE or cuBLAS status ", status));
+}
+
+/// Owns what `create(&handle, arguments...)` makes.
+template <class Handle, class... Parameters, class Status, class Destroy, class... Arguments>
+std::shared_ptr<Handle> owned(Status (*create)(Handle**, Parameters...), Destroy destroy, Arguments... arguments) {
+  Handle* handle = nullptr;
+  check(create(&handle, arguments...));
+  return {handle, destroy};
+}
+
+template <class Real>
+constexpr cudaDataType type_of = std::is_same_v<Real, float> ? CUDA_R_32F : CUDA_R_64F;
+
+template <class Real>
+Product product_of(const std::shared_ptr<cusparseSpMatDescr>& A, cusparseSpMVAlg_t algorithm, const Vector<Real>& x,
+                   const Vector<Real>& y) {
+  static const Real one = 1;
+  static const Real zero = 0;
+  const auto handle = owned(cusparseCreate, cusparseDestroy);
+  check(cusparseSetStream(handle.get(), Space().cuda_stream()));
+  const auto in = owned(cusparseCreateDnVec, cusparseDestroyDnVec, x.size(), x.data(), type_of<Real>);
+  const auto out = owned(cusparseCreateDnVec, cusparseDestroyDnVec, y.size(), y.data(), type_of<Real>);
+  const auto call = [=](auto function, auto* last) {
+    check(function(handle.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, A.get(), in.get(), &zero, out.get(), type_of<Real>,
+                   algorithm, last));
+  };
+  std::size_t bytes = 0;
+  call(cusparseSpMV_bufferSize, &bytes);
+  const Kokkos::View<char*> buffer("buffer", bytes + 1);
+  call(cusparseSpMV_preprocess, buffer.data());
+  return [=] { call(cusparseSpMV, buffer.data()); };
+}
+
+template <class Real, cusparseSpMVAlg_t algorithm>
+Product csr_product(const CsrMatrix<Real>& A, const Vector<Real>& x, const Vector<Real>& y) {
+  return product_of(owned(cusparseCreateCsr, cusparseDestroySpMat, A.rows(), A.cols(), A.nnz(), const_cast<int*>(A.offsets().data()),
+                          const_cast<int*>(A.columns().data()), A.values().data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                          CUSPARSE_INDEX_BASE_ZERO, type_of<Real>),
+                    algorithm, x, y);
+}
+
+template <class Real>
+Product sliced_product(const CsrMatrix<Real>& matrix, const Vector<Real>& x, const Vector<Real>& y) {
+  constexpr int lanes = 32;
+  const auto A = detail::arrays_of(matrix);
+  const Size slices = detail::divide_up(A.rows, lanes);
+  const Kokkos::View<int*> starts("starts", slices + 1);
+  const Size stored = detail::sum_on_host<Size>(Context(), "sell::sizes", slices, KOKKOS_LAMBDA(Size slice) {
+    Size longest = 0;
+    for (Size row = slice * lanes; row < detail::min((slice + 1) * lanes, A.rows); ++row) longest = detail::max(longest, A.length(row));
+    starts(slice) = static_cast<int>(longest * lanes);
+    return longest * lanes;
+  });
+  if (stored > detail::min<Size>(4 * A.nnz, detail::largest_size<int>)) throw Unsuitable("sliced ELL would be mostly padding");
+  detail::sizes_to_starts(Context(), starts.data(), slices);
+
+  const Kokkos::View<int*> columns("columns", stored);
+  const Vector<Real> values("values", stored);
+  Kokkos::deep_copy(columns, -1);
+  detail::for_each(Space(), "sell::fill", A.rows, KOKKOS_LAMBDA(Size row) {
+    for (Size j = 0; j < A.length(row); ++j) {
+      columns(starts(row / lanes) + j * lanes + row % lanes) = A.columns[A.start(row) + j];
+      values(starts(row / lanes) + j * lanes + row % lanes) = A.values[A.start(row) + j];
+    }
+  });
+  const Product product = product_of(
+      owned(cusparseCreateSlicedEll, cusparseDestroySpMat, A.rows, A.cols, A.nnz, stored, lanes, starts.data(), columns.data(),
+            values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type_of<Real>),
+      CUSPARSE_SPMV_SELL_ALG1, x, y);
+  return [product, arrays = std::tuple(starts, columns, values)] { product(); };
+}
+
+/// cuBLAS has no elementwise product.
+template <class Real>
+void multiply(const Vector<Real>& d, const Vector<Real>& x, const Vector<Real>& y) {
+  detail::for_each(Space(), "jacobi", y.size(), KOKKOS_LAMBDA(Size i) { y(i) = d(i) * x(i); });
+}
+
+template <class Real, auto dot, auto axpy, auto scal>
+Level1<Real> level1() {
+  using V = const Vector<Real>&;
+  const auto handle = owned(cublasCreate, cublasDestroy);
+  check(cublasSetStream(handle.get(), Space().cuda_stream()));
+  check(cublasSetPointerMode(handle.get(), CUBLAS_POINTER_MODE_DEVICE));
+  const Kokkos::View<Real> one("one");
+  Kokkos::deep_copy(one, 1);
+  const auto add = [=](const Real* alpha, V x, V y) { check(axpy(handle.get(), x.extent_int(0), alpha, x.data(), 1, y.data(), 1)); };
+  return {[=](V x, V y, Real* result) { check(dot(handle.get(), x.extent_int(0), x.data(), 1, y.data(), 1, result)); }, add,
+          [=](V x, const Real* beta, V y) {
+            check(scal(handle.get(), y.extent_int(0), beta, y.data(), 1));
+            add(one.data(), x, y);
+          },
+          multiply<Real>};
+}
+
+template <class Real>
+bool add_peers(Level1<Real> (*cublas)()) {
+  peers<Real>().spmv.push_back({"cusparse_csr_alg1", csr_product<Real, CUSPARSE_SPMV_CSR_ALG1>, cublas});
+  peers<Real>().spmv.push_back({"cusparse_csr_alg2", csr_product<Real, CUSPARSE_SPMV_CSR_ALG2>, cublas});
+  peers<Real>().spmv.push_back({"cusparse_sell", sliced_product<Real>, cublas});
+  peers<Real>().dot.push_back({"cublas", cublas});
+  return true;
+}
+
+const bool added = add_peers(level1<float, cublasSdot, cublasSaxpy, cublasSscal>) &&
+                   add_peers(level1<double, cublasDdot, cublasDaxpy, cublasDscal>);
+
+}  // namespace
+}  // namespace keel::perf

@@ -1,0 +1,79 @@
+#include "textbook.hpp"
+
+#include <keel/solvers.hpp>
+
+namespace keel::perf {
+namespace {
+
+template <class Real>
+std::function<void()> keel_solver(bool by_cg, const SolverInput<Real>& in) {
+  const Context context;
+  return [=, &in, A = SpmvOperator(context, in.A), M = Jacobi(context, in.A)] {
+    SolveOptions options;
+    options.rtol = 0;
+    options.max_iterations = solver_iterations;
+    const SolveResult result = by_cg ? cg(context, A, in.b, in.x, M, options) : bicgstab(context, A, in.b, in.x, M, options);
+    if (result.iterations != solver_iterations) {
+      throw std::runtime_error(detail::concatenate(to_string(result.status), " after ", result.iterations, " iterations"));
+    }
+  };
+}
+
+template <class Real>
+double relative_residual(const SolverInput<Real>& in, const std::function<void()>& solve) {
+  solve();
+  const Vector<Real> r = new_vector<Real>(in.A.rows());
+  Kokkos::deep_copy(r, in.b);
+  spmv(Space(), -1, in.A, in.x, 1, r, Precision::extended);
+  return nrm2(Space(), r) / nrm2(Space(), in.b);
+}
+
+template <class Real>
+Trial checked_trial(bool by_cg, const SolverInput<Real>& in, const std::function<void()>& solve) {
+  const auto from_zero = [&in](const std::function<void()>& run) {
+    return [&in, run] {
+      Kokkos::deep_copy(Space(), in.x, Real{});
+      run();
+    };
+  };
+  const double residual = relative_residual<Real>(in, from_zero(solve));
+  const double keels = relative_residual<Real>(in, from_zero(keel_solver(by_cg, in)));
+  // Rounding hardly moves CG's residual in double precision, and soon moves BiCGStab's a long way.
+  const double factor = by_cg && std::is_same_v<Real, double> ? 1.01 : 100;
+  if (!(residual < 0.5 && residual <= factor * keels && keels <= factor * residual)) {
+    throw std::runtime_error(detail::concatenate("the residual is ", residual, " and keel's is ", keels));
+  }
+  return {from_zero(solve), 1, 0, {{"residual", residual}}};
+}
+
+template <class Real>
+void add_case(const std::string& routine, const std::string& name) {
+  const bool by_cg = routine == "cg";
+  const auto input = [=]() -> const SolverInput<Real>& {
+    return input_of_case<SolverInput<Real>>([&] {
+      const auto A = tools::MatrixInput(generator_of(name), {}).load<Real>(Context());
+      make_random_laplacian(A);
+      const SolverInput<Real> in{A, new_vector<Real>(A.rows()), randomised(new_vector<Real>(A.rows()), 4), new_vector<Real>(A.rows())};
+      Kokkos::deep_copy(in.inverse_diagonal, Jacobi(Space(), A).inverse_diagonal());
+      return in;
+    });
+  };
+  add_benchmark(routine, name, "keel", [=] { return checked_trial(by_cg, input(), keel_solver(by_cg, input())); });
+  for (const SpmvPeer<Real>& peer : peers<Real>().spmv) {
+    if (!peer.level1) continue;
+    add_benchmark(routine, name, peer.name, [=] {
+      return checked_trial(by_cg, input(), by_cg ? textbook_cg(peer, input()) : textbook_bicgstab(peer, input()));
+    });
+  }
+}
+
+}  // namespace
+
+void add_solver_benchmarks(const Settings& settings) {
+  with_real(settings, [&](auto zero) {
+    for (const char* name : {"laplace2d", "laplace2d_small", "mesh"}) add_case<decltype(zero)>("cg", name);
+    add_case<decltype(zero)>("bicgstab", "laplace3d27");
+  });
+}
+
+}  // namespace keel::perf

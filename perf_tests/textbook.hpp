@@ -1,0 +1,108 @@
+// Jacobi-preconditioned CG and BiCGStab as a user would write them on a peer's SpMV and level 1, given every
+// advantage: nothing is allocated, the scalars stay in the space, and the host never looks at the residual.
+#pragma once
+
+#include "cases.hpp"
+#include "peers.hpp"
+
+namespace keel::perf {
+
+inline constexpr int solver_iterations = 100;
+
+template <class Real>
+struct SolverInput {
+  CsrMatrix<Real> A;
+  Vector<Real> inverse_diagonal;
+  Vector<Real> b;
+  Vector<Real> x;
+};
+
+template <class Real>
+struct Scalars {
+  Real rho, next_rho, divisor, dividend, alpha, minus_alpha, beta, omega, minus_omega, residual;
+};
+
+enum class Update { alpha, cg_beta, omega, bicgstab_beta };
+
+template <class Real>
+void compute(Update update, Scalars<Real>* scalars) {
+  const auto body = KOKKOS_LAMBDA(Size /*thread*/) {
+    Scalars<Real>& s = *scalars;
+    if (update == Update::alpha) {
+      s.alpha = s.rho / s.divisor;
+      s.minus_alpha = -s.alpha;
+    } else if (update == Update::omega) {
+      s.omega = s.dividend / s.divisor;
+      s.minus_omega = -s.omega;
+    } else {
+      s.beta = s.next_rho / s.rho * (update == Update::cg_beta ? 1 : s.alpha / s.omega);
+      s.rho = s.next_rho;
+    }
+  };
+  if (on_gpu) {
+    detail::for_each(Space(), "scalars", 1, body);
+  } else {
+    body(0);
+  }
+}
+
+/// The result solves from x = 0.
+template <class Real>
+std::function<void()> textbook_cg(const SpmvPeer<Real>& peer, const SolverInput<Real>& in) {
+  const auto vector = [&] { return new_vector<Real>(in.A.rows()); };
+  const Vector<Real> r = vector(), z = vector(), p = vector(), q = vector();
+  return [=, &in, multiply = peer.prepare(in.A, p, q), blas = peer.level1(), scalars = Kokkos::View<Scalars<Real>>("scalars")] {
+    Scalars<Real>* const s = scalars.data();
+    Kokkos::deep_copy(Space(), r, in.b);
+    blas.multiply(in.inverse_diagonal, r, p);
+    blas.dot(r, p, &s->rho);
+    for (int k = 0; k < solver_iterations; ++k) {
+      multiply();
+      blas.dot(p, q, &s->divisor);
+      compute(Update::alpha, s);
+      blas.axpy(&s->alpha, p, in.x);
+      blas.axpy(&s->minus_alpha, q, r);
+      blas.dot(r, r, &s->residual);
+      blas.multiply(in.inverse_diagonal, r, z);
+      blas.dot(r, z, &s->next_rho);
+      compute(Update::cg_beta, s);
+      blas.xpby(z, &s->beta, p);
+    }
+  };
+}
+
+template <class Real>
+std::function<void()> textbook_bicgstab(const SpmvPeer<Real>& peer, const SolverInput<Real>& in) {
+  const auto vector = [&] { return new_vector<Real>(in.A.rows()); };
+  const Vector<Real> r = vector(), p = vector(), y = vector(), v = vector(), z = vector(), t = vector();
+  return [=, &in, multiply_y = peer.prepare(in.A, y, v), multiply_z = peer.prepare(in.A, z, t), blas = peer.level1(),
+          scalars = Kokkos::View<Scalars<Real>>("scalars")] {
+    Scalars<Real>* const s = scalars.data();
+    Kokkos::deep_copy(Space(), r, in.b);
+    Kokkos::deep_copy(Space(), p, in.b);
+    blas.dot(in.b, r, &s->rho);
+    for (int k = 0; k < solver_iterations; ++k) {
+      blas.multiply(in.inverse_diagonal, p, y);
+      multiply_y();
+      blas.dot(in.b, v, &s->divisor);
+      compute(Update::alpha, s);
+      blas.axpy(&s->minus_alpha, v, r);
+      blas.axpy(&s->alpha, y, in.x);
+      blas.dot(r, r, &s->residual);
+      blas.multiply(in.inverse_diagonal, r, z);
+      multiply_z();
+      blas.dot(t, r, &s->dividend);
+      blas.dot(t, t, &s->divisor);
+      compute(Update::omega, s);
+      blas.axpy(&s->omega, z, in.x);
+      blas.axpy(&s->minus_omega, t, r);
+      blas.dot(r, r, &s->residual);
+      blas.dot(in.b, r, &s->next_rho);
+      compute(Update::bicgstab_beta, s);
+      blas.axpy(&s->minus_omega, v, p);
+      blas.xpby(r, &s->beta, p);
+    }
+  };
+}
+
+}  // namespace keel::perf

@@ -1,0 +1,44 @@
+// What the command line asks of each subcommand.
+#pragma once
+
+#include <keel/matrix_market_header.hpp>
+#include <keel/modes.hpp>
+#include <keel/solve_options.hpp>
+
+#include <string>
+
+namespace keel::tools {
+
+enum ExitStatus { done = 0, numerical_failure = 1, bad_input = 2 };
+
+/// An empty path was not given.
+struct Arguments {
+  std::string matrix;
+  std::string output;
+  std::string precision = "double";
+  bool json = false;
+  bool extended = false;
+  ReadOptions limits;
+
+  [[nodiscard]] Precision products() const { return extended ? Precision::extended : Precision::plain; }
+};
+
+struct SpmvArguments {
+  std::string x;
+  std::string op = "n";
+};
+
+struct SolveArguments {
+  std::string rhs;
+  std::string x0;
+  std::string history;
+  std::string solver = "auto";
+  std::string preconditioner = "jacobi";
+  SolveOptions options;
+};
+
+ExitStatus run_info(const Arguments& arguments);
+ExitStatus run_spmv(const Arguments& arguments, const SpmvArguments& spmv);
+ExitStatus run_solve(const Arguments& arguments, const SolveArguments& solve);
+
+}  // namespace keel::tools

@@ -1,0 +1,118 @@
+#include "arguments.hpp"
+
+#include <keel/detail/config.hpp>
+
+#include <CLI/CLI.hpp>
+#include <Kokkos_Core.hpp>
+
+#include <csignal>
+#include <filesystem>
+#include <iostream>
+
+namespace keel::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Refuses a place that cannot take a file, before the work and not after it.
+std::string check_destination(const std::string& path) {
+  const fs::path folder = fs::path(path).parent_path();
+  if (path.empty()) return "the file name is empty";
+  if (fs::is_directory(path)) return path + " is a folder";
+  return folder.empty() || fs::is_directory(folder) ? "" : "there is no folder " + folder.string();
+}
+
+std::string check_source(const std::string& path) { return path.empty() ? "the file name is empty" : ""; }
+
+CLI::App& add_subcommand(CLI::App& app, const char* name, const char* description, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand(name, description);
+  command.add_option("A", arguments.matrix, "A Matrix Market file, - for standard input, or a generator")
+      ->required()->check(check_source);
+  command.add_flag("--json", arguments.json, "Print one JSON object");
+  command.add_option("--precision", arguments.precision)->check(CLI::IsMember({"single", "double"}));
+  command.add_option("--max-dimension", arguments.limits.max_dimension, "Refuse a file with more rows or columns");
+  command.add_option("--max-entries", arguments.limits.max_entries, "Refuse a file with more entries");
+  return command;
+}
+
+void add_result_options(CLI::App& command, Arguments& arguments) {
+  command.add_flag("--extended", arguments.extended, "Multiply in extended precision");
+  command.add_option("-o,--output", arguments.output, "Write the result here; - is standard output")->check(check_destination);
+}
+
+void add_solve_options(CLI::App& command, SolveArguments& solve) {
+  command.add_option("--rhs", solve.rhs, "The file of b (default: A times ones)")->check(check_source);
+  command.add_option("--x0", solve.x0, "The file of the initial guess (default: zeros)")->check(check_source);
+  command.add_option("--solver", solve.solver, "auto takes CG if A is Hermitian with a positive diagonal")
+      ->check(CLI::IsMember({"auto", "cg", "bicgstab"}));
+  command.add_option("--precond", solve.preconditioner)->check(CLI::IsMember({"none", "jacobi"}));
+  command.add_option("--rtol", solve.options.rtol, "Stop when ||b - A x|| <= max(rtol ||b||, atol)");
+  command.add_option("--atol", solve.options.atol);
+  command.add_option("--max-iterations", solve.options.max_iterations);
+  command.add_option("--history", solve.history, "Write each iteration's residual to a CSV file")->check(check_destination);
+}
+
+void check_streams(const Arguments& arguments, const SpmvArguments& spmv, const SolveArguments& solve) {
+  const std::vector inputs{arguments.matrix, spmv.x, solve.rhs, solve.x0};
+  if (std::count(inputs.begin(), inputs.end(), "-") > 1) throw std::invalid_argument("only one input can be standard input");
+  if (arguments.json && (arguments.output == "-" || solve.history == "-")) {
+    throw std::invalid_argument("--json needs standard output to itself");
+  }
+  if (!arguments.output.empty() && !solve.history.empty() &&
+      fs::weakly_canonical(fs::absolute(arguments.output)) == fs::weakly_canonical(fs::absolute(solve.history))) {
+    throw std::invalid_argument("-o and --history name the same file");
+  }
+}
+
+ExitStatus run(int argc, char** argv) {
+  CLI::App app("Try keel on a matrix.", "keel");
+  app.option_defaults()->always_capture_default();
+  app.set_version_flag("--version", "keel " KEEL_VERSION);
+  app.footer("Generators: laplace2d:N, laplace3d7:N, laplace3d27:N, fem3:N (grids of side N), mesh:POINTS, powerlaw:SCALE\n"
+             "Exit status: 0 done, 1 numerical failure, 2 bad input or usage");
+  app.require_subcommand(0, 1);
+
+  Arguments arguments;
+  SpmvArguments spmv;
+  SolveArguments solve;
+  const CLI::App& info_command = add_subcommand(app, "info", "Describe a matrix and draw its pattern", arguments);
+  CLI::App& spmv_command = add_subcommand(app, "spmv", "Compute y = op(A) x", arguments);
+  spmv_command.add_option("--x", spmv.x, "The file of x, with a vector in each column (default: ones)")->check(check_source);
+  spmv_command.add_option("--op", spmv.op, "None, transpose or conjugate transpose")->check(CLI::IsMember({"n", "t", "c"}));
+  add_result_options(spmv_command, arguments);
+  CLI::App& solve_command = add_subcommand(app, "solve", "Solve A x = b", arguments);
+  add_solve_options(solve_command, solve);
+  add_result_options(solve_command, arguments);
+
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("A subcommand");
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? done : bad_input;
+  }
+  check_streams(arguments, spmv, solve);
+
+  const Kokkos::ScopeGuard kokkos(argc = 1, argv);
+  if (info_command) return run_info(arguments);
+  return spmv_command ? run_spmv(arguments, spmv) : run_solve(arguments, solve);
+}
+
+}  // namespace
+}  // namespace keel::tools
+
+int main(int argc, char** argv) {
+  // A closed pipe or a file size limit becomes a failed write, which is reported and cleaned up.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Threads are left unbound unless the user says otherwise. Unset, this variable makes Kokkos print a warning.
+  setenv("OMP_PROC_BIND", "false", 0);
+  std::ios::sync_with_stdio(false);
+  try {
+    return keel::tools::run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "error: out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+  }
+  return keel::tools::bad_input;
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <iosfwd>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace keel::tools {
+
+struct Fact {
+  const char* key;
+  std::variant<std::int64_t, double, std::string> value;
+};
+
+/// Prints one JSON object, or a line to each fact and then the `picture`.
+/// Standard output takes them unless a result has gone there.
+void print_facts(const std::vector<Fact>& facts, bool json, const std::string& picture = "");
+
+/// Writes a whole file or none. "-" is standard output, and an empty path is nowhere.
+void write_result(const std::string& path, const std::function<void(std::ostream&)>& write);
+
+}  // namespace keel::tools

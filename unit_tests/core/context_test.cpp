@@ -1,0 +1,49 @@
+#include "support/vectors.hpp"
+
+#include <keel/detail/sort.hpp>
+#include <keel/level1.hpp>
+
+#include <numeric>
+
+namespace keel::test {
+namespace {
+
+TEST(Context, AllocatesOnFirstUseAlone) {
+  const Context context;
+  const auto x = view_of(std::vector<double>(100000, 1));
+  EXPECT_GT(activity_of([&] { return nrm2(context, x); }).allocations, 0);
+  EXPECT_EQ(activity_of([&] { return nrm2(context, x); }).allocations, 0);
+  context.release_workspace();
+  EXPECT_GT(activity_of([&] { return nrm2(context, x); }).allocations, 0);
+}
+
+TEST(Context, TakesItsWorkspaceFromABufferOfThePeakSize) {
+  const auto x = view_of(std::vector<double>(100000, 1));
+  const Context measuring;
+  EXPECT_EQ(dot(measuring, x, x), 100000);
+  const Context lent(Space(), Kokkos::View<char*>("buffer", measuring.peak_workspace()));
+  EXPECT_EQ(activity_of([&] { EXPECT_EQ(dot(lent, x, x), 100000); }).allocations, 0);
+  EXPECT_EQ(dot(Context(Space(), Kokkos::View<char*>("too small", 300)), x, x), 100000);
+}
+
+TEST(Memory, RunningOutIsAnError) {
+  EXPECT_TRUE(refuses(ErrorCode::out_of_memory, "vast: out of",
+                      [] { return detail::allocate<double, detail::DefaultMemory>("vast", Size{1} << 61); }));
+}
+
+TEST(SortByKey, AgreesWithAStableSort) {
+  Random random(4);
+  for (const auto& [count, limit] : {std::pair<Size, Size>{0, 5}, {1, 1}, {1000, 3}, {70001, 300}, {140000, Size{1} << 40}}) {
+    std::vector<Size> keys(count);
+    for (Size& key : keys) key = random.below(limit);
+    std::vector<int> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    const auto items = view_of(order);
+    detail::sort_by_key(Context(), view_of(keys).data(), items.data(), count, limit);
+    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return keys[a] < keys[b]; });
+    EXPECT_EQ(items_of(items), order) << count;
+  }
+}
+
+}  // namespace
+}  // namespace keel::test
