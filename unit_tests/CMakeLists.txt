@@ -1,0 +1,38 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+function(keel_add_tests name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE keel::keel keel_test_main GTest::gmock)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+endfunction()
+
+add_library(keel_test_main OBJECT support/main.cpp)
+target_link_libraries(keel_test_main PRIVATE Kokkos::kokkos GTest::gtest)
+
+# The kernels under test are in libkeel, so the tests' own code needs little optimising.
+keel_add_tests(keel_tests
+  core/context_test.cpp
+  core/level1_test.cpp
+  core/matrix_market_read_test.cpp
+  core/matrix_market_write_test.cpp
+  sparse/csr_test.cpp
+  sparse/generators_test.cpp
+  sparse/spmv_operator_test.cpp
+  sparse/spmv_test.cpp
+  sparse/outside_data_test.cpp
+  sparse/solve_options_test.cpp
+  sparse/solvers_test.cpp
+  sparse/index_types_test.cpp)
+target_compile_options(keel_tests PRIVATE -O1)
+
+if(NOT "CUDA" IN_LIST Kokkos_DEVICES AND NOT "HIP" IN_LIST Kokkos_DEVICES)
+  keel_add_tests(keel_fast_math_tests sparse/fast_math_test.cpp)
+  target_compile_options(keel_fast_math_tests PRIVATE -ffast-math)
+endif()
+
+if(KEEL_BUILD_TOOLS)
+  add_test(NAME Command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/command_test.sh $<TARGET_FILE:keel_command>)
+  add_test(NAME ThreadCount COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/thread_count_test.sh $<TARGET_FILE:keel_command>)
+endif()

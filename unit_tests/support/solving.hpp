@@ -1,0 +1,44 @@
+// Runs a solver on host data, and checks what every result promises.
+#pragma once
+
+#include "matrices.hpp"
+
+#include <keel/solvers.hpp>
+
+namespace keel::test {
+
+enum class Method { cg, bicgstab };
+inline constexpr std::array all_methods{Method::cg, Method::bicgstab};
+
+template <class... Arguments>
+SolveResult solve_by(Method method, const Arguments&... arguments) {
+  return method == Method::cg ? cg(arguments...) : bicgstab(arguments...);
+}
+
+template <class Scalar>
+struct Solved : SolveResult {
+  std::vector<Scalar> x;
+};
+
+/// Solves with the planned operator from a zero guess. x must be finite, and the reported residual the true one.
+template <class Scalar>
+Solved<Scalar> solve_honestly(Method method, const HostMatrix<Scalar>& host, const std::vector<Scalar>& b, bool jacobi,
+                              const SolveOptions& options = {}) {
+  const Context context;
+  const auto A = host.csr();
+  const SpmvOperator planned(context, A);
+  const Kokkos::View<Scalar*> x("x", b.size());
+  const SolveResult result = jacobi ? solve_by(method, context, planned, view_of(b), x, Jacobi(context, A), options)
+                                    : solve_by(method, context, planned, view_of(b), x, options);
+  const auto items = items_of(x);
+  EXPECT_TRUE(std::all_of(items.begin(), items.end(), [](const Scalar& item) { return detail::is_finite(item); }));
+  if (result.status != SolveStatus::non_finite) {
+    const double residual = true_relative_residual(host, b, items);
+    const double u = detail::unit_roundoff<RealOf<Scalar>>;
+    EXPECT_NEAR(result.relative_residual, residual, 1e-4 * residual + 1e3 * u * u);
+    EXPECT_TRUE(!result.converged() || residual <= 1.0001 * options.rtol) << residual;
+  }
+  return {result, items};
+}
+
+}  // namespace keel::test

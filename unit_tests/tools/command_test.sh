@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Runs the keel command as a user would. Usage: command_test.sh KEEL
+set -euo pipefail
+
+keel=$1
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder"
+
+fail() {
+  echo "FAILED at line ${BASH_LINENO[-2]}: $*" >&2
+  exit 1
+}
+
+# expect STATUS TEXT ARGUMENTS...: keel exits with STATUS, and prints TEXT.
+expect() {
+  local status=0
+  "$keel" "${@:3}" >printed 2>&1 || status=$?
+  [[ $status == "$1" ]] || fail "exit status $status: $(<printed)"
+  grep -qF -- "$2" printed || fail "no '$2' in: $(<printed)"
+}
+
+write() { printf '%s\n' "%%MatrixMarket matrix $2" "${@:3}" >"$1"; }
+values_of() { tail -n +3 "$1" | xargs; }
+
+write A.mtx 'coordinate real general' '2 3 3' '1 1 3' '1 3 4' '2 2 12'
+write diagonal.mtx 'coordinate real symmetric' '2 2 2' '1 1 2' '2 2 4'
+write upper.mtx 'coordinate real general' '2 2 3' '1 1 2' '1 2 1' '2 2 4'
+write swap.mtx 'coordinate pattern symmetric' '2 2 1' '2 1'
+write infinite.mtx 'coordinate real general' '1 1 1' '1 1 inf'
+write short.mtx 'coordinate real general' '2 2 2' '1 1 1' '2 2'
+write vast.mtx 'coordinate real general' '2000000000 1 1000000000000'
+write v.mtx 'array real general' '2 1' 6 2
+
+expect 0 '{"rows":2,"cols":3,"nnz":3,"field":"real","symmetry":"general","frobenius":13.0}' info A.mtx --json
+expect 0 '"nnz":3' info - --json <A.mtx
+expect 0 '"frobenius":"inf"' info infinite.mtx --json
+expect 0 '|# #|' info A.mtx
+expect 0 '"nnz":33' info laplace2d:3 --json
+
+expect 0 norm2 spmv A.mtx -o y.mtx --extended
+[[ $(values_of y.mtx) == '7 12' ]] || fail "A x is $(values_of y.mtx)"
+expect 0 norm2 spmv A.mtx --op t --x v.mtx -o y.mtx
+[[ $(values_of y.mtx) == '18 24 24' ]] || fail "A^T x is $(values_of y.mtx)"
+
+expect 0 '"solver":"cg","preconditioner":"jacobi","status":"converged","iterations":1' \
+  solve diagonal.mtx --rhs v.mtx -o x.mtx --history history.csv --json
+[[ $(values_of x.mtx) == '3 0.5' ]] || fail "x is $(values_of x.mtx)"
+[[ $(cut -d, -f1,3 history.csv | xargs) == 'iteration,relative_residual 0,1 1,0' ]] || fail "$(<history.csv)"
+expect 0 '"iterations":0' solve diagonal.mtx --rhs v.mtx --x0 x.mtx --json
+expect 0 '"solver":"bicgstab"' solve upper.mtx --json
+expect 0 converged solve swap.mtx --precond none
+expect 1 '"status":"iteration_limit","iterations":3' solve laplace2d:30 --max-iterations 3 --json
+expect 1 '"status":"non_finite"' solve infinite.mtx --json
+
+expect 2 'short.mtx:4: ' info short.mtx
+expect 2 'vast.mtx:2: ' info vast.mtx
+expect 2 'absent.mtx: ' info absent.mtx
+expect 2 'neither a file nor a generator' info laplace4d:3
+expect 2 'square' solve A.mtx
+expect 2 'try --precond none' solve swap.mtx
+expect 2 '--x v.mtx is 2 x 1' spmv A.mtx --x v.mtx
+expect 2 'rtol' solve diagonal.mtx --rtol -1
+expect 2 'no folder' solve diagonal.mtx -o absent/x.mtx
+expect 2 'subcommand'
+
+(ulimit -f 8 && expect 2 x.mtx solve laplace2d:100 -o x.mtx)
+[[ $(values_of x.mtx) == '3 0.5' ]] || fail 'a failed write damaged the old file'

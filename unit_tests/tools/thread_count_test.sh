@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Results have the same bits with 1, 2 and 5 threads. Usage: thread_count_test.sh KEEL
+set -euo pipefail
+
+keel=$1
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder"
+
+# Solutions have digits in every place, so that the order of a sum shows.
+"$keel" solve mesh:32768 --rtol 1e-2 --precond none --rhs <(
+  printf '%s\n' '%%MatrixMarket matrix array real general' '32768 1'
+  seq 32768
+) -o x.mtx >/dev/null
+
+results() {
+  "$keel" info mesh:100000 --json
+  for op in n t; do
+    "$keel" spmv powerlaw:15 --x x.mtx --op "$op" -o -
+    "$keel" spmv powerlaw:15 --x x.mtx --op "$op" -o - --extended
+  done
+  for solver in cg bicgstab; do
+    "$keel" solve mesh:32768 --rhs x.mtx --solver "$solver" -o - --history history.csv
+    cat history.csv
+  done
+}
+
+for threads in 1 2 5; do
+  OMP_NUM_THREADS=$threads results >"with_$threads" 2>/dev/null
+  cmp with_1 "with_$threads"
+done
