@@ -3,9 +3,11 @@
 
 #include <keel/detail/scalar.hpp>
 
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define KEEL_PRAGMA(text) _Pragma(#text)
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define KEEL_UNROLL(count) KEEL_PRAGMA(unroll count)
+#elif !defined(__CUDACC__) && !defined(__clang__)
+#define KEEL_UNROLL(count) KEEL_PRAGMA(GCC unroll count)
 #else
 #define KEEL_UNROLL(count)
 #endif
@@ -89,20 +91,28 @@ KOKKOS_FORCEINLINE_FUNCTION T load_once(const T* address) {
 #endif
 }
 
-/// Asks a CPU for the cache line `bytes` past `address`, which need not exist.
-KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address, [[maybe_unused]] std::size_t bytes) {
-#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the array
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
-#endif
-}
-
 /// Lets the compiler use shared-memory instructions on a pointer into team scratch.
 KOKKOS_FORCEINLINE_FUNCTION void assume_team_scratch([[maybe_unused]] const void* address) {
 #if defined(__CUDA_ARCH__)
   __builtin_assume(__isShared(address));
 #endif
 }
+
+#if defined(__AVX__)
+inline constexpr int pack_bytes = 32;
+#else
+inline constexpr int pack_bytes = 16;
+#endif
+
+template <class Real>
+struct PackOf {
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias
+  typedef Real type __attribute__((vector_size(pack_bytes)));
+};
+
+/// A CPU's vector register, with the arithmetic of a number. Loops that compilers fail to vectorise use it.
+template <class Real>
+using Pack = typename PackOf<Real>::type;
 
 /// Returns `x`, hidden from an optimiser that was told to treat floating point as exact algebra.
 template <class Real>
@@ -135,21 +145,26 @@ KOKKOS_FORCEINLINE_FUNCTION Rounded<Real> exact_sum(Real a, Real b) {
   return {sum, opaque(opaque(a - from_a) + opaque(b - from_b))};
 }
 
+KOKKOS_FORCEINLINE_FUNCTION float fused(float a, float b, float c) { return ::fmaf(a, b, c); }
+KOKKOS_FORCEINLINE_FUNCTION double fused(double a, double b, double c) { return ::fma(a, b, c); }
+
+template <class Reals>
+KOKKOS_FORCEINLINE_FUNCTION Reals fused(Reals a, Reals b, Reals c) {
+  for (std::size_t i = 0; i < sizeof(c) / sizeof(c[0]); ++i) c[i] = fused(a[i], b[i], c[i]);
+  return c;
+}
+
 /// The product is written so that no compiler can fuse it into the sum that follows.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Rounded<Real> exact_product(Real a, Real b) {
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__FP_FAST_FMA) || defined(__FMA__)
-  if constexpr (std::is_same_v<Real, float>) {
-    const Real product = opaque(::fmaf(a, b, 0));
-    return {product, opaque(::fmaf(a, b, -product))};
-  } else {
-    const Real product = opaque(::fma(a, b, 0.0));
-    return {product, opaque(::fma(a, b, -product))};
-  }
+  const Real product = opaque(fused(a, b, Real{}));
+  return {product, opaque(fused(a, b, -product))};
 #else
   // Dekker's product, from halves whose own products are exact.
   const auto high_half = [](Real x) {
-    const Real scaled = opaque(x * Real(std::is_same_v<Real, float> ? 0x1001 : 0x8000001));
+    constexpr bool single = std::is_same_v<Real, float> || std::is_same_v<Real, Pack<float>>;
+    const Real scaled = opaque(x * std::conditional_t<single, float, double>(single ? 0x1001 : 0x8000001));
     return opaque(scaled - opaque(scaled - x));
   };
   const Real product = opaque(a * b);

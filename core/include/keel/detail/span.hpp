@@ -76,6 +76,7 @@ struct Coefficient {
   const Scalar* address = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION Scalar get() const { return address != nullptr ? *address : value; }
+  [[nodiscard]] bool is_known_to_be(RealOf<Scalar> number) const { return address == nullptr && value == Scalar{number}; }
 };
 
 template <class Scalar, class Where, class T>

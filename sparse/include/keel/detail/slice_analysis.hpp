@@ -83,7 +83,7 @@ Size measure_slices(const Context<Space>& context, Pattern<Index, Offset> A, Sli
     Slice& measured = layout.slices[slice];
     measured.steps = static_cast<std::uint16_t>(most);
     measured.full_steps = static_cast<std::uint16_t>(fewest);
-    measured.encoding = is_piece ? Encoding::wide : most == fewest ? Encoding::run : Encoding::paged;
+    measured.encoding = is_piece ? Encoding::wide : most == fewest && layout.block == 1 ? Encoding::run : Encoding::paged;
     return Size{most};
   });
 }
@@ -124,33 +124,30 @@ void choose_encodings(const Context<Space>& context, Pattern<Index, Offset> A, S
     const LaneSource leader = layout.source(A, slice, 0);
     const LaneSource own = layout.source(A, slice, lane);
     bool follows = true;
-    for (int j = 0; follows && j < own.length; j += layout.block) follows = A.column(own.entry(j)) == A.column(leader.entry(j)) + lane;
+    KEEL_UNROLL(4)
+    for (int j = 0; j < own.length; ++j) follows &= A.column(own.first + j) == A.column(leader.first + j) + lane;
     if (!follows) layout.slices[slice].encoding = Encoding::paged;
   });
 
-  constexpr int words = PageTable::slots + 1;
-  const bool too_wide = A.cols >> PageTable::page_bits > largest<std::int32_t>;
-  for_each(context.space(), label, layout.table_count() * words, KOKKOS_LAMBDA(Size i) {
-    PageTable& table = layout.tables[i / words];
-    if (i % words < PageTable::slots) {
-      table.page[i % words] = PageTable::free_slot;
-    } else {
-      table.overflowed = too_wide ? 1 : 0;
-    }
+  using Table = PageTable<Index>;
+  for_each(context.space(), label, layout.table_count() * Table::slots, KOKKOS_LAMBDA(Size i) {
+    Table& table = layout.tables[i / Table::slots];
+    table.shift[i % Table::slots] = Table::free_slot;
+    if (i % Table::slots == 0) table.overflowed() = 0;
   });
   for_each_lane(context, label, layout, layout.row_slices, KOKKOS_LAMBDA(Size slice, int lane) {
-    PageTable& table = layout.table_of(slice);
-    if (layout.slices[slice].encoding != Encoding::paged || table.overflowed != 0) return;
+    Table& table = layout.table_of(slice);
+    if (layout.slices[slice].encoding != Encoding::paged || table.overflowed() != 0) return;
     const LaneSource own = layout.source(A, slice, lane);
     for (int j = 0; j < own.length; j += layout.block) {
-      if (table.encode(A.column(own.entry(j))) != PageTable::padding) continue;
-      table.overflowed = 1;
+      if (table.encode(A.column(own.entry(j))) != Table::padding) continue;
+      table.overflowed() = 1;
       return;
     }
   });
   for_each(context.space(), label, layout.row_slices, KOKKOS_LAMBDA(Size slice) {
     Encoding& encoding = layout.slices[slice].encoding;
-    if (encoding == Encoding::paged && layout.table_of(slice).overflowed != 0) encoding = Encoding::wide;
+    if (encoding == Encoding::paged && layout.table_of(slice).overflowed() != 0) encoding = Encoding::wide;
   });
 }
 
@@ -197,11 +194,11 @@ SliceLayout<Space, Index> analyse_slices(const Context<Space>& context, Workspac
     layout.pieces = fetch(context.space(), layout.first_pieces + survey.long_rows);
   }
   layout.slices = workspace.template take<Slice>(layout.slice_count());
-  layout.tables = workspace.template take<PageTable>(layout.table_count());
+  layout.tables = workspace.template take<PageTable<Index>>(layout.table_count());
 
   // Sorting scatters the accesses to x and y, so the smallest window that leaves little padding is the best.
   const double most_padded = (on_host<Space> ? 1.05 : 1.15) * static_cast<double>(survey.short_entries);
-  for (const Size window : {1, PageTable::lanes, 8192}) {
+  for (const Size window : {1, PageTable<Index>::lanes, 8192}) {
     if (window > 1 || survey.long_rows > 0) {
       if (layout.order == nullptr) layout.order = workspace.template take<Index>(layout.row_slices * Layout::lanes);
       order_rows(context, A, layout, window);

@@ -15,7 +15,7 @@ enum class Encoding : std::uint8_t {
   wide,   ///< A whole index to a lane.
 };
 
-struct Slice {
+struct alignas(16) Slice {
   std::uint32_t first_step;   ///< In the values.
   std::uint32_t first_index;  ///< The first step in the array of its encoding.
   std::uint16_t steps;
@@ -23,31 +23,32 @@ struct Slice {
   Encoding encoding;
 };
 
-/// The pages that the paged slices of 256 lanes touch.
+/// The pages that the paged slices of 256 lanes touch. A code is a slot, followed by the bits of a place in its page.
+template <class Index>
 struct PageTable {
+  using Word = std::conditional_t<sizeof(Index) <= 4, std::uint32_t, std::uint64_t>;
   static constexpr int lanes = 256;
-  static constexpr int page_bits = 10;
-  static constexpr int slots = 63;
-  static constexpr std::int32_t free_slot = -1;
+  static constexpr unsigned page_size = 1024;
+  static constexpr unsigned slots = 63;
+  static constexpr Word free_slot = 1;
   static constexpr std::uint16_t padding = 0xffff;
-  std::int32_t page[slots];
-  std::int32_t overflowed;
+  Word shift[slots + 1];  ///< From each slot's codes to their columns. The last is in the place of `padding`.
+
+  KOKKOS_FORCEINLINE_FUNCTION Word& overflowed() { return shift[slots]; }
 
   /// The code of a column, whose page is entered if it is new; padding if the table is full.
-  KOKKOS_INLINE_FUNCTION std::uint16_t encode(Size column) {
-    const auto wanted = static_cast<std::int32_t>(column >> page_bits);
-    for (int tried = 0, slot = wanted % slots; tried < slots; ++tried, slot = slot + 1 == slots ? 0 : slot + 1) {
-      std::int32_t found = page[slot];
-      if (found == free_slot) found = Kokkos::atomic_compare_exchange(&page[slot], found, wanted);
-      if (found == free_slot || found == wanted) return static_cast<std::uint16_t>(slot << page_bits | (column & ((1 << page_bits) - 1)));
+  KOKKOS_INLINE_FUNCTION std::uint16_t encode(Word column) {
+    const Word page = column / page_size;
+    for (unsigned tried = 0, slot = page % slots; tried < slots; ++tried, slot = slot + 1 == slots ? 0 : slot + 1) {
+      const Word wanted = (page - slot) * page_size;
+      Word found = shift[slot];
+      if (found == free_slot) found = Kokkos::atomic_compare_exchange(&shift[slot], found, wanted);
+      if (found == free_slot || found == wanted) return static_cast<std::uint16_t>(column - wanted);
     }
     return padding;
   }
 
-  template <class Index>
-  KOKKOS_FORCEINLINE_FUNCTION Index decode(unsigned code) const {
-    return static_cast<Index>(static_cast<Index>(page[code >> page_bits]) << page_bits | (code & ((1U << page_bits) - 1)));
-  }
+  KOKKOS_FORCEINLINE_FUNCTION Word decode(unsigned code) const { return code + shift[code / page_size]; }
 };
 
 /// Entries first, first + stride, ... of a CSR matrix.
@@ -62,6 +63,7 @@ struct LaneSource {
 /// Which entries go to which lane, and their columns.
 template <class Space, class Index>
 struct SliceLayout {
+  using Table = PageTable<Index>;
   static constexpr int lanes = on_host<Space> ? 8 : 32;
   static constexpr int piece_steps = on_host<Space> ? 128 : 16;
   /// In place of a row or of a column.
@@ -80,14 +82,14 @@ struct SliceLayout {
   Index* long_rows;
   Size* first_pieces;  ///< Of each long row, and then their total.
   Slice* slices;
-  PageTable* tables;
+  Table* tables;
   Index* run_starts;
   std::uint16_t* codes;
   Index* columns;
 
   KOKKOS_FORCEINLINE_FUNCTION Size slice_count() const { return row_slices + pieces; }
-  KOKKOS_FORCEINLINE_FUNCTION Size table_count() const { return divide_up(row_slices * lanes, PageTable::lanes); }
-  KOKKOS_FORCEINLINE_FUNCTION PageTable& table_of(Size slice) const { return tables[slice / (PageTable::lanes / lanes)]; }
+  KOKKOS_FORCEINLINE_FUNCTION Size table_count() const { return divide_up(row_slices * lanes, Table::lanes); }
+  KOKKOS_FORCEINLINE_FUNCTION Table& table_of(Size slice) const { return tables[slice / (Table::lanes / lanes)]; }
   KOKKOS_FORCEINLINE_FUNCTION int block_of(Size slice) const { return slice < row_slices ? block : 1; }
 
   KOKKOS_FORCEINLINE_FUNCTION Index row_at(Size position) const {

@@ -53,14 +53,9 @@ struct Tiles {
 
   Sum sum_on_cpu(Size k, Size last) const {
     const auto term = [&](Size at) { return product.term(A.values[at], product.load(A.column(at))); };
-    const auto prefetch_from = [&](Size at) {
-      prefetch(A.values + at, 256 * sizeof(*A.values));
-      prefetch(A.columns + at, 256 * sizeof(*A.columns));
-    };
     Sum even{};
     Sum odd{};
     for (; k + 4 <= last; k += 4) {
-      prefetch_from(k);
       even += term(k);
       odd += term(k + 1);
       even += term(k + 2);

@@ -34,7 +34,7 @@ void fill_indices(const Context<Space>& context, Pattern<Index, Offset> A, Slice
         layout.columns[step * Layout::lanes + lane] = column;
       } else {
         layout.codes[step * Layout::lanes + lane] =
-            j < source.length ? layout.table_of(s).encode(column) : std::uint16_t{PageTable::padding};
+            j < source.length ? layout.table_of(s).encode(column) : std::uint16_t{Layout::Table::padding};
       }
     }
   });

@@ -35,11 +35,17 @@ struct OneVector {
   const Scalar* x;
   Coefficient<Scalar> beta;
   Span<Scalar> y;
+  /// The common case, which is worth a short cut where rows are short.
+  bool assigns = alpha.is_known_to_be(1) && beta.is_known_to_be(0);
 
   KOKKOS_FORCEINLINE_FUNCTION Input load(Size column) const { return x[column]; }
   KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) { return Sum::product(value, input); }
   KOKKOS_FORCEINLINE_FUNCTION Dots store(Size row, const Sum& sum) const {
-    update(y[row], alpha.get(), sum, beta.get());
+    if (assigns) {
+      y[row] = sum.value();
+    } else {
+      update(y[row], alpha.get(), sum, beta.get());
+    }
     return {};
   }
 };
