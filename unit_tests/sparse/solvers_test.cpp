@@ -52,8 +52,8 @@ TYPED_TEST(Solvers, TakeCallablesAndStridedVectors) {
   const auto A = host.csr();
   const Jacobi M(this->context, A);
   const auto b = random.values<TypeParam>(500);
-  const auto multiply = [&](const auto& context, const auto& x, const auto& y) { spmv(context, A, x, y); };
-  const auto precondition = [&](const auto& context, const auto& r, const auto& z) { M(context, r, z); };
+  const auto multiply = [&](const auto& given, const auto& x, const auto& y) { spmv(given, A, x, y); };
+  const auto precondition = [&](const auto& given, const auto& r, const auto& z) { M(given, r, z); };
   const SolveOptions options = reachable<TypeParam>();
   for (const Method method : all_methods) {
     const auto all = view_of(std::vector<TypeParam>(1000, TypeParam{3}));

@@ -69,7 +69,7 @@ std::vector<detail::ValueOf<View>> items_of(const View& view) {
 /// Every `stride`-th item of `all`.
 template <class T>
 Kokkos::View<T*, Kokkos::LayoutStride> strided(const Kokkos::View<T*>& all, Size stride) {
-  return {all.data(), Kokkos::LayoutStride(all.size() / stride, stride)};
+  return Kokkos::View<T*, Kokkos::LayoutStride>(all.data(), Kokkos::LayoutStride(all.size() / stride, stride));
 }
 
 template <class T>
