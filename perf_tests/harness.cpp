@@ -37,7 +37,8 @@ double measure_copy_bandwidth() {
 }
 
 void measure(benchmark::State& state, const Trial& trial) {
-  seconds_of(trial);
+  // Clocks and caches settle after the idle time of the set-up.
+  for (const Kokkos::Timer warming; warming.seconds() < 0.05;) seconds_of(trial);
   double seconds = 0;
   for ([[maybe_unused]] const auto iteration : state) {
     const double once = seconds_of(trial);

@@ -91,6 +91,13 @@ KOKKOS_FORCEINLINE_FUNCTION T load_once(const T* address) {
 #endif
 }
 
+/// Asks a GPU to bring the line that holds an address into the cache that its multiprocessors share.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /// Lets the compiler use shared-memory instructions on a pointer into team scratch.
 KOKKOS_FORCEINLINE_FUNCTION void assume_team_scratch([[maybe_unused]] const void* address) {
 #if defined(__CUDA_ARCH__)

@@ -65,10 +65,37 @@ void for_each_team(const Space& space, const char* label, Size count, const Body
   Kokkos::parallel_for(label, light_weight(policy), TeamKernel<Space, Scratch, Body>{body});
 }
 
-/// The sum over a warp, in every lane. The whole warp calls it.
-template <class Space, class Sum>
+template <class Space, class Scratch, class Body>
+struct WarpKernel {
+  using OfTeam = Scratch[warps_per_team];
+  Size count;
+  Body body;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team<Space, OfTeam>& team) const {
+    const Size index = Size{team.index()} * warps_per_team + team.warp();
+    if (index < count) body(index, team.lane(), team.scratch[team.warp()]);
+  }
+};
+
+/// Calls `body(index, lane, scratch)` on every lane of `count` warps, each with an uninitialised Scratch.
+/// On a CPU a warp is one lane.
+template <class Scratch, class Space, class Body>
+void for_each_warp(const Space& space, const char* label, Size count, const Body& body) {
+  if constexpr (on_host<Space>) {
+    for_each_task(space, label, count, [&](Size index) {
+      Scratch scratch;
+      body(index, 0, scratch);
+    });
+  } else {
+    using Kernel = WarpKernel<Space, Scratch, Body>;
+    for_each_team<typename Kernel::OfTeam>(space, label, divide_up(count, warps_per_team), Kernel{count, body});
+  }
+}
+
+/// The sum over each group of `lanes` neighbours, in all of them. The whole warp calls it.
+template <class Space, int lanes = warp_size<Space>, class Sum>
 KOKKOS_FORCEINLINE_FUNCTION Sum warp_sum(Sum sum, int lane) {
-  for (int distance = warp_size<Space> / 2; distance > 0; distance /= 2) sum += shuffle(sum, lane ^ distance);
+  for (int distance = lanes / 2; distance > 0; distance /= 2) sum += shuffle(sum, lane ^ distance);
   return sum;
 }
 

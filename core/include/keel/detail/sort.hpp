@@ -32,12 +32,40 @@ void sizes_to_starts(const Context<Space>& context, T* sizes, Size count) {
   });
 }
 
-/// One 8-bit digit of a radix sort. A warp takes a chunk of keys in order, with a counter for each digit.
+/// The next free place for each 8-bit digit, in a counting sort by one warp.
+template <class Space>
+struct Buckets {
+  static constexpr int digits = 256;
+  Size next[digits];
+
+  /// Sets each digit's place to `place_of(digit)`.
+  template <class PlaceOf>
+  KOKKOS_FORCEINLINE_FUNCTION void start(int lane, const PlaceOf& place_of) {
+    for (int digit = lane; digit < digits; digit += warp_size<Space>) next[digit] = place_of(digit);
+    warp_barrier();
+  }
+
+  /// Hands a place to each lane that is active, in the lanes' order. The whole warp calls it.
+  KOKKOS_FORCEINLINE_FUNCTION Size take(int lane, unsigned digit, bool active = true) {
+    unsigned peers = ballot(active);
+    for (unsigned bit = 1; !on_host<Space> && bit < digits; bit *= 2) {
+      const unsigned ones = ballot((digit & bit) != 0);
+      peers &= (digit & bit) != 0 ? ones : ~ones;
+    }
+    const int rank = count_bits(peers & ((1U << lane) - 1));
+    const Size place = next[digit] + rank;
+    warp_barrier();
+    if (active && rank == 0) next[digit] += count_bits(peers);
+    warp_barrier();
+    return place;
+  }
+};
+
+/// One digit of a radix sort. A warp takes a chunk of keys in order.
 template <class Space, class Key, class Item>
 struct RadixPass {
-  static constexpr int digits = 256;
+  static constexpr int digits = Buckets<Space>::digits;
   static constexpr Size chunk = on_host<Space> ? 65536 : 1024;
-  using Scratch = Several<Several<Size, digits>, warps_per_team>;
 
   Size count;
   Size chunks;
@@ -49,49 +77,19 @@ struct RadixPass {
   int shift;
   bool moving;  ///< Otherwise it counts, into `starts`.
 
-  /// The lanes that are active and hold the same digit as this one.
-  KOKKOS_FORCEINLINE_FUNCTION static unsigned lanes_with(unsigned digit, bool active) {
-    unsigned lanes = ballot(active);
-    for (unsigned bit = 1; !on_host<Space> && bit < digits; bit *= 2) {
-      const unsigned ones = ballot((digit & bit) != 0);
-      lanes &= (digit & bit) != 0 ? ones : ~ones;
-    }
-    return lanes;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void run(Size index, int lane, Size* next) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Size index, int lane, Buckets<Space>& buckets) const {
     constexpr int lanes = warp_size<Space>;
-    for (int digit = lane; digit < digits; digit += lanes) next[digit] = moving ? starts[digit * chunks + index] : 0;
-    warp_barrier();
+    buckets.start(lane, [&](int digit) { return moving ? starts[digit * chunks + index] : 0; });
     for (Size first = index * chunk; first < min((index + 1) * chunk, count); first += lanes) {
       const Size k = first + lane;
       const Key key = k < count ? keys[k] : 0;
-      const auto digit = static_cast<unsigned>(static_cast<std::uint64_t>(key) >> shift) % digits;
-      const unsigned peers = lanes_with(digit, k < count);
-      const int rank = count_bits(peers & ((1U << lane) - 1));
-      const Size position = next[digit] + rank;
-      warp_barrier();
-      if (k < count && rank == 0) next[digit] += count_bits(peers);
-      warp_barrier();
+      const Size place = buckets.take(lane, static_cast<std::uint64_t>(key) >> shift & (digits - 1), k < count);
       if (k < count && moving) {
-        moved_keys[position] = key;
-        moved_items[position] = items[k];
+        moved_keys[place] = key;
+        moved_items[place] = items[k];
       }
     }
-    for (int digit = lane; !moving && digit < digits; digit += lanes) starts[digit * chunks + index] = next[digit];
-  }
-
-  KOKKOS_FUNCTION void operator()(const Team<Space, Scratch>& team) const {
-    const Size index = Size{team.index()} * warps_per_team + team.warp();
-    if (index < chunks) run(index, team.lane(), team.scratch[team.warp()].item);
-  }
-
-  void launch(const Space& space) const {
-    if constexpr (on_host<Space>) {
-      for_each_task(space, "keel::sort", chunks, [this](Size index) { run(index, 0, Several<Size, digits>().item); });
-    } else {
-      for_each_team<Scratch>(space, "keel::sort", divide_up(chunks, warps_per_team), *this);
-    }
+    for (int digit = lane; !moving && digit < digits; digit += lanes) starts[digit * chunks + index] = buckets.next[digit];
   }
 };
 
@@ -107,10 +105,10 @@ void sort_by_key(const Context<Space>& context, Key* keys, Item* items, Size cou
 
   for (int shift = 0; shift < 64 && (key_limit - 1) >> shift > 0; shift += 8) {
     Pass pass{count, chunks, starts, from.first, from.second, to.first, to.second, shift, false};
-    pass.launch(context.space());
+    for_each_warp<Buckets<Space>>(context.space(), "keel::sort", chunks, pass);
     sizes_to_starts(context, starts, Pass::digits * chunks);
     pass.moving = true;
-    pass.launch(context.space());
+    for_each_warp<Buckets<Space>>(context.space(), "keel::sort", chunks, pass);
     std::swap(from, to);
   }
   if (from.first == keys) return;

@@ -22,7 +22,7 @@ struct RowSurvey {
   KOKKOS_INLINE_FUNCTION void operator+=(const RowSurvey& other) {
     long_rows += other.long_rows;
     short_entries += other.short_entries;
-    if (block != 1) block = greatest_common_divisor(other.block, block);
+    if (block != 1 && block != other.block) block = greatest_common_divisor(other.block, block);
   }
 };
 
@@ -51,20 +51,32 @@ RowSurvey survey_rows(const Context<Space>& context, Pattern<Index, Offset> A) {
   });
 }
 
-/// Orders the short rows by falling length within each window.
+/// Orders the short rows by falling length within each window, whose size is a multiple of the lanes.
 template <class Space, class Index, class Offset>
 void order_rows(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout, Size window) {
   using Layout = SliceLayout<Space, Index>;
-  const Size longest = longest_short_row(A);
+  const int longest = longest_short_row(A);
   const Size positions = layout.row_slices * Layout::lanes;
-  Workspace workspace(context);
-  Size* const keys = workspace.template take<Size>(positions);
-  for_each(context.space(), "keel::plan::order", positions, KOKKOS_LAMBDA(Size row) {
-    const bool is_short = row < A.rows && A.length(row) <= longest;
-    keys[row] = row / window * (longest + 1) + (is_short ? longest - A.length(row) : longest);
-    layout.order[row] = is_short ? static_cast<Index>(row) : Index{Layout::none};
+  for_each_warp<Buckets<Space>>(context.space(), "keel::plan::order", divide_up(positions, window),
+                                KOKKOS_LAMBDA(Size index, int lane, Buckets<Space>& buckets) {
+    constexpr int last_digit = Buckets<Space>::digits - 1;
+    const auto deal_rows = [&](bool placing) {
+      for (Size row = index * window + lane; row < min((index + 1) * window, positions); row += warp_size<Space>) {
+        const bool is_short = row < A.rows && A.length(row) <= longest;
+        const int length = is_short ? static_cast<int>(A.length(row)) : 0;
+        const Size place = buckets.take(lane, last_digit - length * last_digit / longest);
+        if (placing) layout.order[place] = is_short ? static_cast<Index>(row) : Index{Layout::none};
+      }
+    };
+    buckets.start(lane, [](int /*digit*/) { return 0; });
+    deal_rows(false);
+    if (lane == 0) {
+      Size end = min((index + 1) * window, positions);
+      for (int digit = last_digit; digit >= 0; --digit) buckets.next[digit] = end -= buckets.next[digit];
+    }
+    warp_barrier();
+    deal_rows(true);
   });
-  if (window > 1) sort_by_key(context, keys, layout.order, positions, divide_up(positions, window) * (longest + 1));
 }
 
 /// Sets the lengths of the first `count` slices, and returns the sum of their steps.
@@ -198,12 +210,15 @@ SliceLayout<Space, Index> analyse_slices(const Context<Space>& context, Workspac
 
   // Sorting scatters the accesses to x and y, so the smallest window that leaves little padding is the best.
   const double most_padded = (on_host<Space> ? 1.05 : 1.15) * static_cast<double>(survey.short_entries);
-  for (const Size window : {1, PageTable<Index>::lanes, 8192}) {
-    if (window > 1 || survey.long_rows > 0) {
-      if (layout.order == nullptr) layout.order = workspace.template take<Index>(layout.row_slices * Layout::lanes);
+  const auto is_tight = [&] {
+    return static_cast<double>(Layout::lanes * measure_slices(context, A, layout, layout.row_slices)) <= most_padded;
+  };
+  if (survey.long_rows > 0 || !is_tight()) {
+    layout.order = workspace.template take<Index>(layout.row_slices * Layout::lanes);
+    for (const Size window : {PageTable<Index>::lanes, 4096}) {
       order_rows(context, A, layout, window);
+      if (is_tight()) break;
     }
-    if (static_cast<double>(Layout::lanes * measure_slices(context, A, layout, layout.row_slices)) <= most_padded) break;
   }
   if (layout.pieces > 0) measure_slices(context, A, layout, layout.slice_count());
   choose_encodings(context, A, layout);

@@ -65,7 +65,7 @@ template <class Space, class Index>
 struct SliceLayout {
   using Table = PageTable<Index>;
   static constexpr int lanes = on_host<Space> ? 8 : 32;
-  static constexpr int piece_steps = on_host<Space> ? 128 : 16;
+  static constexpr int piece_steps = on_host<Space> ? 128 : 20;
   /// In place of a row or of a column.
   static constexpr Index none = largest<Index>;
 

@@ -19,6 +19,13 @@ struct SlicesOnGpu {
   Product product;
   Sum* piece_sums;
 
+  /// Starts on the first of `count` items, a cache line to each lane: more than the registers could have under way.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static void prefetch_lines(const T* items, int count, int lane) {
+    const int i = lane * static_cast<int>(128 / sizeof(T));
+    if (i < count) prefetch(items + i);
+  }
+
   /// Adds `count` indices, each with `width` entries of its block, or fewer at the ends of the slice and of the block.
   /// There is no branch between the loads, so all are under way together.
   template <int count, int width, class Columns>
@@ -50,6 +57,11 @@ struct SlicesOnGpu {
     constexpr int count = batch / width;
     const int block = blocked ? layout.block : 1;
     const Scalar* value = values + Size{slice.first_step} * lanes;
+    // Scattered columns need all of the cache for x.
+    if constexpr (!std::is_same_v<Columns, WideColumns<Index>>) {
+      prefetch_lines(value, slice.steps * lanes, lane);
+      if (!blocked && Columns::lane_step != 0) prefetch_lines(columns.next, slice.steps * lanes, lane);
+    }
     value += lane;
     columns.next += lane * Columns::lane_step;
     Sum sum{};

@@ -18,15 +18,24 @@ void multiply_by_slices(const Context<Space>& context, const SliceLayout<Space, 
                Kernel{layout, values, product, piece_sums}, StoreAt<Dots>{dots});
   if (layout.pieces == 0) return;
 
-  const auto finish_long_row = KOKKOS_LAMBDA(Size i) {
-    Sum sum{};
-    KEEL_UNROLL(8)
-    for (Size piece = layout.first_pieces[i]; piece < layout.first_pieces[i + 1]; ++piece) sum += piece_sums[piece];
-    return product.store(layout.long_rows[i], sum);
-  };
-  reduce<Dots>(context, "keel::spmv::long_rows", {layout.long_row_count, 4096, team_size},
-               SumOfTerms<Space, Dots, decltype(finish_long_row)>{finish_long_row},
-               KOKKOS_LAMBDA(const Dots& total) { *dots += total; });
+  // Most long rows have few pieces, so a warp takes several of them.
+  constexpr int lanes = min(warp_size<Space>, 4);
+  reduce<Dots>(
+      context, "keel::spmv::long_rows", {round_up(layout.long_row_count * lanes, warp_size<Space>), 4096, team_size},
+      KOKKOS_LAMBDA(const Share<Space>& share) {
+        Dots part{};
+        share.each([&](Size position) {
+          const Size i = min(position / lanes, layout.long_row_count - 1);
+          const Index row = layout.long_rows[i];
+          Sum sum{};
+          KEEL_UNROLL(8)
+          for (Size k = layout.first_pieces[i] + position % lanes; k < layout.first_pieces[i + 1]; k += lanes) sum += piece_sums[k];
+          sum = warp_sum<Space, lanes>(sum, static_cast<int>(position % warp_size<Space>));
+          if (position == i * lanes) part += product.store(row, sum);
+        });
+        return part;
+      },
+      KOKKOS_LAMBDA(const Dots& total) { *dots += total; });
 }
 
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>

@@ -18,6 +18,21 @@ std::uint64_t fingerprint(const Context<Space>& context, Pattern<Index, Offset> 
       });
 }
 
+/// Calls `store(i, load(i))` for each i below `count`; `load` must bear a few more. It loads several at a time, so that
+/// a GPU fetches each cache line of a row once.
+template <class Load, class Store>
+KOKKOS_FORCEINLINE_FUNCTION void copy_in_batches(int count, const Load& load, const Store& store) {
+  constexpr int batch = 8;
+  for (int i = 0; i < count; i += batch) {
+    decltype(load(0)) loaded[batch];
+    for (int u = 0; u < batch; ++u) loaded[u] = load(i + u);
+    KEEL_UNROLL(8)
+    for (int u = 0; u < batch; ++u) {
+      if (i + u < count) store(i + u, loaded[u]);
+    }
+  }
+}
+
 template <class Space, class Index, class Offset>
 void fill_indices(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout) {
   using Layout = SliceLayout<Space, Index>;
@@ -25,18 +40,19 @@ void fill_indices(const Context<Space>& context, Pattern<Index, Offset> A, Slice
     const Slice slice = layout.slices[s];
     if (slice.encoding == Encoding::run && lane > 0) return;
     const LaneSource source = layout.source(A, s, lane);
-    Size step = slice.first_index;
-    for (int j = 0; j < slice.steps; j += layout.block_of(s), ++step) {
-      const Index column = j < source.length ? A.columns[source.entry(j)] : Index{Layout::none};
+    const int block = layout.block_of(s);
+    const auto column_at = [&](int i) { return i * block < source.length ? A.columns[source.entry(i * block)] : Index{Layout::none}; };
+    copy_in_batches(slice.steps / block, column_at, [&](int i, Index column) {
+      const Size step = Size{slice.first_index} + i;
       if (slice.encoding == Encoding::run) {
         layout.run_starts[step] = column;
       } else if (slice.encoding == Encoding::wide) {
         layout.columns[step * Layout::lanes + lane] = column;
       } else {
         layout.codes[step * Layout::lanes + lane] =
-            j < source.length ? layout.table_of(s).encode(column) : std::uint16_t{Layout::Table::padding};
+            column != Layout::none ? layout.table_of(s).encode(column) : std::uint16_t{Layout::Table::padding};
       }
-    }
+    });
   });
 }
 
@@ -50,17 +66,12 @@ void fill_values(const Context<Space>& context, CsrArrays<Scalar, Index, Offset>
     return;
   }
   for_each_lane(context, "keel::plan::values", layout, layout.slice_count(), KOKKOS_LAMBDA(Size s, int lane) {
-    constexpr int batch = 8;
+    constexpr int lanes = SliceLayout<Space, Index>::lanes;
     const Slice slice = layout.slices[s];
     const LaneSource source = layout.source(A, s, lane);
-    for (int j = 0; j < slice.steps; j += batch) {
-      // Loaded together, so that a GPU fetches each of the row's cache lines once.
-      Scalar loaded[batch];
-      for (int u = 0; u < batch; ++u) loaded[u] = j + u < source.length ? A.values[source.entry(j + u)] : Scalar{};
-      for (int u = 0; u < batch; ++u) {
-        if (j + u < slice.steps) values[(Size{slice.first_step} + j + u) * SliceLayout<Space, Index>::lanes + lane] = loaded[u];
-      }
-    }
+    copy_in_batches(
+        slice.steps, [&](int j) { return j < source.length ? A.values[source.entry(j)] : Scalar{}; },
+        [&](int j, const Scalar& value) { values[(Size{slice.first_step} + j) * lanes + lane] = value; });
   });
 }
 
