@@ -91,12 +91,19 @@ KOKKOS_FORCEINLINE_FUNCTION T load_once(const T* address) {
 #endif
 }
 
-/// Asks a GPU to bring the line that holds an address into the cache that its multiprocessors share.
-KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
+/// Asks for the line that holds `items[i]` to be brought into the second-level cache. It may be past the array's end.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch(const T* items, Size i) {
+  [[maybe_unused]] const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(items) + i * sizeof(T);
 #if defined(__CUDA_ARCH__)
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#elif !defined(__HIP_DEVICE_COMPILE__)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
 #endif
 }
+
+/// How many items ahead of a stream a CPU prefetches: its own prefetcher stops at the end of each page.
+inline constexpr int prefetch_distance = 1024;
 
 /// Lets the compiler use shared-memory instructions on a pointer into team scratch.
 KOKKOS_FORCEINLINE_FUNCTION void assume_team_scratch([[maybe_unused]] const void* address) {

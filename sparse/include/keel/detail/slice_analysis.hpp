@@ -95,7 +95,7 @@ Size measure_slices(const Context<Space>& context, Pattern<Index, Offset> A, Sli
     Slice& measured = layout.slices[slice];
     measured.steps = static_cast<std::uint16_t>(most);
     measured.full_steps = static_cast<std::uint16_t>(fewest);
-    measured.encoding = is_piece ? Encoding::wide : most == fewest && layout.block == 1 ? Encoding::run : Encoding::paged;
+    measured.encoding = is_piece ? Encoding::wide : most == fewest && layout.block == 1 ? Encoding::run : Encoding::coded;
     return Size{most};
   });
 }
@@ -126,41 +126,69 @@ void for_each_lane(const Context<Space>& context, const char* label, const Slice
   });
 }
 
-/// Demotes each slice from the best encoding that its lengths allow to the best that its columns allow.
-/// Lanes may race to write a verdict, but all write the same one.
+/// Sets the codebooks, and makes the slices that overflow theirs wide.
 template <class Space, class Index, class Offset>
-void choose_encodings(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout) {
-  const char* const label = "keel::plan::encodings";
-  for_each_lane(context, label, layout, layout.row_slices, KOKKOS_LAMBDA(Size slice, int lane) {
-    if (layout.slices[slice].encoding != Encoding::run) return;
-    const LaneSource leader = layout.source(A, slice, 0);
-    const LaneSource own = layout.source(A, slice, lane);
-    bool follows = true;
-    KEEL_UNROLL(4)
-    for (int j = 0; j < own.length; ++j) follows &= A.column(own.first + j) == A.column(leader.first + j) + lane;
-    if (!follows) layout.slices[slice].encoding = Encoding::paged;
+void find_base_columns(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout) {
+  for_each(context.space(), "keel::plan::codebooks", layout.row_slices, [=](Size slice) {
+    Size lowest = A.cols;
+    Size highest = 0;
+    for (int lane = 0; lane < layout.lanes; ++lane) {
+      const LaneSource own = layout.source(A, slice, lane);
+      if (own.length == 0) continue;
+      lowest = min(lowest, A.column(own.first));
+      highest = max(highest, A.column(own.entry(own.length - 1)));
+    }
+    layout.codebook_of(slice).base = lowest;
+    Encoding& encoding = layout.slices[slice].encoding;
+    if (encoding == Encoding::coded && highest - lowest >= no_code) encoding = Encoding::wide;
   });
+}
 
+/// The same on a GPU.
+template <class Space, class Index, class Offset>
+void fill_page_tables(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout) {
   using Table = PageTable<Index>;
-  for_each(context.space(), label, layout.table_count() * Table::slots, KOKKOS_LAMBDA(Size i) {
-    Table& table = layout.tables[i / Table::slots];
+  const char* const label = "keel::plan::codebooks";
+  for_each(context.space(), label, layout.codebook_count() * Table::slots, KOKKOS_LAMBDA(Size i) {
+    Table& table = layout.codebooks[i / Table::slots];
     table.shift[i % Table::slots] = Table::free_slot;
     if (i % Table::slots == 0) table.overflowed() = 0;
   });
   for_each_lane(context, label, layout, layout.row_slices, KOKKOS_LAMBDA(Size slice, int lane) {
-    Table& table = layout.table_of(slice);
-    if (layout.slices[slice].encoding != Encoding::paged || table.overflowed() != 0) return;
+    Table& table = layout.codebook_of(slice);
+    if (layout.slices[slice].encoding != Encoding::coded || table.overflowed() != 0) return;
     const LaneSource own = layout.source(A, slice, lane);
     for (int j = 0; j < own.length; j += layout.block) {
-      if (table.encode(A.column(own.entry(j))) != Table::padding) continue;
+      if (table.encode(A.column(own.entry(j))) != no_code) continue;
       table.overflowed() = 1;
       return;
     }
   });
   for_each(context.space(), label, layout.row_slices, KOKKOS_LAMBDA(Size slice) {
     Encoding& encoding = layout.slices[slice].encoding;
-    if (encoding == Encoding::paged && layout.table_of(slice).overflowed() != 0) encoding = Encoding::wide;
+    if (encoding == Encoding::coded && layout.codebook_of(slice).overflowed() != 0) encoding = Encoding::wide;
   });
+}
+
+/// Demotes each slice from the best encoding that its lengths allow to the best that its columns allow.
+/// Lanes may race to write a verdict, but all write the same one.
+template <class Space, class Index, class Offset>
+void choose_encodings(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout) {
+  for_each_lane(context, "keel::plan::runs", layout, layout.row_slices, KOKKOS_LAMBDA(Size slice, int lane) {
+    if (layout.slices[slice].encoding != Encoding::run) return;
+    const LaneSource leader = layout.source(A, slice, 0);
+    const LaneSource own = layout.source(A, slice, lane);
+    bool follows = true;
+    KEEL_UNROLL(4)
+    for (int j = 0; j < own.length; ++j) follows &= A.column(own.first + j) == A.column(leader.first + j) + lane;
+    if (!follows) layout.slices[slice].encoding = Encoding::coded;
+  });
+
+  if constexpr (on_host<Space>) {
+    find_base_columns(context, A, layout);
+  } else {
+    fill_page_tables(context, A, layout);
+  }
 }
 
 /// Gives each slice its place in the values and in its index array, and sets the arrays' sizes.
@@ -206,7 +234,7 @@ SliceLayout<Space, Index> analyse_slices(const Context<Space>& context, Workspac
     layout.pieces = fetch(context.space(), layout.first_pieces + survey.long_rows);
   }
   layout.slices = workspace.template take<Slice>(layout.slice_count());
-  layout.tables = workspace.template take<PageTable<Index>>(layout.table_count());
+  layout.codebooks = workspace.template take<typename Layout::Codebook>(layout.codebook_count());
 
   // Sorting scatters the accesses to x and y, so the smallest window that leaves little padding is the best.
   const double most_padded = (on_host<Space> ? 1.05 : 1.15) * static_cast<double>(survey.short_entries);
@@ -215,7 +243,7 @@ SliceLayout<Space, Index> analyse_slices(const Context<Space>& context, Workspac
   };
   if (survey.long_rows > 0 || !is_tight()) {
     layout.order = workspace.template take<Index>(layout.row_slices * Layout::lanes);
-    for (const Size window : {PageTable<Index>::lanes, 4096}) {
+    for (const Size window : {256, 4096}) {
       order_rows(context, A, layout, window);
       if (is_tight()) break;
     }

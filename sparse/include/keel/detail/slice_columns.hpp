@@ -16,15 +16,15 @@ struct RunColumns {
   KOKKOS_FORCEINLINE_FUNCTION static Size column(Index index, int lane) { return static_cast<Size>(index) + lane; }
 };
 
-template <class Index>
-struct PagedColumns {
+template <class Codebook>
+struct CodedColumns {
   static constexpr int lane_step = 1;
-  static constexpr unsigned padding = PageTable<Index>::padding;
+  static constexpr unsigned padding = no_code;
   const std::uint16_t* next;
-  const PageTable<Index>& table;
+  const Codebook& codebook;
 
   KOKKOS_FORCEINLINE_FUNCTION unsigned at(int i) const { return load_once(next + i); }
-  KOKKOS_FORCEINLINE_FUNCTION Size column(unsigned code, int /*lane*/) const { return static_cast<Size>(table.decode(code)); }
+  KOKKOS_FORCEINLINE_FUNCTION Size column(unsigned code, int /*lane*/) const { return static_cast<Size>(codebook.decode(code)); }
 };
 
 template <class Index>
@@ -45,7 +45,7 @@ KOKKOS_FORCEINLINE_FUNCTION auto with_columns(const SliceLayout<Space, Index>& l
   };
   const Size first = Size{slice.first_index} * SliceLayout<Space, Index>::lanes;
   if (slice.encoding == Encoding::run) return body(RunColumns<Index>{layout.run_starts + slice.first_index}, std::false_type());
-  if (slice.encoding == Encoding::paged) return blocked_or_not(PagedColumns<Index>{layout.codes + first, layout.table_of(s)});
+  if (slice.encoding == Encoding::coded) return blocked_or_not(CodedColumns<typename SliceLayout<Space, Index>::Codebook>{layout.codes + first, layout.codebook_of(s)});
   return blocked_or_not(WideColumns<Index>{layout.columns + first});
 }
 

@@ -5,13 +5,14 @@
 // a slice whose lanes share the row. SpMV is bound by memory, so each slice takes the smallest Encoding that fits it.
 #pragma once
 
+#include <keel/detail/codebooks.hpp>
 #include <keel/detail/csr_arrays.hpp>
 
 namespace keel::detail {
 
 enum class Encoding : std::uint8_t {
   run,    ///< The lanes' columns are consecutive, as on a stencil: one index to a step.
-  paged,  ///< 16 bits to a lane: a slot in a table of pages of columns, and a place in that page.
+  coded,  ///< 16 bits to a lane, which a codebook turns into a column.
   wide,   ///< A whole index to a lane.
 };
 
@@ -21,34 +22,6 @@ struct alignas(16) Slice {
   std::uint16_t steps;
   std::uint16_t full_steps;  ///< Those in which no lane is padding.
   Encoding encoding;
-};
-
-/// The pages that the paged slices of 256 lanes touch. A code is a slot, followed by the bits of a place in its page.
-template <class Index>
-struct PageTable {
-  using Word = std::conditional_t<sizeof(Index) <= 4, std::uint32_t, std::uint64_t>;
-  static constexpr int lanes = 256;
-  static constexpr unsigned page_size = 1024;
-  static constexpr unsigned slots = 63;
-  static constexpr Word free_slot = 1;
-  static constexpr std::uint16_t padding = 0xffff;
-  Word shift[slots + 1];  ///< From each slot's codes to their columns. The last is in the place of `padding`.
-
-  KOKKOS_FORCEINLINE_FUNCTION Word& overflowed() { return shift[slots]; }
-
-  /// The code of a column, whose page is entered if it is new; padding if the table is full.
-  KOKKOS_INLINE_FUNCTION std::uint16_t encode(Word column) {
-    const Word page = column / page_size;
-    for (unsigned tried = 0, slot = page % slots; tried < slots; ++tried, slot = slot + 1 == slots ? 0 : slot + 1) {
-      const Word wanted = (page - slot) * page_size;
-      Word found = shift[slot];
-      if (found == free_slot) found = Kokkos::atomic_compare_exchange(&shift[slot], found, wanted);
-      if (found == free_slot || found == wanted) return static_cast<std::uint16_t>(column - wanted);
-    }
-    return padding;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION Word decode(unsigned code) const { return code + shift[code / page_size]; }
 };
 
 /// Entries first, first + stride, ... of a CSR matrix.
@@ -63,7 +36,7 @@ struct LaneSource {
 /// Which entries go to which lane, and their columns.
 template <class Space, class Index>
 struct SliceLayout {
-  using Table = PageTable<Index>;
+  using Codebook = std::conditional_t<on_host<Space>, BaseColumn<Index>, PageTable<Index>>;
   static constexpr int lanes = on_host<Space> ? 8 : 32;
   static constexpr int piece_steps = on_host<Space> ? 128 : 20;
   /// In place of a row or of a column.
@@ -82,14 +55,14 @@ struct SliceLayout {
   Index* long_rows;
   Size* first_pieces;  ///< Of each long row, and then their total.
   Slice* slices;
-  Table* tables;
+  Codebook* codebooks;
   Index* run_starts;
   std::uint16_t* codes;
   Index* columns;
 
   KOKKOS_FORCEINLINE_FUNCTION Size slice_count() const { return row_slices + pieces; }
-  KOKKOS_FORCEINLINE_FUNCTION Size table_count() const { return divide_up(row_slices * lanes, Table::lanes); }
-  KOKKOS_FORCEINLINE_FUNCTION Table& table_of(Size slice) const { return tables[slice / (Table::lanes / lanes)]; }
+  KOKKOS_FORCEINLINE_FUNCTION Size codebook_count() const { return divide_up(row_slices * lanes, Codebook::lanes); }
+  KOKKOS_FORCEINLINE_FUNCTION Codebook& codebook_of(Size slice) const { return codebooks[slice / (Codebook::lanes / lanes)]; }
   KOKKOS_FORCEINLINE_FUNCTION int block_of(Size slice) const { return slice < row_slices ? block : 1; }
 
   KOKKOS_FORCEINLINE_FUNCTION Index row_at(Size position) const {

@@ -66,11 +66,14 @@ struct SlicesOnCpu {
     LaneSums<Product, lanes> sums;
     const auto add_steps = [&](int steps, auto padded) {
       for (const Scalar* const end = value + steps * lanes; value < end; columns.next += Columns::lane_step == 0 ? 1 : lanes) {
+        if (Columns::lane_step != 0) prefetch(columns.next, prefetch_distance);
+        decltype(columns.at(0)) index[lanes];
+        for (int lane = 0; lane < lanes; ++lane) index[lane] = columns.at(lane * Columns::lane_step);
         int offset = 0;
         do {
+          prefetch(value, prefetch_distance);
           sums.add(value, [&](int lane) {
-            const auto index = columns.at(lane * Columns::lane_step);
-            return padded && index == Columns::padding ? typename Product::Input{} : product.load(columns.column(index, lane) + offset);
+            return padded && index[lane] == Columns::padding ? typename Product::Input{} : product.load(columns.column(index[lane], lane) + offset);
           });
           value += lanes;
         } while (++offset < block);

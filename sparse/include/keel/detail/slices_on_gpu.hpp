@@ -23,7 +23,7 @@ struct SlicesOnGpu {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static void prefetch_lines(const T* items, int count, int lane) {
     const int i = lane * static_cast<int>(128 / sizeof(T));
-    if (i < count) prefetch(items + i);
+    if (i < count) prefetch(items, i);
   }
 
   /// Adds `count` indices, each with `width` entries of its block, or fewer at the ends of the slice and of the block.

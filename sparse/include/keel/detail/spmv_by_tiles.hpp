@@ -56,30 +56,37 @@ struct Tiles {
     Sum even{};
     Sum odd{};
     for (; k + 4 <= last; k += 4) {
+      prefetch(A.values, k + prefetch_distance);
+      prefetch(A.columns, k + prefetch_distance);
       even += term(k);
       odd += term(k + 1);
       even += term(k + 2);
       odd += term(k + 3);
     }
-    for (; k < last; ++k) even += term(k);
+    if (k + 2 <= last) {
+      even += term(k++);
+      odd += term(k++);
+    }
+    if (k < last) even += term(k);
     even += odd;
     return even;
   }
 
-  void multiply_on_cpu(Size index) const {
-    const Tile tile = tile_at(index);
+  /// Stores to y cannot change a copy of `self`, so it stays in registers.
+  [[gnu::noinline, gnu::flatten]] static void multiply_on_cpu(const Tiles self, Size index) {
+    const Tile tile = self.tile_at(index);
     Size row = tile.first_row;
     Size k = tile.first_entry;
-    if (tile.rows > 0 && A.start(row) < k) {
-      heads[index] = sum_on_cpu(k, A.start(++row));
-      k = A.start(row);
+    if (tile.rows > 0 && self.A.start(row) < k) {
+      self.heads[index] = self.sum_on_cpu(k, self.A.start(++row));
+      k = self.A.start(row);
     }
     for (; row < tile.first_row + tile.rows; ++row) {
-      const Size last = A.start(row + 1);
-      product.store(row, sum_on_cpu(k, last));
+      const Size last = self.A.start(row + 1);
+      self.product.store(row, self.sum_on_cpu(k, last));
       k = last;
     }
-    tails[index] = sum_on_cpu(k, tile.first_entry + tile.entries);
+    self.tails[index] = self.sum_on_cpu(k, tile.first_entry + tile.entries);
   }
 
   /// Every load is coalesced, and all of a thread's are under way before it needs the first.
@@ -157,7 +164,7 @@ void multiply_by_tiles(const Context<Space>& context, const Matrix& A, const Pro
 
   for_each(context.space(), "keel::spmv::cut", count + 1, KOKKOS_LAMBDA(Size index) { tiles.find_first_row(index); });
   if constexpr (on_host<Space>) {
-    for_each_task(context.space(), "keel::spmv::tiles", count, [&](Size index) { tiles.multiply_on_cpu(index); });
+    for_each_task(context.space(), "keel::spmv::tiles", count, [&](Size index) { Kernel::multiply_on_cpu(tiles, index); });
   } else {
     for_each_team<typename Kernel::Scratch, 4>(context.space(), "keel::spmv::tiles", count, tiles);
   }

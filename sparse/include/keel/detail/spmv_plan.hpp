@@ -50,7 +50,7 @@ void fill_indices(const Context<Space>& context, Pattern<Index, Offset> A, Slice
         layout.columns[step * Layout::lanes + lane] = column;
       } else {
         layout.codes[step * Layout::lanes + lane] =
-            column != Layout::none ? layout.table_of(s).encode(column) : std::uint16_t{Layout::Table::padding};
+            column != Layout::none ? layout.codebook_of(s).encode(column) : std::uint16_t{no_code};
       }
     });
   });
@@ -84,10 +84,10 @@ void each_array(SpmvPlan<Space, Scalar, Index, Offset>& plan, const Visit& visit
   visit(plan.values, plan.sliced ? layout.steps * lanes : plan.pattern.nnz);
   if (plan.sliced) {
     visit(layout.run_starts, index_steps(Encoding::run));
-    visit(layout.codes, index_steps(Encoding::paged) * lanes);
+    visit(layout.codes, index_steps(Encoding::coded) * lanes);
     visit(layout.columns, index_steps(Encoding::wide) * lanes);
     visit(layout.slices, layout.slice_count());
-    visit(layout.tables, index_steps(Encoding::paged) > 0 ? layout.table_count() : 0);
+    visit(layout.codebooks, index_steps(Encoding::coded) > 0 ? layout.codebook_count() : 0);
     visit(layout.order, layout.order != nullptr ? layout.row_slices * lanes : 0);
     visit(layout.long_rows, layout.long_row_count);
     visit(layout.first_pieces, layout.pieces > 0 ? layout.long_row_count + 1 : 0);
