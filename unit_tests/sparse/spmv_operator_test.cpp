@@ -14,7 +14,7 @@ TEST(SpmvOperator, TheTestPatternsReachEveryStorage) {
     return plan.sliced ? plan.layout.index_steps[static_cast<int>(encoding)] : 0;
   };
   EXPECT_GT(steps("stencil", Encoding::run), 0);
-  EXPECT_GT(steps("banded", Encoding::paged), 0);
+  EXPECT_GT(steps("banded", Encoding::coded), 0);
   EXPECT_GT(steps("scattered", Encoding::wide), 0);
   EXPECT_NE(plan_for("banded").layout.order, nullptr);
   EXPECT_EQ(plan_for("blocks").layout.block, 3);

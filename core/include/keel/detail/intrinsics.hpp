@@ -103,7 +103,7 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch(const T* items, Size i) {
 }
 
 /// How many items ahead of a stream a CPU prefetches: its own prefetcher stops at the end of each page.
-inline constexpr int prefetch_distance = 1024;
+inline constexpr int prefetch_distance = 2048;
 
 /// Lets the compiler use shared-memory instructions on a pointer into team scratch.
 KOKKOS_FORCEINLINE_FUNCTION void assume_team_scratch([[maybe_unused]] const void* address) {

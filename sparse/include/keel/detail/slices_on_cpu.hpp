@@ -63,10 +63,16 @@ struct SlicesOnCpu {
   LaneSums<Product, lanes> sum_lanes(const Slice& slice, Columns columns) const {
     const int block = blocked ? layout.block : 1;
     const Scalar* value = values + Size{slice.first_step} * lanes;
+    // Scattered columns miss the caches, so their inputs are asked for some steps early.
+    const Size wide_steps_after = layout.index_steps[static_cast<int>(Encoding::wide)] - slice.first_index - slice.steps;
+    const auto ahead = static_cast<int>(min<Size>(max<Size>(wide_steps_after, 0), 32));
     LaneSums<Product, lanes> sums;
     const auto add_steps = [&](int steps, auto padded) {
       for (const Scalar* const end = value + steps * lanes; value < end; columns.next += Columns::lane_step == 0 ? 1 : lanes) {
         if (Columns::lane_step != 0) prefetch(columns.next, prefetch_distance);
+        if constexpr (std::is_same_v<Columns, WideColumns<Index>>) {
+          for (int lane = 0; lane < lanes; ++lane) product.expect(columns.at(ahead * lanes + lane));
+        }
         decltype(columns.at(0)) index[lanes];
         for (int lane = 0; lane < lanes; ++lane) index[lane] = columns.at(lane * Columns::lane_step);
         int offset = 0;

@@ -1,5 +1,6 @@
 // The vectors' side of y = alpha A x + beta y. A kernel knows the matrix's storage, and leaves the rest to a Product:
 //   Input load(column)           what it needs of x
+//   void expect(column)          a hint that a load will follow; the column may be out of range
 //   Sum term(value, input)       one term of a row
 //   Dots store(row, sum)         finishes a row, and returns its share of any fused dot products
 #pragma once
@@ -39,6 +40,7 @@ struct OneVector {
   bool assigns = alpha.is_known_to_be(1) && beta.is_known_to_be(0);
 
   KOKKOS_FORCEINLINE_FUNCTION Input load(Size column) const { return x[column]; }
+  void expect(Size column) const { prefetch(x, column); }
   KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) { return Sum::product(value, input); }
   KOKKOS_FORCEINLINE_FUNCTION Dots store(Size row, const Sum& sum) const {
     if (assigns) {
@@ -64,6 +66,7 @@ struct FourVectors {
     for (int v = 0; v < width; ++v) input[v] = operands.x(column, min<Size>(v, operands.x.cols - 1));
     return input;
   }
+  void expect(Size /*column*/) const {}
   KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) {
     Sum sum;
     for (int v = 0; v < width; ++v) sum[v] = PlainSum<Scalar>::product(value, input[v]);
@@ -103,6 +106,7 @@ struct VectorWithDots {
   const Scalar* w;
 
   KOKKOS_FORCEINLINE_FUNCTION Input load(Size column) const { return x[column]; }
+  void expect(Size column) const { prefetch(x, column); }
   KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) { return Sum::product(value, input); }
   KOKKOS_FORCEINLINE_FUNCTION Dots store(Size row, const Sum& sum) const {
     const Dots dots = Dots::of(w[row], sum.value());
