@@ -88,6 +88,16 @@ class EntryParser {
   }
 
   static LineRun measure(std::string_view text) {
+    // Lines that all begin with a digit or a sign are all entries, and this loop vectorises.
+    int later_lines = 0;
+    int others = text[0] < '+' ? 1 : 0;
+    for (std::size_t i = 1; i < text.size(); ++i) {
+      const int begins = text[i - 1] == '\n' ? 1 : 0;
+      later_lines += begins;
+      others |= begins & (text[i] < '+' ? 1 : 0);
+    }
+    if (others == 0) return {later_lines + 1, later_lines + 1};
+
     LineRun size{};
     for (; !text.empty(); ++size.line) size.entry += Fields(take_line(text)).has_data() ? 1 : 0;
     return size;
@@ -113,7 +123,7 @@ class EntryParser {
     grow(entries_.values);
   }
 
-  void parse_piece(Piece& piece) const {
+  [[gnu::flatten]] void parse_piece(Piece& piece) const {
     LineRun at = piece.start;
     try {
       for (std::string_view text = piece.text; !text.empty(); ++at.line) {

@@ -15,12 +15,12 @@ struct BadLine : Error {
 };
 
 template <class... Parts>
-[[noreturn]] void refuse_line(const Parts&... reason) {
+[[noreturn, gnu::noinline]] void refuse_line(const Parts&... reason) {
   throw BadLine(ErrorCode::bad_file, reason...);
 }
 
 /// The text in quotes, shortened, with unprintable bytes escaped.
-std::string quote(std::string_view text);
+[[gnu::noinline]] std::string quote(std::string_view text);
 
 /// Removes the first line from `text`, and returns it without its line feed.
 inline std::string_view take_line(std::string_view& text) {
@@ -38,7 +38,7 @@ class Fields {
   [[nodiscard]] bool has_data() const { return !empty() && *next_ != '%'; }
 
   /// `what` names the field in a message.
-  std::string_view word(const char* what);
+  [[gnu::noinline]] std::string_view word(const char* what);
 
   /// A Size, std::uint64_t, float or double.
   template <class Number>
@@ -66,7 +66,7 @@ class Fields {
 
   /// Reads the spellings that from_chars does not, and refuses all else.
   template <class Number>
-  static Number unusual_number(std::string_view text, const char* what);
+  [[gnu::noinline]] static Number unusual_number(std::string_view text, const char* what);
 
   const char* next_;
   const char* end_;

@@ -21,7 +21,7 @@ struct OpenFile {
   bool more_lines();
 
   template <class... Parts>
-  [[noreturn]] void refuse(ErrorCode code, Size at_line, const Parts&... reason) const {
+  [[noreturn, gnu::noinline]] void refuse(ErrorCode code, Size at_line, const Parts&... reason) const {
     throw FileError(code, name_, at_line, concatenate(reason...));
   }
 

@@ -24,7 +24,7 @@ template <class Space, class Body>
 void for_each_owner(const Space& space, const char* label, Size count, Size work, const Body& body) {
   const Size tasks = min<Size>(min<Size>(space.concurrency(), 16), work / 16384 + 1);
   const Size range = divide_up(count, tasks);
-  for_each_task(space, label, tasks, [&](Size task) { body(task * range, min((task + 1) * range, count)); });
+  for_each_task(space, label, tasks, [&](Size task) { body(min(task * range, count), min((task + 1) * range, count)); });
 }
 
 template <class Space, class Scalar, class Index, class Offset>
@@ -53,22 +53,39 @@ void sort_each_row(const Context<Space>& context, Size rows, CsrOutput<Scalar, I
 /// A counting sort, which needs no memory beyond its result.
 template <class Space, class Scalar, class Index, class Offset>
 void group_on_host(const Context<Space>& context, Triplets<Scalar, Index> in, CsrOutput<Scalar, Index, Offset> out) {
-  const auto each_triplet = [&](const auto& body) {
+  constexpr Size batch = 512;
+  const auto each_batch = [&](const auto& body) {
     for_each_owner(context.space(), "keel::group_by_row", in.rows, in.row.size, [&](Size first, Size last) {
-      for (Size k = 0; k < in.row.size; ++k) {
-        const auto row = static_cast<Size>(in.row[k]);
-        if (row >= first && row < last) body(row, k);
+      // A batch is picked without a branch, which shuffled rows would mispredict.
+      Size picked[batch];
+      for (Size start = 0; start < in.row.size; start += batch) {
+        int count = 0;
+        for (Size k = start; k < min(start + batch, in.row.size); ++k) {
+          picked[count] = k;
+          count += static_cast<int>(static_cast<std::uint64_t>(in.row[k] - first) < static_cast<std::uint64_t>(last - first));
+        }
+        body(picked, count);
       }
     });
   };
   // Each row's counter runs from its start to its end, which is the next row's offset.
   Offset* const next = out.offsets + 1;
   for_each(context.space(), "keel::group_by_row", in.rows + 1, [=](Size i) { out.offsets[i] = 0; });
-  each_triplet([=](Size row, Size /*k*/) { ++next[row]; });
+  each_batch([=](const Size* picked, int count) {
+    for (int i = 0; i < count; ++i) ++next[in.row[picked[i]]];
+  });
   if (in.rows > 0) sizes_to_starts(context, next, in.rows - 1);
-  each_triplet([=](Size row, Size k) {
-    out.columns[next[row]] = in.column[k];
-    out.values[next[row]++] = in.value[k];
+  each_batch([=](const Size* picked, int count) {
+    Size places[batch];
+    for (int i = 0; i < count; ++i) {
+      places[i] = static_cast<Size>(next[in.row[picked[i]]]++);
+      prefetch(out.columns, places[i]);
+      prefetch(out.values, places[i]);
+    }
+    for (int i = 0; i < count; ++i) {
+      out.columns[places[i]] = in.column[picked[i]];
+      out.values[places[i]] = in.value[picked[i]];
+    }
   });
 }
 
