@@ -36,8 +36,9 @@ Vector<Real> new_vector(Size n) {
 /// Uniform on (-1, 1).
 template <class Real>
 Vector<Real> randomised(const Vector<Real>& x, std::uint64_t seed) {
-  detail::for_each(Space(), "randomise", static_cast<Size>(x.size()),
-                   KOKKOS_LAMBDA(Size i) { x(i) = static_cast<Real>(2 * detail::random_uniform(seed, i) - 1); });
+  detail::for_each(
+      Space(), "randomise", static_cast<Size>(x.size()),
+      KOKKOS_LAMBDA(Size i) { x(i) = static_cast<Real>(2 * detail::random_uniform(seed, i) - 1); });
   return x;
 }
 
@@ -46,15 +47,16 @@ template <class Real>
 void make_random_laplacian(const CsrMatrix<Real>& matrix) {
   const auto A = detail::arrays_of(matrix);
   Real* const values = matrix.values().data();
-  detail::for_each(Space(), "random_laplacian", A.rows, KOKKOS_LAMBDA(Size row) {
-    Real diagonal = 1e-3F;
-    for (Size k = A.start(row); k < A.start(row + 1); ++k) {
-      const Size edge = detail::min(row, A.column(k)) * A.cols + detail::max(row, A.column(k));
-      values[k] = A.column(k) == row ? 0 : static_cast<Real>(-0.5 - detail::random_uniform(3, edge));
-      diagonal -= values[k];
-    }
-    values[A.find(row, row)] = diagonal;
-  });
+  detail::for_each(
+      Space(), "random_laplacian", A.rows, KOKKOS_LAMBDA(Size row) {
+        Real diagonal = 1e-3F;
+        for (Size k = A.start(row); k < A.start(row + 1); ++k) {
+          const Size edge = detail::min(row, A.column(k)) * A.cols + detail::max(row, A.column(k));
+          values[k] = A.column(k) == row ? 0 : static_cast<Real>(-0.5 - detail::random_uniform(3, edge));
+          diagonal -= values[k];
+        }
+        values[A.find(row, row)] = diagonal;
+      });
 }
 
 }  // namespace keel::perf

@@ -37,17 +37,20 @@ void add_case(Size n) {
   const std::string name = "n" + std::to_string(n);
   const auto input = [=]() -> const DotInput<Real>& {
     return input_of_case<DotInput<Real>>([&] {
-      return DotInput<Real>{randomised(new_vector<Real>(n), 1), randomised(new_vector<Real>(n), 2), Kokkos::View<Real>("result")};
+      return DotInput<Real>{randomised(new_vector<Real>(n), 1), randomised(new_vector<Real>(n), 2),
+                            Kokkos::View<Real>("result")};
     });
   };
   for (const Precision precision : {Precision::plain, Precision::extended}) {
     add_benchmark("dot", name, precision == Precision::plain ? "keel" : "keel_extended", [=] {
-      return checked_trial(input(), [=, &in = input(), context = Context()] { dot(context, in.x, in.y, in.result, precision); });
+      return checked_trial(input(),
+                           [=, &in = input(), context = Context()] { dot(context, in.x, in.y, in.result, precision); });
     });
   }
   for (const Level1Peer<Real>& peer : peers<Real>().dot) {
     add_benchmark("dot", name, peer.name, [=] {
-      return checked_trial(input(), [&in = input(), level1 = peer.level1()] { level1.dot(in.x, in.y, in.result.data()); });
+      return checked_trial(input(),
+                           [&in = input(), level1 = peer.level1()] { level1.dot(in.x, in.y, in.result.data()); });
     });
   }
 }

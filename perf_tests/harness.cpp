@@ -83,7 +83,9 @@ void add_benchmark(const std::string& routine, const std::string& input, const s
       state.SkipWithError(error.what());
     }
   };
-  benchmark::RegisterBenchmark((group + "/" + implementation).c_str(), body)->UseManualTime()->Unit(benchmark::kMicrosecond);
+  benchmark::RegisterBenchmark((group + "/" + implementation).c_str(), body)
+      ->UseManualTime()
+      ->Unit(benchmark::kMicrosecond);
 }
 
 bool run_benchmarks(const Settings& settings) {

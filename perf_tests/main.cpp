@@ -14,7 +14,8 @@ int run(int argc, char** argv) {
   CLI::App app("Times keel beside its peers. Google Benchmark's --benchmark_* flags apply too.", "keel_perf");
   app.add_option("--matrix", settings.matrix, "Time SpMV on this file or generator, in place of the usual cases");
   app.add_option("--sizes", settings.sizes, "Time dot at these lengths, in place of the usual cases")
-      ->delimiter(',')->check(CLI::PositiveNumber);
+      ->delimiter(',')
+      ->check(CLI::PositiveNumber);
   app.add_option("--precision", settings.precision)->check(CLI::IsMember({"single", "double"}));
   app.add_flag("--check", check, "Compare with the reference, and hardly time; a mismatch always sets exit status 1");
   app.allow_extras();

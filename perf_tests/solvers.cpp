@@ -12,9 +12,11 @@ std::function<void()> keel_solver(bool by_cg, const SolverInput<Real>& in) {
     SolveOptions options;
     options.rtol = 0;
     options.max_iterations = solver_iterations;
-    const SolveResult result = by_cg ? cg(context, A, in.b, in.x, M, options) : bicgstab(context, A, in.b, in.x, M, options);
+    const SolveResult result =
+        by_cg ? cg(context, A, in.b, in.x, M, options) : bicgstab(context, A, in.b, in.x, M, options);
     if (result.iterations != solver_iterations) {
-      throw std::runtime_error(detail::concatenate(to_string(result.status), " after ", result.iterations, " iterations"));
+      throw std::runtime_error(
+          detail::concatenate(to_string(result.status), " after ", result.iterations, " iterations"));
     }
   };
 }
@@ -53,7 +55,8 @@ void add_case(const std::string& routine, const std::string& name) {
     return input_of_case<SolverInput<Real>>([&] {
       const auto A = tools::MatrixInput(generator_of(name), {}).load<Real>(Context());
       make_random_laplacian(A);
-      const SolverInput<Real> in{A, new_vector<Real>(A.rows()), randomised(new_vector<Real>(A.rows()), 4), new_vector<Real>(A.rows())};
+      const SolverInput<Real> in{A, new_vector<Real>(A.rows()), randomised(new_vector<Real>(A.rows()), 4),
+                                 new_vector<Real>(A.rows())};
       Kokkos::deep_copy(in.inverse_diagonal, Jacobi(Space(), A).inverse_diagonal());
       return in;
     });

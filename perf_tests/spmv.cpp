@@ -12,7 +12,9 @@ struct SpmvInput {
   Vector<Real> x;
   Vector<Real> y;
 
-  [[nodiscard]] double csr_bytes() const { return static_cast<double>(A.nnz() * (sizeof(Real) + 4) + (A.rows() + 1) * 4); }
+  [[nodiscard]] double csr_bytes() const {
+    return static_cast<double>(A.nnz() * (sizeof(Real) + 4) + (A.rows() + 1) * 4);
+  }
 };
 
 /// The rows of y that are further from a plain loop's than rounding explains.
@@ -22,16 +24,17 @@ Size wrong_rows(const SpmvInput<Real>& input) {
   const Real* const x = input.x.data();
   const Real* const y = input.y.data();
   const double u = detail::unit_roundoff<Real>;
-  return detail::sum_on_host<Size>(Context(), "wrong_rows", A.rows, KOKKOS_LAMBDA(Size row) {
-    double sum = 0;
-    double size = 0;
-    for (Size k = A.start(row); k < A.start(row + 1); ++k) {
-      const double term = static_cast<double>(A.values[k]) * x[A.column(k)];
-      sum += term;
-      size += detail::magnitude(term);
-    }
-    return detail::magnitude(y[row] - sum) <= 2 * static_cast<double>(A.length(row) + 1) * u * size ? 0 : 1;
-  });
+  return detail::sum_on_host<Size>(
+      Context(), "wrong_rows", A.rows, KOKKOS_LAMBDA(Size row) {
+        double sum = 0;
+        double size = 0;
+        for (Size k = A.start(row); k < A.start(row + 1); ++k) {
+          const double term = static_cast<double>(A.values[k]) * x[A.column(k)];
+          sum += term;
+          size += detail::magnitude(term);
+        }
+        return detail::magnitude(y[row] - sum) <= 2 * static_cast<double>(A.length(row) + 1) * u * size ? 0 : 1;
+      });
 }
 
 /// Every implementation is credited with the bytes of CSR, so compressed ones can pass the memory's limit.
@@ -39,7 +42,8 @@ template <class Real>
 Trial checked_trial(const SpmvInput<Real>& input, const Product& product) {
   Kokkos::deep_copy(input.y, Real{1e30F});
   product();
-  if (const Size wrong = wrong_rows(input); wrong > 0) throw std::runtime_error(detail::concatenate(wrong, " rows are wrong"));
+  if (const Size wrong = wrong_rows(input); wrong > 0)
+    throw std::runtime_error(detail::concatenate(wrong, " rows are wrong"));
   return {product, 10, input.csr_bytes() + static_cast<double>((input.A.rows() + input.A.cols()) * sizeof(Real))};
 }
 
@@ -78,7 +82,8 @@ void add_case(const std::string& name, const std::string& source, bool random_va
   add_benchmark("spmv", name, "keel_extended", [=] { return planned_trial(input(), Precision::extended); });
   add_benchmark("spmv", name, "keel_unplanned", [=] { return unplanned_trial(input()); });
   for (const SpmvPeer<Real>& peer : peers<Real>().spmv) {
-    add_benchmark("spmv", name, peer.name, [=] { return checked_trial(input(), peer.prepare(input().A, input().x, input().y)); });
+    add_benchmark("spmv", name, peer.name,
+                  [=] { return checked_trial(input(), peer.prepare(input().A, input().x, input().y)); });
   }
 }
 
@@ -91,7 +96,8 @@ void add_spmv_benchmarks(const Settings& settings) {
       add_case<Real>(std::filesystem::path(settings.matrix).stem(), settings.matrix, false);
       return;
     }
-    for (const char* name : {"laplace2d", "laplace3d27", "fem3", "mesh", "powerlaw"}) add_case<Real>(name, generator_of(name), true);
+    for (const char* name : {"laplace2d", "laplace3d27", "fem3", "mesh", "powerlaw"})
+      add_case<Real>(name, generator_of(name), true);
   });
 }
 

@@ -51,7 +51,8 @@ template <class Real>
 std::function<void()> textbook_cg(const SpmvPeer<Real>& peer, const SolverInput<Real>& in) {
   const auto vector = [&] { return new_vector<Real>(in.A.rows()); };
   const Vector<Real> r = vector(), z = vector(), p = vector(), q = vector();
-  return [=, &in, multiply = peer.prepare(in.A, p, q), blas = peer.level1(), scalars = Kokkos::View<Scalars<Real>>("scalars")] {
+  return [=, &in, multiply = peer.prepare(in.A, p, q), blas = peer.level1(),
+          scalars = Kokkos::View<Scalars<Real>>("scalars")] {
     Scalars<Real>* const s = scalars.data();
     Kokkos::deep_copy(Space(), r, in.b);
     blas.multiply(in.inverse_diagonal, r, p);

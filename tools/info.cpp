@@ -21,7 +21,8 @@ std::string draw(const detail::Pattern<std::int32_t, std::int32_t>& A) {
   const Size width = detail::min(A.cols, detail::divide_up(2 * most_lines * A.cols, side));
   std::vector<Size> counts(height * width);
   for (Size row = 0; row < A.rows; ++row) {
-    for (Size k = A.start(row); k < A.start(row + 1); ++k) ++counts[row * height / A.rows * width + A.column(k) * width / A.cols];
+    for (Size k = A.start(row); k < A.start(row + 1); ++k)
+      ++counts[row * height / A.rows * width + A.column(k) * width / A.cols];
   }
 
   const Size fullest = detail::max<Size>(*std::max_element(counts.begin(), counts.end()), 1);
@@ -29,7 +30,8 @@ std::string draw(const detail::Pattern<std::int32_t, std::int32_t>& A) {
   std::string picture = border;
   for (Size i = 0; i < height; ++i) {
     picture += '|';
-    for (Size j = 0; j < width; ++j) picture += shades[detail::divide_up(counts[i * width + j] * Size{shades.size() - 1}, fullest)];
+    for (Size j = 0; j < width; ++j)
+      picture += shades[detail::divide_up(counts[i * width + j] * Size{shades.size() - 1}, fullest)];
     picture += "|\n";
   }
   return picture + border;

@@ -30,7 +30,9 @@ class MatrixInput {
     if (error != std::errc() || stop != name.data() + name.size()) refuse_name();
   }
 
-  [[nodiscard]] MatrixMarketHeader::Field field() const { return file_ ? file_->header().field : MatrixMarketHeader::Field::real; }
+  [[nodiscard]] MatrixMarketHeader::Field field() const {
+    return file_ ? file_->header().field : MatrixMarketHeader::Field::real;
+  }
   [[nodiscard]] bool is_complex() const { return field() == MatrixMarketHeader::Field::complex; }
   [[nodiscard]] MatrixMarketHeader::Symmetry symmetry() const {
     using Symmetry = MatrixMarketHeader::Symmetry;
@@ -51,7 +53,8 @@ class MatrixInput {
 
  private:
   [[noreturn]] void refuse_name() const {
-    throw std::invalid_argument(name_ + " is neither a file nor a generator: laplace2d, laplace3d7, laplace3d27, fem3, mesh or "
+    throw std::invalid_argument(name_ +
+                                " is neither a file nor a generator: laplace2d, laplace3d7, laplace3d27, fem3, mesh or "
                                 "powerlaw, with a colon and a whole number below 2^31");
   }
 
@@ -83,12 +86,14 @@ class VectorInput {
 
   /// The file's columns, or one column of `otherwise`.
   template <class Scalar>
-  [[nodiscard]] Columns<Scalar> load(const Context<>& context, std::int64_t rows, bool several, Scalar otherwise) const {
+  [[nodiscard]] Columns<Scalar> load(const Context<>& context, std::int64_t rows, bool several,
+                                     Scalar otherwise) const {
     if (!file_) return filled(context, rows, 1, otherwise);
     const MatrixMarketHeader& header = file_->header();
     if (header.rows != rows || (!several && header.cols != 1)) {
-      throw std::invalid_argument(detail::concatenate(label_, " is ", header.rows, " x ", header.cols, ", but the matrix needs ",
-                                                      several ? "columns" : "one column", " of ", rows, " rows"));
+      throw std::invalid_argument(detail::concatenate(label_, " is ", header.rows, " x ", header.cols,
+                                                      ", but the matrix needs ", several ? "columns" : "one column",
+                                                      " of ", rows, " rows"));
     }
     return read_dense<Scalar>(context, *file_);
   }
@@ -108,7 +113,8 @@ auto with_scalar(const std::string& precision, bool complex, const Run& run) {
   // NOLINTEND(bugprone-macro-parentheses)
   KEEL_FOR_EACH_SCALAR(KEEL_TRY, )
 #undef KEEL_TRY
-  throw std::invalid_argument("this build's KEEL_SCALARS has no " + precision + "-precision " + (complex ? "complex" : "real") + " type");
+  throw std::invalid_argument("this build's KEEL_SCALARS has no " + precision + "-precision " +
+                              (complex ? "complex" : "real") + " type");
 }
 
 }  // namespace keel::tools

@@ -27,7 +27,8 @@ std::string check_source(const std::string& path) { return path.empty() ? "the f
 CLI::App& add_subcommand(CLI::App& app, const char* name, const char* description, Arguments& arguments) {
   CLI::App& command = *app.add_subcommand(name, description);
   command.add_option("A", arguments.matrix, "A Matrix Market file, - for standard input, or a generator")
-      ->required()->check(check_source);
+      ->required()
+      ->check(check_source);
   command.add_flag("--json", arguments.json, "Print one JSON object");
   command.add_option("--precision", arguments.precision)->check(CLI::IsMember({"single", "double"}));
   command.add_option("--max-dimension", arguments.limits.max_dimension, "Refuse a file with more rows or columns");
@@ -37,7 +38,8 @@ CLI::App& add_subcommand(CLI::App& app, const char* name, const char* descriptio
 
 void add_result_options(CLI::App& command, Arguments& arguments) {
   command.add_flag("--extended", arguments.extended, "Multiply in extended precision");
-  command.add_option("-o,--output", arguments.output, "Write the result here; - is standard output")->check(check_destination);
+  command.add_option("-o,--output", arguments.output, "Write the result here; - is standard output")
+      ->check(check_destination);
 }
 
 void add_solve_options(CLI::App& command, SolveArguments& solve) {
@@ -49,12 +51,14 @@ void add_solve_options(CLI::App& command, SolveArguments& solve) {
   command.add_option("--rtol", solve.options.rtol, "Stop when ||b - A x|| <= max(rtol ||b||, atol)");
   command.add_option("--atol", solve.options.atol);
   command.add_option("--max-iterations", solve.options.max_iterations);
-  command.add_option("--history", solve.history, "Write each iteration's residual to a CSV file")->check(check_destination);
+  command.add_option("--history", solve.history, "Write each iteration's residual to a CSV file")
+      ->check(check_destination);
 }
 
 void check_streams(const Arguments& arguments, const SpmvArguments& spmv, const SolveArguments& solve) {
   const std::vector inputs{arguments.matrix, spmv.x, solve.rhs, solve.x0};
-  if (std::count(inputs.begin(), inputs.end(), "-") > 1) throw std::invalid_argument("only one input can be standard input");
+  if (std::count(inputs.begin(), inputs.end(), "-") > 1)
+    throw std::invalid_argument("only one input can be standard input");
   if (arguments.json && (arguments.output == "-" || solve.history == "-")) {
     throw std::invalid_argument("--json needs standard output to itself");
   }
@@ -68,8 +72,9 @@ ExitStatus run(int argc, char** argv) {
   CLI::App app("Try keel on a matrix.", "keel");
   app.option_defaults()->always_capture_default();
   app.set_version_flag("--version", "keel " KEEL_VERSION);
-  app.footer("Generators: laplace2d:N, laplace3d7:N, laplace3d27:N, fem3:N (grids of side N), mesh:POINTS, powerlaw:SCALE\n"
-             "Exit status: 0 done, 1 numerical failure, 2 bad input or usage");
+  app.footer(
+      "Generators: laplace2d:N, laplace3d7:N, laplace3d27:N, fem3:N (grids of side N), mesh:POINTS, powerlaw:SCALE\n"
+      "Exit status: 0 done, 1 numerical failure, 2 bad input or usage");
   app.require_subcommand(0, 1);
 
   Arguments arguments;
@@ -77,8 +82,10 @@ ExitStatus run(int argc, char** argv) {
   SolveArguments solve;
   const CLI::App& info_command = add_subcommand(app, "info", "Describe a matrix and draw its pattern", arguments);
   CLI::App& spmv_command = add_subcommand(app, "spmv", "Compute y = op(A) x", arguments);
-  spmv_command.add_option("--x", spmv.x, "The file of x, with a vector in each column (default: ones)")->check(check_source);
-  spmv_command.add_option("--op", spmv.op, "None, transpose or conjugate transpose")->check(CLI::IsMember({"n", "t", "c"}));
+  spmv_command.add_option("--x", spmv.x, "The file of x, with a vector in each column (default: ones)")
+      ->check(check_source);
+  spmv_command.add_option("--op", spmv.op, "None, transpose or conjugate transpose")
+      ->check(CLI::IsMember({"n", "t", "c"}));
   add_result_options(spmv_command, arguments);
   CLI::App& solve_command = add_subcommand(app, "solve", "Solve A x = b", arguments);
   add_solve_options(solve_command, solve);

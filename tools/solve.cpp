@@ -32,7 +32,8 @@ bool suits_cg(const Context<>& context, const CsrMatrix<Scalar>& matrix) {
 }
 
 template <class Scalar>
-std::optional<Jacobi<Scalar>> preconditioner_for(const Context<>& context, const CsrMatrix<Scalar>& A, const std::string& name) {
+std::optional<Jacobi<Scalar>> preconditioner_for(const Context<>& context, const CsrMatrix<Scalar>& A,
+                                                 const std::string& name) {
   try {
     return name == "jacobi" ? std::optional(Jacobi(context, A)) : std::nullopt;
   } catch (const Error& error) {
@@ -43,10 +44,13 @@ std::optional<Jacobi<Scalar>> preconditioner_for(const Context<>& context, const
 
 const char* explain(SolveStatus status, bool by_cg) {
   switch (status) {
-    case SolveStatus::iteration_limit: return "the iteration limit was reached; raise --max-iterations, or loosen --rtol";
+    case SolveStatus::iteration_limit:
+      return "the iteration limit was reached; raise --max-iterations, or loosen --rtol";
     case SolveStatus::stagnation: return "the residual no longer falls; the tolerance is too tight for this precision";
     case SolveStatus::non_finite: return "the input holds an Inf or a NaN, or the iteration overflowed";
-    default: return by_cg ? "CG broke down, so the matrix is not positive definite; try --solver bicgstab" : "BiCGStab broke down";
+    default:
+      return by_cg ? "CG broke down, so the matrix is not positive definite; try --solver bicgstab"
+                   : "BiCGStab broke down";
   }
 }
 
@@ -64,19 +68,21 @@ SolveResult watch(SolveOptions options, std::vector<SolveProgress>* history, con
   if (line.visible() || history != nullptr) {
     options.monitor = [&](const SolveProgress& step) {
       if (history != nullptr) history->push_back(step);
-      if (line.due()) line.show(detail::concatenate("iteration ", step.iteration, ", relative residual ", step.relative_residual));
+      if (line.due())
+        line.show(detail::concatenate("iteration ", step.iteration, ", relative residual ", step.relative_residual));
     };
   }
   return solve(options);
 }
 
 template <class Scalar>
-ExitStatus solve_in(const Arguments& arguments, const SolveArguments& solve, const MatrixInput& matrix, const VectorInput& rhs,
-                    const VectorInput& guess) {
+ExitStatus solve_in(const Arguments& arguments, const SolveArguments& solve, const MatrixInput& matrix,
+                    const VectorInput& rhs, const VectorInput& guess) {
   const Context context;
   const auto A = while_showing("loading the matrix", [&] { return matrix.load<Scalar>(context); });
   if (A.rows() != A.cols()) {
-    throw std::invalid_argument(detail::concatenate("solve needs a square matrix, and this one is ", A.rows(), " x ", A.cols()));
+    throw std::invalid_argument(
+        detail::concatenate("solve needs a square matrix, and this one is ", A.rows(), " x ", A.cols()));
   }
   const auto b = Kokkos::subview(rhs.load(context, A.rows(), false, Scalar{}), Kokkos::ALL, 0);
   const auto x = Kokkos::subview(guess.load(context, A.rows(), false, Scalar{}), Kokkos::ALL, 0);
@@ -87,11 +93,12 @@ ExitStatus solve_in(const Arguments& arguments, const SolveArguments& solve, con
   const auto M = preconditioner_for(context, A, solve.preconditioner);
   const SpmvOperator planned(context, A);
   std::vector<SolveProgress> history;
-  const SolveResult result = watch(solve.options, solve.history.empty() ? nullptr : &history, [&](SolveOptions options) {
-    options.precision = arguments.products();
-    if (by_cg) return M ? cg(context, planned, b, x, *M, options) : cg(context, planned, b, x, options);
-    return M ? bicgstab(context, planned, b, x, *M, options) : bicgstab(context, planned, b, x, options);
-  });
+  const SolveResult result =
+      watch(solve.options, solve.history.empty() ? nullptr : &history, [&](SolveOptions options) {
+        options.precision = arguments.products();
+        if (by_cg) return M ? cg(context, planned, b, x, *M, options) : cg(context, planned, b, x, options);
+        return M ? bicgstab(context, planned, b, x, *M, options) : bicgstab(context, planned, b, x, options);
+      });
   const double seconds = timer.seconds();
 
   write_result(arguments.output, [&](std::ostream& stream) { write_matrix_market(context, stream, x); });

@@ -1,12 +1,12 @@
 #include <keel/detail/replace_file.hpp>
 #include <keel/error.hpp>
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
 #include <random>
-
-#include <unistd.h>
 
 namespace keel::detail {
 namespace {

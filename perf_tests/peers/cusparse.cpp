@@ -33,8 +33,8 @@ Product product_of(const std::shared_ptr<cusparseSpMatDescr>& A, cusparseSpMVAlg
   const auto in = owned(cusparseCreateDnVec, cusparseDestroyDnVec, x.size(), x.data(), type_of<Real>);
   const auto out = owned(cusparseCreateDnVec, cusparseDestroyDnVec, y.size(), y.data(), type_of<Real>);
   const auto call = [=](auto function, auto* last) {
-    check(function(handle.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, A.get(), in.get(), &zero, out.get(), type_of<Real>,
-                   algorithm, last));
+    check(function(handle.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, A.get(), in.get(), &zero, out.get(),
+                   type_of<Real>, algorithm, last));
   };
   std::size_t bytes = 0;
   call(cusparseSpMV_bufferSize, &bytes);
@@ -45,9 +45,9 @@ Product product_of(const std::shared_ptr<cusparseSpMatDescr>& A, cusparseSpMVAlg
 
 template <class Real, cusparseSpMVAlg_t algorithm>
 Product csr_product(const CsrMatrix<Real>& A, const Vector<Real>& x, const Vector<Real>& y) {
-  return product_of(owned(cusparseCreateCsr, cusparseDestroySpMat, A.rows(), A.cols(), A.nnz(), const_cast<int*>(A.offsets().data()),
-                          const_cast<int*>(A.columns().data()), A.values().data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                          CUSPARSE_INDEX_BASE_ZERO, type_of<Real>),
+  return product_of(owned(cusparseCreateCsr, cusparseDestroySpMat, A.rows(), A.cols(), A.nnz(),
+                          const_cast<int*>(A.offsets().data()), const_cast<int*>(A.columns().data()), A.values().data(),
+                          CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type_of<Real>),
                     algorithm, x, y);
 }
 
@@ -57,28 +57,32 @@ Product sliced_product(const CsrMatrix<Real>& matrix, const Vector<Real>& x, con
   const auto A = detail::arrays_of(matrix);
   const Size slices = detail::divide_up(A.rows, lanes);
   const Kokkos::View<int*> starts("starts", slices + 1);
-  const Size stored = detail::sum_on_host<Size>(Context(), "sell::sizes", slices, KOKKOS_LAMBDA(Size slice) {
-    Size longest = 0;
-    for (Size row = slice * lanes; row < detail::min((slice + 1) * lanes, A.rows); ++row) longest = detail::max(longest, A.length(row));
-    starts(slice) = static_cast<int>(longest * lanes);
-    return longest * lanes;
-  });
-  if (stored > detail::min<Size>(4 * A.nnz, detail::largest_size<int>)) throw Unsuitable("sliced ELL would be mostly padding");
+  const Size stored = detail::sum_on_host<Size>(
+      Context(), "sell::sizes", slices, KOKKOS_LAMBDA(Size slice) {
+        Size longest = 0;
+        for (Size row = slice * lanes; row < detail::min((slice + 1) * lanes, A.rows); ++row)
+          longest = detail::max(longest, A.length(row));
+        starts(slice) = static_cast<int>(longest * lanes);
+        return longest * lanes;
+      });
+  if (stored > detail::min<Size>(4 * A.nnz, detail::largest_size<int>))
+    throw Unsuitable("sliced ELL would be mostly padding");
   detail::sizes_to_starts(Context(), starts.data(), slices);
 
   const Kokkos::View<int*> columns("columns", stored);
   const Vector<Real> values("values", stored);
   Kokkos::deep_copy(columns, -1);
-  detail::for_each(Space(), "sell::fill", A.rows, KOKKOS_LAMBDA(Size row) {
-    for (Size j = 0; j < A.length(row); ++j) {
-      columns(starts(row / lanes) + j * lanes + row % lanes) = A.columns[A.start(row) + j];
-      values(starts(row / lanes) + j * lanes + row % lanes) = A.values[A.start(row) + j];
-    }
-  });
-  const Product product = product_of(
-      owned(cusparseCreateSlicedEll, cusparseDestroySpMat, A.rows, A.cols, A.nnz, stored, lanes, starts.data(), columns.data(),
-            values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type_of<Real>),
-      CUSPARSE_SPMV_SELL_ALG1, x, y);
+  detail::for_each(
+      Space(), "sell::fill", A.rows, KOKKOS_LAMBDA(Size row) {
+        for (Size j = 0; j < A.length(row); ++j) {
+          columns(starts(row / lanes) + j * lanes + row % lanes) = A.columns[A.start(row) + j];
+          values(starts(row / lanes) + j * lanes + row % lanes) = A.values[A.start(row) + j];
+        }
+      });
+  const Product product = product_of(owned(cusparseCreateSlicedEll, cusparseDestroySpMat, A.rows, A.cols, A.nnz, stored,
+                                           lanes, starts.data(), columns.data(), values.data(), CUSPARSE_INDEX_32I,
+                                           CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type_of<Real>),
+                                     CUSPARSE_SPMV_SELL_ALG1, x, y);
   return [product, arrays = std::tuple(starts, columns, values)] { product(); };
 }
 
@@ -96,8 +100,11 @@ Level1<Real> level1() {
   check(cublasSetPointerMode(handle.get(), CUBLAS_POINTER_MODE_DEVICE));
   const Kokkos::View<Real> one("one");
   Kokkos::deep_copy(one, 1);
-  const auto add = [=](const Real* alpha, V x, V y) { check(axpy(handle.get(), x.extent_int(0), alpha, x.data(), 1, y.data(), 1)); };
-  return {[=](V x, V y, Real* result) { check(dot(handle.get(), x.extent_int(0), x.data(), 1, y.data(), 1, result)); }, add,
+  const auto add = [=](const Real* alpha, V x, V y) {
+    check(axpy(handle.get(), x.extent_int(0), alpha, x.data(), 1, y.data(), 1));
+  };
+  return {[=](V x, V y, Real* result) { check(dot(handle.get(), x.extent_int(0), x.data(), 1, y.data(), 1, result)); },
+          add,
           [=](V x, const Real* beta, V y) {
             check(scal(handle.get(), y.extent_int(0), beta, y.data(), 1));
             add(one.data(), x, y);

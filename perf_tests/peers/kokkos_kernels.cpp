@@ -15,7 +15,12 @@ using Crs = KokkosSparse::CrsMatrix<Real, int, Space::device_type, void, int>;
 template <class Real>
 Crs<Real> crs_of(const CsrMatrix<Real>& A) {
   using Indices = typename Crs<Real>::index_type;
-  return {"A", static_cast<int>(A.rows()), static_cast<int>(A.cols()), static_cast<int>(A.nnz()), A.values(), A.offsets(),
+  return {"A",
+          static_cast<int>(A.rows()),
+          static_cast<int>(A.cols()),
+          static_cast<int>(A.nnz()),
+          A.values(),
+          A.offsets(),
           Indices(const_cast<int*>(A.columns().data()), A.nnz())};
 }
 
@@ -33,14 +38,14 @@ template <class Real>
 bool add_peers() {
   SpmvPeer<Real> peer{"kokkoskernels", [](const CsrMatrix<Real>& A, const Vector<Real>& x, const Vector<Real>& y) {
 #if KOKKOS_VERSION >= 40300
-    using Handle = KokkosSparse::SPMVHandle<Space, Crs<Real>, Vector<Real>, Vector<Real>>;
-    return [=, crs = crs_of(A), handle = std::make_shared<Handle>()] {
-      KokkosSparse::spmv(handle.get(), "N", Real{1}, crs, x, Real{0}, y);
-    };
+                        using Handle = KokkosSparse::SPMVHandle<Space, Crs<Real>, Vector<Real>, Vector<Real>>;
+                        return [=, crs = crs_of(A), handle = std::make_shared<Handle>()] {
+                          KokkosSparse::spmv(handle.get(), "N", Real{1}, crs, x, Real{0}, y);
+                        };
 #else
     return [=, crs = crs_of(A)] { KokkosSparse::spmv("N", Real{1}, crs, x, Real{0}, y); };
 #endif
-  }};
+                      }};
   if constexpr (!on_gpu) {
     peer.level1 = level1<Real>;
     peers<Real>().dot.push_back({peer.name, peer.level1});

@@ -17,15 +17,17 @@ SpmvPeer<Real> peer(const char* name, bool optimise) {
             const matrix_descr general{SPARSE_MATRIX_TYPE_GENERAL, SPARSE_FILL_MODE_FULL, SPARSE_DIAG_NON_UNIT};
             auto* const offsets = const_cast<int*>(A.offsets().data());
             sparse_matrix_t created = nullptr;
-            check(create(&created, SPARSE_INDEX_BASE_ZERO, static_cast<int>(A.rows()), static_cast<int>(A.cols()), offsets,
-                         offsets + 1, const_cast<int*>(A.columns().data()), A.values().data()));
+            check(create(&created, SPARSE_INDEX_BASE_ZERO, static_cast<int>(A.rows()), static_cast<int>(A.cols()),
+                         offsets, offsets + 1, const_cast<int*>(A.columns().data()), A.values().data()));
             const std::shared_ptr<sparse_matrix> handle(created, mkl_sparse_destroy);
             if (optimise) {
               check(mkl_sparse_set_mv_hint(created, SPARSE_OPERATION_NON_TRANSPOSE, general, 100000));
               check(mkl_sparse_set_memory_hint(created, SPARSE_MEMORY_AGGRESSIVE));
               check(mkl_sparse_optimize(created));
             }
-            return [=] { check(multiply(SPARSE_OPERATION_NON_TRANSPOSE, 1, handle.get(), general, x.data(), 0, y.data())); };
+            return [=] {
+              check(multiply(SPARSE_OPERATION_NON_TRANSPOSE, 1, handle.get(), general, x.data(), 0, y.data()));
+            };
           }};
 }
 

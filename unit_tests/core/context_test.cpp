@@ -33,7 +33,8 @@ TEST(Memory, RunningOutIsAnError) {
 
 TEST(SortByKey, AgreesWithAStableSort) {
   Random random(4);
-  for (const auto& [count, limit] : {std::pair<Size, Size>{0, 5}, {1, 1}, {1000, 3}, {70001, 300}, {140000, Size{1} << 40}}) {
+  for (const auto& [count, limit] :
+       {std::pair<Size, Size>{0, 5}, {1, 1}, {1000, 3}, {70001, 300}, {140000, Size{1} << 40}}) {
     std::vector<Size> keys(count);
     for (Size& key : keys) key = random.below(limit);
     std::vector<int> order(count);

@@ -159,7 +159,8 @@ TEST(Level1Checks, RefuseUnequalLengthsAndPartialOverlap) {
   const auto x = vector_of<double>({1, 2, 3});
   const auto front = Kokkos::subview(x, std::pair(0, 2));
   const auto back = Kokkos::subview(x, std::pair(1, 3));
-  EXPECT_TRUE(refuses(ErrorCode::invalid_size, "keel::dot: x.extent(0) is 3 but y.extent(0) is 2", [&] { return dot(Space(), x, front); }));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_size, "keel::dot: x.extent(0) is 3 but y.extent(0) is 2",
+                      [&] { return dot(Space(), x, front); }));
   EXPECT_TRUE(refuses(ErrorCode::invalid_size, "keel::axpy: x has 3", [&] { axpy(Space(), 1, x, front); }));
   EXPECT_TRUE(refuses(ErrorCode::invalid_value, "overlaps", [&] { axpy(Space(), 1, front, back); }));
   EXPECT_THAT(items_of(x), ElementsAre(1, 2, 3));

@@ -14,11 +14,14 @@ HostMatrix<Scalar> parse(const std::string& text, const ReadOptions& options = {
   return host_matrix(read_csr<Scalar>(Space(), MatrixMarketReader(stream, "a.mtx", options)));
 }
 
-std::string file(const std::string& kind, const std::string& rest) { return "%%MatrixMarket matrix " + kind + "\n" + rest; }
+std::string file(const std::string& kind, const std::string& rest) {
+  return "%%MatrixMarket matrix " + kind + "\n" + rest;
+}
 std::string general(const std::string& rest) { return file("coordinate real general", rest); }
 
 template <class Scalar = double>
-testing::AssertionResult is_bad(const std::string& text, const std::string& message, ErrorCode code = ErrorCode::bad_file) {
+testing::AssertionResult is_bad(const std::string& text, const std::string& message,
+                                ErrorCode code = ErrorCode::bad_file) {
   return refuses(code, "a.mtx:" + message, [&] { return parse<Scalar>(text); });
 }
 
@@ -28,7 +31,8 @@ TEST(ReadMatrixMarket, TheHeaderSeparatesTheListedCountFromTheBound) {
   EXPECT_EQ(header.format, MatrixMarketHeader::Format::coordinate);
   EXPECT_STREQ(to_string(header.field), "integer");
   EXPECT_STREQ(to_string(header.symmetry), "symmetric");
-  EXPECT_THAT((std::array{header.rows, header.cols, header.listed_entries, header.entries_bound}), ElementsAre(5, 5, 3, 6));
+  EXPECT_THAT((std::array{header.rows, header.cols, header.listed_entries, header.entries_bound}),
+              ElementsAre(5, 5, 3, 6));
 }
 
 TEST(ReadMatrixMarket, ExpandsEverySymmetry) {
@@ -37,7 +41,8 @@ TEST(ReadMatrixMarket, ExpandsEverySymmetry) {
   EXPECT_THAT(parse(file("coordinate real skew-symmetric", "2 2 2\n1 1 0\n2 1 3\n")).values, ElementsAre(0, -3, 3));
   EXPECT_THAT(parse(file("coordinate real symmetric", "2 2 2\n1 1 1\n2 1 5\n")).dense(), ElementsAre(1, 5, 5, 0));
   EXPECT_THAT(parse(file("coordinate real hermitian", "3 3 2\n1 2 5\n3 1 6\n")).values, ElementsAre(5, 6, 5, 6));
-  EXPECT_THAT(parse("%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n2 1\n").dense(), ElementsAre(0, 1, 1, 0));
+  EXPECT_THAT(parse("%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n2 1\n").dense(),
+              ElementsAre(0, 1, 1, 0));
 }
 
 template <class Scalar>
@@ -51,7 +56,8 @@ TYPED_TEST(ReadScalars, ComplexFilesNeedAComplexType) {
     EXPECT_THAT(parse<TypeParam>(hermitian).values, ElementsAre(-i, i));
     EXPECT_THAT(parse<TypeParam>(file("coordinate complex symmetric", "2 2 1\n2 1 0 1\n")).values, ElementsAre(i, i));
     EXPECT_TRUE(is_bad<TypeParam>(file("coordinate complex hermitian", "2 2 1\n2 2 0 1\n"), "3: the diagonal"));
-    EXPECT_TRUE(is_bad<TypeParam>(file("coordinate complex general", "2 2 1\n2 2 1\n"), "3: the imaginary part is missing"));
+    EXPECT_TRUE(
+        is_bad<TypeParam>(file("coordinate complex general", "2 2 1\n2 2 1\n"), "3: the imaginary part is missing"));
   } else {
     EXPECT_TRUE(is_bad<TypeParam>(hermitian, "1: the file is complex"));
   }
@@ -69,7 +75,8 @@ TEST(ReadMatrixMarket, AcceptsFilesAsPeopleSaveThem) {
   for (const std::string& text : {
            std::string("%%MatrixMarket matrix coordinate real general\r\n%\r\n2 2 2\r\n1 1 12\r\n2 1 -280\r\n"),
            std::string("\xef\xbb\xbf%%MatrixMarket matrix coordinate double general\n2 2 2\n1 1 12\n2 1 -280"),
-           std::string("\n  %%matrixMARKET Matrix COORDINATE Real General \n\n%% x\n 2  2 2\n\n  1 1 12.\n%\n2 1 -2.8E2\n\n"),
+           std::string(
+               "\n  %%matrixMARKET Matrix COORDINATE Real General \n\n%% x\n 2  2 2\n\n  1 1 12.\n%\n2 1 -2.8E2\n\n"),
            general("2\t2\t2\t\n+2\t1\t-0.28D+03\n01\t1\t+1.2d1\t\n"),
            general("2 2 3\n1 1 .5\n2 1 -.28+003\n1 1 11.5\n"),
            general("%" + std::string(100000, 'x') + "\n2 2 2\n1 1 12" + std::string(100000, ' ') + "\n2 1 -280\n"),
@@ -130,13 +137,16 @@ TEST(ReadMatrixMarket, RefusesABadEntryWithItsLine) {
 
 TEST(ReadMatrixMarket, RefusesSizesPastALimitBeforeAllocating) {
   const Activity activity = activity_of([] {
-    EXPECT_TRUE(is_bad(general("2000000000 1 1\n"), "2: the size 2000000000 x 1 is past the limit", ErrorCode::too_large));
+    EXPECT_TRUE(
+        is_bad(general("2000000000 1 1\n"), "2: the size 2000000000 x 1 is past the limit", ErrorCode::too_large));
     EXPECT_TRUE(is_bad(general("5 5 1000000000000\n"), "2: up to 1000000000000 entries", ErrorCode::too_large));
     EXPECT_TRUE(is_bad(file("array real general", "90000000 90000000\n"), "2: up to", ErrorCode::too_large));
     EXPECT_TRUE(refuses(ErrorCode::too_large, "limit of 3", [] { return parse(general("4 1 0\n"), {3}); }));
-    EXPECT_TRUE(refuses(ErrorCode::too_large, "overflow an index", [] { return parse(general("1 3000000000 0\n"), {Size{1} << 40}); }));
+    EXPECT_TRUE(refuses(ErrorCode::too_large, "overflow an index",
+                        [] { return parse(general("1 3000000000 0\n"), {Size{1} << 40}); }));
     std::istringstream wide(general("90000000 90000000 0\n"));
-    EXPECT_TRUE(refuses(ErrorCode::too_large, "a dense", [&] { return read_dense<double>(Space(), MatrixMarketReader(wide, "")); }));
+    EXPECT_TRUE(refuses(ErrorCode::too_large, "a dense",
+                        [&] { return read_dense<double>(Space(), MatrixMarketReader(wide, "")); }));
   });
   EXPECT_EQ(activity.allocations, 0);
   EXPECT_TRUE(is_bad(general("5 5 1999999999\n1 1 1\n"), "3: the file ends after 1 of"));
@@ -164,7 +174,8 @@ TEST(ReadMatrixMarket, ReadsAnyFileAsADenseView) {
 }
 
 TEST(ReadMatrixMarket, NamesAFileThatCannotBeRead) {
-  EXPECT_TRUE(refuses(ErrorCode::io_failure, "absent.mtx: cannot open: No such file", [] { return MatrixMarketReader("absent.mtx"); }));
+  EXPECT_TRUE(refuses(ErrorCode::io_failure, "absent.mtx: cannot open: No such file",
+                      [] { return MatrixMarketReader("absent.mtx"); }));
   EXPECT_TRUE(refuses(ErrorCode::io_failure, ".: cannot read: Is a directory", [] { return MatrixMarketReader("."); }));
 }
 

@@ -20,7 +20,8 @@ std::vector<Scalar> awkward_values(Size count) {
   using Limits = std::numeric_limits<RealOf<Scalar>>;
   auto values = Random(5).values<Scalar>(count, Limits::max_exponent - 1);
   Size k = 0;
-  for (const double special : std::vector<double>{-0.0, Limits::denorm_min(), Limits::min(), Limits::max(), -inf<double>, nan<double>}) {
+  for (const double special :
+       std::vector<double>{-0.0, Limits::denorm_min(), Limits::min(), Limits::max(), -inf<double>, nan<double>}) {
     values[k++] = number<Scalar>(special, -special);
   }
   return values;
@@ -72,7 +73,8 @@ struct ReplaceFile : testing::Test {
 
 TEST_F(ReplaceFile, AFailedWriteLeavesTheOldFileAlone) {
   EXPECT_TRUE(refuses(ErrorCode::io_failure, "x.mtx: cannot write", [&] {
-    detail::replace_file(path, [](std::ostream& stream) { (stream << "half" << std::flush).setstate(std::ios::badbit); });
+    detail::replace_file(path,
+                         [](std::ostream& stream) { (stream << "half" << std::flush).setstate(std::ios::badbit); });
   }));
   std::string text;
   std::ifstream(path) >> text;
@@ -92,7 +94,8 @@ TEST_F(ReplaceFile, FollowsALinkAndKeepsPermissions) {
 
 TEST_F(ReplaceFile, NamesTheCause) {
   const auto x = vector_of<double>({7});
-  EXPECT_TRUE(refuses(ErrorCode::io_failure, "No such file", [&] { write_matrix_market(Space(), folder / "no/x", x); }));
+  EXPECT_TRUE(
+      refuses(ErrorCode::io_failure, "No such file", [&] { write_matrix_market(Space(), folder / "no/x", x); }));
   EXPECT_TRUE(refuses(ErrorCode::io_failure, "No space left", [&] { write_matrix_market(Space(), "/dev/full", x); }));
 }
 

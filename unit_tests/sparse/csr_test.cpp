@@ -41,7 +41,8 @@ TEST(CsrChecks, TheTagTrustsTheStructure) {
 
 TYPED_TEST(Csr, TripletsAreSortedAndSummedInTheirOrder) {
   Random random(1);
-  for (const auto& [rows, cols, count] : {std::array<Size, 3>{0, 0, 0}, {3, 2, 0}, {1, 5, 900}, {300, 70000, 50000}, {900, 9, 40000}}) {
+  for (const auto& [rows, cols, count] :
+       {std::array<Size, 3>{0, 0, 0}, {3, 2, 0}, {1, 5, 900}, {300, 70000, 50000}, {900, 9, 40000}}) {
     const auto values = random.values<TypeParam>(count, 20);
     std::vector<int> row_indices;
     std::vector<int> column_indices;
@@ -51,7 +52,8 @@ TYPED_TEST(Csr, TripletsAreSortedAndSummedInTheirOrder) {
       column_indices.push_back(static_cast<int>(random.below(cols)));
       expected[{row_indices.back(), column_indices.back()}] += value;
     }
-    const auto A = csr_from_triplets(this->context, rows, cols, view_of(row_indices), view_of(column_indices), view_of(values));
+    const auto A =
+        csr_from_triplets(this->context, rows, cols, view_of(row_indices), view_of(column_indices), view_of(values));
     const CsrMatrix valid(this->context, rows, cols, A.offsets(), A.columns(), A.values());
     decltype(expected) found;
     host_matrix(valid).each(Op::none, [&](Size row, Size column, TypeParam value) { found[{row, column}] = value; });
@@ -60,8 +62,9 @@ TYPED_TEST(Csr, TripletsAreSortedAndSummedInTheirOrder) {
 }
 
 TYPED_TEST(Csr, UnsortedRowsAreSortedAndRepeatsAdded) {
-  const auto A = host_matrix(csr_from_unsorted(this->context, 3, 3, view_of<int>({0, 5, 5, 7}), view_of<int>({1, 1, 1, 1, 1, 2, 0}),
-                                               vector_of<TypeParam>({0, 1, 2, 3, 4, 5, 6})));
+  const auto A =
+      host_matrix(csr_from_unsorted(this->context, 3, 3, view_of<int>({0, 5, 5, 7}),
+                                    view_of<int>({1, 1, 1, 1, 1, 2, 0}), vector_of<TypeParam>({0, 1, 2, 3, 4, 5, 6})));
   EXPECT_THAT(A.offsets, ElementsAre(0, 1, 1, 3));
   EXPECT_THAT(A.columns, ElementsAre(1, 0, 2));
   EXPECT_EQ(A.values, numbers<TypeParam>({10, 6, 5}));

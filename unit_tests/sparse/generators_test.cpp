@@ -66,7 +66,8 @@ TEST(Mesh, IsASymmetricLaplacianWithNearlyFifteenNeighbours) {
 TEST(Powerlaw, DrawsEachQuadrantWithItsProbability) {
   const auto A = valid(powerlaw<double>(Space(), 12));
   std::array<double, 4> shares{};
-  A.each(Op::none, [&](Size row, Size column, double draws) { shares.at(row / 2048 * 2 + column / 2048) += draws / 65536; });
+  A.each(Op::none,
+         [&](Size row, Size column, double draws) { shares.at(row / 2048 * 2 + column / 2048) += draws / 65536; });
   EXPECT_EQ(std::accumulate(shares.begin(), shares.end(), 0.0), 1);
   EXPECT_THAT(shares, testing::Pointwise(testing::DoubleNear(0.01), {0.57, 0.19, 0.19, 0.05}));
 }

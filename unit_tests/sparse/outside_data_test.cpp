@@ -1,4 +1,5 @@
 #include "support/outside_data.hpp"
+
 #include "support/solving.hpp"
 #include "support/spmv_paths.hpp"
 

@@ -24,7 +24,9 @@ HostMatrix<Scalar> random_system(Size n, bool hermitian, Random& random) {
   Size k = 0;
   A.each(Op::none, [&](Size i, Size j, Scalar /*one*/) {
     const Scalar weight = weights[4 * std::min(i, j) + (std::abs(i - j) > 1 ? 2 : 0) + (i < j && !hermitian ? 1 : 0)];
-    A.values[k++] = i == j ? number<Scalar>(6 + static_cast<double>(i % 50)) : i < j ? detail::conjugate(weight) : weight;
+    A.values[k++] = i == j  ? number<Scalar>(6 + static_cast<double>(i % 50))
+                    : i < j ? detail::conjugate(weight)
+                            : weight;
   });
   return A;
 }
@@ -57,7 +59,8 @@ TYPED_TEST(Solvers, TakeCallablesAndStridedVectors) {
   const SolveOptions options = reachable<TypeParam>();
   for (const Method method : all_methods) {
     const auto all = view_of(std::vector<TypeParam>(1000, TypeParam{3}));
-    const SolveResult result = solve_by(method, this->context, multiply, view_of(b), strided(all, 2), precondition, options);
+    const SolveResult result =
+        solve_by(method, this->context, multiply, view_of(b), strided(all, 2), precondition, options);
     const auto packed = view_of(std::vector<TypeParam>(500, TypeParam{3}));
     EXPECT_TRUE(result.converged());
     EXPECT_NEAR(result.iterations, solve_by(method, this->context, A, view_of(b), packed, M, options).iterations, 1);
@@ -80,7 +83,9 @@ TYPED_TEST(Solvers, StopAtOnceOnAnExactGuessOrAZeroRightHandSide) {
       EXPECT_EQ(result.iterations, 0);
       EXPECT_EQ(items_of(x), numbers<TypeParam>(b));
     }
-    EXPECT_TRUE(solve_by(method, this->context, CsrMatrix<TypeParam>(), vector_of<TypeParam>({}), vector_of<TypeParam>({})).converged());
+    EXPECT_TRUE(
+        solve_by(method, this->context, CsrMatrix<TypeParam>(), vector_of<TypeParam>({}), vector_of<TypeParam>({}))
+            .converged());
   }
 }
 
@@ -88,7 +93,8 @@ TYPED_TEST(Solvers, SolveAMultipleOfTheIdentityInOneStep) {
   auto A = with_pattern<TypeParam>(1000000, 1000000, [](Size i) { return std::set{i}; });
   A.values.assign(A.values.size(), TypeParam{2});
   for (const Method method : all_methods) {
-    EXPECT_EQ(solve_honestly(method, from_rows<TypeParam>({{1, 0}, {0, 1}}), numbers<TypeParam>({1, 2}), false).x, numbers<TypeParam>({1, 2}));
+    EXPECT_EQ(solve_honestly(method, from_rows<TypeParam>({{1, 0}, {0, 1}}), numbers<TypeParam>({1, 2}), false).x,
+              numbers<TypeParam>({1, 2}));
     const Kokkos::View<TypeParam*> x("x", A.rows());
     EXPECT_EQ(solve_by(method, this->context, A.csr(), view_of(std::vector(A.rows(), TypeParam{1})), x).iterations, 1);
     EXPECT_TRUE(items_of(x) == std::vector(A.rows(), TypeParam{0.5}));
@@ -106,10 +112,13 @@ TYPED_TEST(Solvers, ABreakdownLeavesXFiniteAtAnyScale) {
   const double tiny = std::is_same_v<RealOf<TypeParam>, float> ? 1e-30 : 1e-100;
   for (const auto& A : {from_rows<TypeParam>({{0, 1}, {-1, 0}}), from_rows<TypeParam>({{1, 1}, {1, 0}})}) {
     for (const double scale : {1.0, tiny, 1 / tiny}) {
-      EXPECT_EQ(solve_honestly(Method::bicgstab, A, numbers<TypeParam>({scale, 0}), false).status, SolveStatus::breakdown);
+      EXPECT_EQ(solve_honestly(Method::bicgstab, A, numbers<TypeParam>({scale, 0}), false).status,
+                SolveStatus::breakdown);
     }
   }
-  EXPECT_EQ(solve_honestly(Method::cg, from_rows<TypeParam>({{1, 0}, {0, -2}}), numbers<TypeParam>({1, 1}), false).status, SolveStatus::breakdown);
+  EXPECT_EQ(
+      solve_honestly(Method::cg, from_rows<TypeParam>({{1, 0}, {0, -2}}), numbers<TypeParam>({1, 1}), false).status,
+      SolveStatus::breakdown);
 }
 
 TYPED_TEST(Solvers, DoNotTrustTheRecurrence) {
@@ -128,7 +137,9 @@ TYPED_TEST(Solvers, ReportNonFiniteInput) {
     for (const double bad : {nan<double>, inf<double>}) {
       for (const bool jacobi : {false, true}) {
         const auto status = [&](double diagonal, double b) {
-          return solve_honestly(method, from_rows<TypeParam>({{diagonal, 1}, {1, 3}}), numbers<TypeParam>({b, 1}), jacobi).status;
+          return solve_honestly(method, from_rows<TypeParam>({{diagonal, 1}, {1, 3}}), numbers<TypeParam>({b, 1}),
+                                jacobi)
+              .status;
         };
         EXPECT_EQ(status(bad, 1), SolveStatus::non_finite);
         EXPECT_EQ(status(2, bad), SolveStatus::non_finite);
@@ -138,15 +149,18 @@ TYPED_TEST(Solvers, ReportNonFiniteInput) {
 }
 
 TEST(Jacobi, WorksOnRowsThatArrivedUnsorted) {
-  const auto A = csr_from_unsorted(Space(), 2, 2, view_of<int>({0, 2, 4}), view_of<int>({1, 0, 1, 0}), view_of<double>({1, 4, 2, 1}));
+  const auto A = csr_from_unsorted(Space(), 2, 2, view_of<int>({0, 2, 4}), view_of<int>({1, 0, 1, 0}),
+                                   view_of<double>({1, 4, 2, 1}));
   EXPECT_THAT(items_of(Jacobi(Space(), A).inverse_diagonal()), ElementsAre(0.25, 0.5));
 }
 
 TEST(Jacobi, NamesTheRowOfABadDiagonal) {
   auto A = from_rows<double>({{1, 0, 0}, {1, 5, 0}, {0, 1, 0}});
-  EXPECT_TRUE(refuses(ErrorCode::invalid_structure, "row 2 (counted from 0) has no diagonal", [&] { return Jacobi(Space(), A.csr()); }));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_structure, "row 2 (counted from 0) has no diagonal",
+                      [&] { return Jacobi(Space(), A.csr()); }));
   A.values[2] = 0;
-  EXPECT_TRUE(refuses(ErrorCode::invalid_structure, "row 1 (counted from 0) has a diagonal entry that is zero", [&] { return Jacobi(Space(), A.csr()); }));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_structure, "row 1 (counted from 0) has a diagonal entry that is zero",
+                      [&] { return Jacobi(Space(), A.csr()); }));
 }
 
 }  // namespace

@@ -56,7 +56,9 @@ TYPED_TEST(PlannedSpmv, NewValuesGiveTheBitsOfANewOperator) {
 
 TEST(SpmvOperator, RefusesTheValuesOfAnotherPattern) {
   SpmvOperator planned(Space(), from_rows<double>({{1, 0}, {0, 2}}).csr());
-  const auto update = [&](const std::vector<std::vector<double>>& rows) { planned.update_values(Space(), from_rows<double>(rows).csr()); };
+  const auto update = [&](const std::vector<std::vector<double>>& rows) {
+    planned.update_values(Space(), from_rows<double>(rows).csr());
+  };
   EXPECT_TRUE(refuses(ErrorCode::invalid_size, "A.nnz() is 3", [&] { update({{5, 5}, {0, 5}}); }));
   EXPECT_TRUE(refuses(ErrorCode::invalid_structure, "pattern", [&] { update({{0, 5}, {5, 0}}); }));
   EXPECT_TRUE(refuses(ErrorCode::invalid_structure, "pattern", [&] { update({{5, 5}, {0, 0}}); }));

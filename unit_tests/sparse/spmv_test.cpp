@@ -36,12 +36,13 @@ TYPED_TEST(Spmv, ExtendedPrecisionIsExactWherePlainLosesEverything) {
       std::vector<double> x{1, 1};
       row[first] = 1 + small;
       x[first] = 1 - small;
-      for_each_path(from_rows<TypeParam>(std::vector(rows, row)).csr(), Op::none, [&](const auto& A, Precision precision) {
-        if (precision == Precision::plain) return;
-        const auto y = view_of(std::vector(rows, nan<TypeParam>));
-        spmv(this->context, A, vector_of<TypeParam>(x), y, precision);
-        EXPECT_EQ(items_of(y), std::vector(rows, number<TypeParam>(-small * small)));
-      });
+      for_each_path(from_rows<TypeParam>(std::vector(rows, row)).csr(), Op::none,
+                    [&](const auto& A, Precision precision) {
+                      if (precision == Precision::plain) return;
+                      const auto y = view_of(std::vector(rows, nan<TypeParam>));
+                      spmv(this->context, A, vector_of<TypeParam>(x), y, precision);
+                      EXPECT_EQ(items_of(y), std::vector(rows, number<TypeParam>(-small * small)));
+                    });
     }
   }
 }
@@ -112,7 +113,8 @@ TYPED_TEST(Spmv, ReadsCoefficientsFromTheSpace) {
   const auto coefficients = vector_of<TypeParam>({2, 3});
   for_each_path(from_rows<TypeParam>({{1, 2}, {0, 4}}).csr(), Op::none, [&](const auto& A, Precision precision) {
     const auto y = vector_of<TypeParam>({1, 10});
-    spmv(this->context, Kokkos::subview(coefficients, 0), A, vector_of<TypeParam>({1, 1}), Kokkos::subview(coefficients, 1), y, precision);
+    spmv(this->context, Kokkos::subview(coefficients, 0), A, vector_of<TypeParam>({1, 1}),
+         Kokkos::subview(coefficients, 1), y, precision);
     EXPECT_EQ(items_of(y), numbers<TypeParam>({9, 38}));
   });
 }
@@ -122,9 +124,12 @@ TEST(SpmvChecks, RefuseBeforeWriting) {
   const auto two = vector_of<double>({7, 7});
   const auto three = vector_of<double>({8, 8, 8});
   EXPECT_TRUE(refuses(ErrorCode::invalid_size, "x.extent(0) is 2 but", [&] { spmv(Space(), A, two, three); }));
-  EXPECT_TRUE(refuses(ErrorCode::invalid_size, "x.extent(0) is 3 but", [&] { spmv(Space(), transposed(A), three, two); }));
-  EXPECT_TRUE(refuses(ErrorCode::invalid_size, "y.extent(0) is 1 but", [&] { spmv(Space(), A, three, vector_of<double>({1})); }));
-  EXPECT_TRUE(refuses(ErrorCode::invalid_value, "overlap", [&] { spmv(Space(), A, three, Kokkos::subview(three, std::pair(1, 3))); }));
+  EXPECT_TRUE(
+      refuses(ErrorCode::invalid_size, "x.extent(0) is 3 but", [&] { spmv(Space(), transposed(A), three, two); }));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_size, "y.extent(0) is 1 but",
+                      [&] { spmv(Space(), A, three, vector_of<double>({1})); }));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_value, "overlap",
+                      [&] { spmv(Space(), A, three, Kokkos::subview(three, std::pair(1, 3))); }));
   EXPECT_THAT(items_of(two), ElementsAre(7, 7));
   EXPECT_THAT(items_of(three), ElementsAre(8, 8, 8));
 }

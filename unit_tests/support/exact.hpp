@@ -72,7 +72,9 @@ class ExactSum {
  public:
   void add(const Scalar& a, const Scalar& b, const Scalar& c = Scalar{1}) {
     constexpr int parts = detail::is_complex<Scalar> ? 2 : 1;
-    const auto part = [](const Scalar& x, int which) -> double { return which == 0 ? detail::real_part(x) : detail::imag_part(x); };
+    const auto part = [](const Scalar& x, int which) -> double {
+      return which == 0 ? detail::real_part(x) : detail::imag_part(x);
+    };
     terms_ += parts;
     for (int i = 0; i < parts; ++i) {
       for (int j = 0; j < parts; ++j) {
@@ -83,7 +85,9 @@ class ExactSum {
     }
   }
 
-  [[nodiscard]] Scalar rounded() const { return number<Scalar>(static_cast<double>(parts_[0].value()), static_cast<double>(parts_[1].value())); }
+  [[nodiscard]] Scalar rounded() const {
+    return number<Scalar>(static_cast<double>(parts_[0].value()), static_cast<double>(parts_[1].value()));
+  }
 
   /// Each real component is within n u S of the sum or, in extended precision, within u |sum| + (n u)^2 S.
   /// n counts the real products, and two more for a coefficient.
@@ -96,7 +100,8 @@ class ExactSum {
       ExactReal error = parts_[i];
       error.add(-got);
       const long double size = parts_[i].magnitudes();
-      const long double bound = precision == Precision::plain ? nu * size : u * std::abs(parts_[i].value()) + nu * nu * size;
+      const long double bound =
+          precision == Precision::plain ? nu * size : u * std::abs(parts_[i].value()) + nu * nu * size;
       if (std::abs(error.value()) > bound) {
         return testing::AssertionFailure() << got << " is off by " << error.value() << ", and the bound is " << bound;
       }

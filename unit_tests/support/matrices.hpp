@@ -21,8 +21,12 @@ struct HostMatrix {
 
   template <class Index = int, class Offset = Index>
   [[nodiscard]] CsrMatrix<Scalar, detail::DefaultMemory, Index, Offset> csr() const {
-    return {Space(), rows(), cols, view_of(std::vector<Offset>(offsets.begin(), offsets.end())),
-            view_of(std::vector<Index>(columns.begin(), columns.end())), view_of(values)};
+    return {Space(),
+            rows(),
+            cols,
+            view_of(std::vector<Offset>(offsets.begin(), offsets.end())),
+            view_of(std::vector<Index>(columns.begin(), columns.end())),
+            view_of(values)};
   }
 
   /// Calls `visit(row, column, value)` for each entry of op(A).

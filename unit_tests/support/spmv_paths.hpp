@@ -24,8 +24,8 @@ void for_each_path(const Matrix& A, Op op, const Check& check) {
 
 /// On every path, alpha A x + beta y is exactly `expected`.
 template <class Matrix, class Scalar = typename Matrix::scalar_type>
-void expect_product(double alpha, const Matrix& A, const std::vector<double>& x, double beta, const std::vector<double>& y,
-                    const std::vector<double>& expected, Op op = Op::none) {
+void expect_product(double alpha, const Matrix& A, const std::vector<double>& x, double beta,
+                    const std::vector<double>& y, const std::vector<double>& expected, Op op = Op::none) {
   for_each_path(A, op, [&](const auto& operand, Precision precision) {
     const auto result = vector_of<Scalar>(y);
     spmv(Space(), number<Scalar>(alpha), operand, vector_of<Scalar>(x), number<Scalar>(beta), result, precision);
@@ -52,7 +52,8 @@ HostMatrix<Scalar> named_pattern(const std::string& name) {
   if (name == "stencil") return make(1003, 1003, [](Size i) { return std::set{i - 40, i - 1, i, i + 1, i + 40}; });
   if (name == "banded") return make(1500, 1700, [&](Size i) { return scattered(4 + random.below(16), i - 200, 400); });
   if (name == "scattered") return make(600, 90000, [&](Size) { return scattered(9, 0, 90000); });
-  if (name == "blocks") return make(900, 1200, [&](Size) { return in_blocks(scattered(3 + random.below(3), 0, 400), 3); });
+  if (name == "blocks")
+    return make(900, 1200, [&](Size) { return in_blocks(scattered(3 + random.below(3), 0, 400), 3); });
   if (name == "tiny") return make(3, 5, [&](Size i) { return scattered(2 * i, 0, 5); });
   if (name == "mostly_empty") return make(20000, 50, [&](Size i) { return scattered(i % 997 == 0 ? 20 : 0, 0, 50); });
   return make(2500, 30000, [&](Size i) {
@@ -60,17 +61,21 @@ HostMatrix<Scalar> named_pattern(const std::string& name) {
   });
 }
 
-inline const std::vector<std::string> pattern_names{"stencil", "banded", "scattered", "blocks", "tiny", "mostly_empty", "skewed"};
+inline const std::vector<std::string> pattern_names{"stencil", "banded",       "scattered", "blocks",
+                                                    "tiny",    "mostly_empty", "skewed"};
 
 /// Checks y = alpha op(A) x + beta y against exact arithmetic, for `vectors` columns in a layout.
 template <class Layout, class Scalar, class Matrix>
-void expect_bounded_error(const HostMatrix<Scalar>& host, const Matrix& A, Op op, Size vectors, Scalar alpha, Scalar beta,
-                          Random& random) {
+void expect_bounded_error(const HostMatrix<Scalar>& host, const Matrix& A, Op op, Size vectors, Scalar alpha,
+                          Scalar beta, Random& random) {
   const Size rows = op == Op::none ? A.rows() : A.cols();
   const Size cols = op == Op::none ? A.cols() : A.rows();
-  const auto at = [=](Size i, Size v, Size n) { return std::is_same_v<Layout, Kokkos::LayoutLeft> ? v * n + i : i * vectors + v; };
+  const auto at = [=](Size i, Size v, Size n) {
+    return std::is_same_v<Layout, Kokkos::LayoutLeft> ? v * n + i : i * vectors + v;
+  };
   const auto x = random.values<Scalar>(cols * vectors, 6);
-  const auto y = beta == Scalar{} ? std::vector<Scalar>(rows * vectors, nan<Scalar>) : random.values<Scalar>(rows * vectors);
+  const auto y =
+      beta == Scalar{} ? std::vector<Scalar>(rows * vectors, nan<Scalar>) : random.values<Scalar>(rows * vectors);
   std::vector<ExactSum<Scalar>> exact(y.size());
   for (Size v = 0; v < vectors; ++v) {
     host.each(op, [&](Size i, Size j, Scalar value) { exact[at(i, v, rows)].add(value, x[at(j, v, cols)], alpha); });

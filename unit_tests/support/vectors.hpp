@@ -108,9 +108,10 @@ testing::AssertionResult refuses(ErrorCode code, const std::string& text, const 
   try {
     static_cast<void>(call());
   } catch (const Error& error) {
-    if (error.code() == code && std::string(error.what()).find(text) != std::string::npos) return testing::AssertionSuccess();
-    return testing::AssertionFailure() << "code " << static_cast<int>(error.code()) << ", \"" << error.what() << "\"; expected \""
-                                       << text << '"';
+    if (error.code() == code && std::string(error.what()).find(text) != std::string::npos)
+      return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "code " << static_cast<int>(error.code()) << ", \"" << error.what()
+                                       << "\"; expected \"" << text << '"';
   }
   return testing::AssertionFailure() << "nothing was thrown; expected \"" << text << '"';
 }

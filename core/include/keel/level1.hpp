@@ -58,7 +58,8 @@ void dot(const Where& where, const X& x, const Y& y, const Result& result, Preci
 }
 
 template <class Where, class X, class Y>
-[[nodiscard]] detail::ValueOf<X> dot(const Where& where, const X& x, const Y& y, Precision precision = Precision::plain) {
+[[nodiscard]] detail::ValueOf<X> dot(const Where& where, const X& x, const Y& y,
+                                     Precision precision = Precision::plain) {
   const Context context(where);
   return detail::computed_on_host<detail::ValueOf<X>>(
       context, [&](auto* result) { detail::checked_dot(context, x, y, true, precision, result); });
@@ -71,7 +72,8 @@ void dotu(const Where& where, const X& x, const Y& y, const Result& result, Prec
 }
 
 template <class Where, class X, class Y>
-[[nodiscard]] detail::ValueOf<X> dotu(const Where& where, const X& x, const Y& y, Precision precision = Precision::plain) {
+[[nodiscard]] detail::ValueOf<X> dotu(const Where& where, const X& x, const Y& y,
+                                      Precision precision = Precision::plain) {
   const Context context(where);
   return detail::computed_on_host<detail::ValueOf<X>>(
       context, [&](auto* result) { detail::checked_dot(context, x, y, false, precision, result); });
@@ -88,7 +90,8 @@ template <class Where, class X>
 [[nodiscard]] detail::ValueOf<X> sum(const Where& where, const X& x) {
   using Result = Kokkos::View<detail::ValueOf<X>, detail::MemoryOf<Where>>;
   const Context context(where);
-  return detail::computed_on_host<detail::ValueOf<X>>(context, [&](auto* result) { keel::sum(context, x, Result(result)); });
+  return detail::computed_on_host<detail::ValueOf<X>>(context,
+                                                      [&](auto* result) { keel::sum(context, x, Result(result)); });
 }
 
 /// The sum of |x_i|. Unlike in BLAS's asum, |x_i| is the modulus of a complex number.

@@ -19,7 +19,8 @@ void place_array(const MatrixMarketHeader& header, FileEntries<Scalar, Index>& e
 
 /// Refuses a diagonal that breaks the symmetry, and a position that is listed on both sides of it.
 template <class Scalar, class Index>
-void check_symmetry(const OpenFile& file, const EntryParser<Scalar, Index>& parser, const FileEntries<Scalar, Index>& entries) {
+void check_symmetry(const OpenFile& file, const EntryParser<Scalar, Index>& parser,
+                    const FileEntries<Scalar, Index>& entries) {
   const Symmetry symmetry = file.header.symmetry;
   std::vector<std::pair<Index, Index>> upper;
   bool any_lower = false;
@@ -77,7 +78,8 @@ void drop_zeros(FileEntries<Scalar, Index>& entries) {
 
 void require_index(const OpenFile& file, const char* what, Size size, Size largest_size) {
   if (size > largest_size) {
-    file.refuse(ErrorCode::too_large, file.size_line, size, " ", what, " overflow an index type that ends at ", largest_size);
+    file.refuse(ErrorCode::too_large, file.size_line, size, " ", what, " overflow an index type that ends at ",
+                largest_size);
   }
 }
 
@@ -124,9 +126,9 @@ Kokkos::View<Scalar*, Kokkos::HostSpace> read_column_major(OpenFile& file) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define KEEL_READERS(Scalar)                                                          \
-  template FileEntries<Scalar, std::int32_t> read_entries(OpenFile&, Size, Size);     \
-  template FileEntries<Scalar, Size> read_entries(OpenFile&, Size, Size);             \
+#define KEEL_READERS(Scalar)                                                      \
+  template FileEntries<Scalar, std::int32_t> read_entries(OpenFile&, Size, Size); \
+  template FileEntries<Scalar, Size> read_entries(OpenFile&, Size, Size);         \
   template Kokkos::View<Scalar*, Kokkos::HostSpace> read_column_major<Scalar>(OpenFile&);
 // NOLINTEND(bugprone-macro-parentheses)
 KEEL_READERS(float)

@@ -33,7 +33,8 @@ std::string quote(std::string_view text) {
   constexpr std::string_view hex = "0123456789abcdef";
   std::string quoted = "'";
   for (const unsigned char c : text.substr(0, longest)) {
-    quoted += c >= ' ' && c <= '~' ? std::string(1, static_cast<char>(c)) : std::string{'\\', 'x', hex[c / 16], hex[c % 16]};
+    quoted +=
+        c >= ' ' && c <= '~' ? std::string(1, static_cast<char>(c)) : std::string{'\\', 'x', hex[c / 16], hex[c % 16]};
   }
   return quoted + (text.size() > longest ? "...'" : "'");
 }
@@ -63,7 +64,8 @@ Number Fields::unusual_number(std::string_view text, const char* what) {
   if (error == std::errc()) return value;
   if (integral) refuse_line("the ", what, " ", quote(text), " overflows a 64-bit integer");
   if (is_below_one(plain)) return plain[0] == '-' ? -Number{} : Number{};
-  refuse_line("the ", what, " ", quote(text), " is too large for ", sizeof(Number) == 4 ? "single" : "double", " precision");
+  refuse_line("the ", what, " ", quote(text), " is too large for ", sizeof(Number) == 4 ? "single" : "double",
+              " precision");
 }
 
 template Size Fields::unusual_number(std::string_view, const char*);

@@ -67,7 +67,8 @@ Object parse_banner(Fields line, MatrixMarketHeader& header) {
   if (lower_case(start) != "%%matrixmarket" && lower_case(start) != "%matrixmarket") {
     refuse_line("expected a banner that starts with %%MatrixMarket, and found ", quote(start));
   }
-  const auto object = find_word<Object>(lower_case(line.word("banner's object")), "object", std::array{"matrix", "vector"});
+  const auto object =
+      find_word<Object>(lower_case(line.word("banner's object")), "object", std::array{"matrix", "vector"});
   header.format = find_word<Format>(lower_case(line.word("banner's format")), "format", formats);
   std::string field = lower_case(line.word("banner's field"));
   if (field == "double") field = "real";
@@ -104,7 +105,8 @@ void parse_sizes(Fields line, Object object, const ReadOptions& options, MatrixM
   line.require_end(array ? "size of an array" : "entry count");
 
   if (!general && header.rows != header.cols) {
-    refuse_line("a ", to_string(header.symmetry), " matrix must be square, and this is ", header.rows, " x ", header.cols);
+    refuse_line("a ", to_string(header.symmetry), " matrix must be square, and this is ", header.rows, " x ",
+                header.cols);
   }
   if (max(header.rows, header.cols) > options.max_dimension) {
     throw BadLine(ErrorCode::too_large, "the size ", header.rows, " x ", header.cols, " is past the limit of ",

@@ -37,7 +37,8 @@ bool OpenFile::more_lines() {
 
 MatrixMarketReader::MatrixMarketReader(const std::string& path, const ReadOptions& options) {
   const auto stream = std::make_shared<std::ifstream>(path, std::ios::binary);
-  if (!*stream) throw FileError(ErrorCode::io_failure, path, 0, "cannot open: " + std::generic_category().message(errno));
+  if (!*stream)
+    throw FileError(ErrorCode::io_failure, path, 0, "cannot open: " + std::generic_category().message(errno));
   file_ = std::make_shared<detail::OpenFile>(stream, path, options);
 }
 

@@ -14,8 +14,10 @@ template <class Offset = void, class Where, class Rows, class Columns, class Val
   using Index = detail::ValueOf<Columns>;
   using Offsets = std::conditional_t<std::is_void_v<Offset>, Index, Offset>;
   const char* const routine = "keel::csr_from_triplets";
-  static_assert(detail::can_access<Where, Rows, Columns, Values>, "keel: the space must be able to access the triplets");
-  detail::require_equal(routine, {"row_indices.extent(0)", row_indices.extent(0)}, {"values.extent(0)", values.extent(0)});
+  static_assert(detail::can_access<Where, Rows, Columns, Values>,
+                "keel: the space must be able to access the triplets");
+  detail::require_equal(routine, {"row_indices.extent(0)", row_indices.extent(0)},
+                        {"values.extent(0)", values.extent(0)});
   detail::require_equal(routine, {"column_indices.extent(0)", column_indices.extent(0)},
                         {"values.extent(0)", values.extent(0)});
   return detail::assemble<typename Where::execution_space, detail::ValueOf<Values>, Index, Offsets>(
@@ -31,7 +33,8 @@ template <class Where, class Offsets, class Columns, class Values>
   using Index = detail::ValueOf<Columns>;
   using Offset = detail::ValueOf<Offsets>;
   const char* const routine = "keel::csr_from_unsorted";
-  static_assert(detail::can_access<Where, Offsets, Columns, Values>, "keel: the space must be able to access the arrays");
+  static_assert(detail::can_access<Where, Offsets, Columns, Values>,
+                "keel: the space must be able to access the arrays");
   if (!offsets.span_is_contiguous() || !columns.span_is_contiguous() || !values.span_is_contiguous()) {
     detail::fail(ErrorCode::invalid_value, routine, "the arrays must be contiguous");
   }
@@ -40,7 +43,8 @@ template <class Where, class Offsets, class Columns, class Values>
   detail::require_equal(routine, {"values.extent(0)", values.extent(0)}, {"columns.extent(0)", columns.extent(0)});
 
   const Context context(where);
-  const detail::Pattern<Index, Offset> pattern{rows, cols, static_cast<detail::Size>(values.size()), offsets.data(), columns.data()};
+  const detail::Pattern<Index, Offset> pattern{rows, cols, static_cast<detail::Size>(values.size()), offsets.data(),
+                                               columns.data()};
   detail::check_pattern(context, routine, pattern, false);
   detail::Workspace workspace(context);
   return detail::assemble<typename Where::execution_space, Scalar, Index, Offset>(

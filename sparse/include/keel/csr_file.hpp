@@ -9,15 +9,16 @@ namespace keel {
 /// The file's matrix in the memory of `where`, with its symmetry expanded and its repeated positions added.
 /// Index is std::int32_t or std::int64_t.
 template <class Scalar, class Index = std::int32_t, class Offset = Index, class Where>
-[[nodiscard]] detail::CsrIn<Where, Scalar, Index, Offset> read_csr(const Where& where, const MatrixMarketReader& reader) {
+[[nodiscard]] detail::CsrIn<Where, Scalar, Index, Offset> read_csr(const Where& where,
+                                                                   const MatrixMarketReader& reader) {
   static_assert(std::is_same_v<Index, std::int32_t> || std::is_same_v<Index, std::int64_t>);
   using Space = typename Where::execution_space;
   // A context of its own, so that the caller's keeps no workspace of the matrix's size.
   const Context<Space> context{Context(where).space()};
   detail::CsrIn<Where, Scalar, Index, Offset> sorted;
   {
-    const auto entries = detail::read_entries<Scalar, Index>(detail::ReaderAccess::file_of(reader), detail::largest_size<Index>,
-                                                             detail::largest_size<Offset>);
+    const auto entries = detail::read_entries<Scalar, Index>(detail::ReaderAccess::file_of(reader),
+                                                             detail::largest_size<Index>, detail::largest_size<Offset>);
     const auto in_space = [&](const auto& array) {
       const auto used = Kokkos::subview(array, std::pair<detail::Size, detail::Size>(0, entries.count));
       return detail::mirror<detail::MemoryOf<Where>>(context.space(), used);
@@ -32,7 +33,7 @@ template <class Scalar, class Index = std::int32_t, class Offset = Index, class 
 
 template <class Scalar, class Index = std::int32_t, class Offset = Index, class Where>
 [[nodiscard]] detail::CsrIn<Where, Scalar, Index, Offset> read_csr(const Where& where, const std::string& path,
-                                                                  const ReadOptions& options = {}) {
+                                                                   const ReadOptions& options = {}) {
   return read_csr<Scalar, Index, Offset>(where, MatrixMarketReader(path, options));
 }
 

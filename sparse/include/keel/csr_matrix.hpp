@@ -88,7 +88,9 @@ struct NewCsr {
     values = allocate<Scalar, Memory>(routine, nnz);
   }
 
-  [[nodiscard]] CsrOutput<Scalar, Index, Offset> output() const { return {offsets.data(), columns.data(), values.data()}; }
+  [[nodiscard]] CsrOutput<Scalar, Index, Offset> output() const {
+    return {offsets.data(), columns.data(), values.data()};
+  }
   [[nodiscard]] CsrMatrix<Scalar, Memory, Index, Offset> matrix() const {
     return {unchecked, static_cast<Size>(offsets.size()) - 1, cols, offsets, columns, values};
   }
@@ -98,7 +100,11 @@ template <class To, class Where, class Scalar, class Memory, class Index, class 
 CsrMatrix<Scalar, To, Index, Offset> moved_to(const Where& where, const CsrMatrix<Scalar, Memory, Index, Offset>& A) {
   if (A.offsets().size() == 0) return {};
   const auto space = Context(where).space();
-  return {unchecked, A.rows(), A.cols(), mirror<To>(space, A.offsets()), mirror<To>(space, A.columns()),
+  return {unchecked,
+          A.rows(),
+          A.cols(),
+          mirror<To>(space, A.offsets()),
+          mirror<To>(space, A.columns()),
           mirror<To>(space, A.values())};
 }
 
@@ -114,7 +120,7 @@ template <class Where, class Scalar, class Memory, class Index, class Offset>
 /// A in the memory of `where`: A itself if it is there already, and otherwise a copy. Waits for `where`.
 template <class Where, class Scalar, class Memory, class Index, class Offset>
 [[nodiscard]] detail::CsrIn<Where, Scalar, Index, Offset> to_device(const Where& where,
-                                                                   const CsrMatrix<Scalar, Memory, Index, Offset>& A) {
+                                                                    const CsrMatrix<Scalar, Memory, Index, Offset>& A) {
   return detail::moved_to<detail::MemoryOf<Where>>(where, A);
 }
 

@@ -60,7 +60,8 @@ void spmv(const Where& where, const Alpha& alpha, const Matrix& A, const X& x, c
   using Scalar = detail::ValueOf<Y>;
   static_assert(detail::can_access<Where, X, Y>, "keel::spmv: the space must be able to access x and y");
   const detail::SpmvOperands<Scalar> operands{detail::coefficient<Scalar, Where>(alpha), detail::dense_span_of(x),
-                                              detail::coefficient<Scalar, Where>(beta), detail::dense_span_of(y), precision};
+                                              detail::coefficient<Scalar, Where>(beta), detail::dense_span_of(y),
+                                              precision};
   detail::check_operands(detail::shape_of(A), operands);
   detail::multiply(Context(where), A, operands);
 }

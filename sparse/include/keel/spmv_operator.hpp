@@ -35,8 +35,10 @@ class SpmvOperator {
   void update_values(const Where& where, const Matrix& A) {
     const char* const routine = "keel::SpmvOperator::update_values";
     const Context<Space> context(where);
-    detail::require_equal(routine, {"A.rows()", A.rows()}, {"that of the analysed matrix", op_ == Op::none ? rows() : cols()});
-    detail::require_equal(routine, {"A.cols()", A.cols()}, {"that of the analysed matrix", op_ == Op::none ? cols() : rows()});
+    detail::require_equal(routine, {"A.rows()", A.rows()},
+                          {"that of the analysed matrix", op_ == Op::none ? rows() : cols()});
+    detail::require_equal(routine, {"A.cols()", A.cols()},
+                          {"that of the analysed matrix", op_ == Op::none ? cols() : rows()});
     detail::require_equal(routine, {"A.nnz()", A.nnz()}, {"that of the analysed matrix", nnz()});
     if (fingerprint_of(context, A) != fingerprint_) {
       detail::fail(ErrorCode::invalid_structure, routine, "A's pattern is not the one that was analysed");
@@ -64,7 +66,8 @@ class SpmvOperator {
 };
 
 template <class Where, class Scalar, class Memory, class Index, class Offset>
-SpmvOperator(Where, CsrMatrix<Scalar, Memory, Index, Offset>) -> SpmvOperator<Scalar, typename Where::execution_space, Index, Offset>;
+SpmvOperator(Where, CsrMatrix<Scalar, Memory, Index, Offset>)
+    -> SpmvOperator<Scalar, typename Where::execution_space, Index, Offset>;
 template <class Where, class Scalar, class Memory, class Index, class Offset>
 SpmvOperator(Where, WithOp<CsrMatrix<Scalar, Memory, Index, Offset>>)
     -> SpmvOperator<Scalar, typename Where::execution_space, Index, Offset>;

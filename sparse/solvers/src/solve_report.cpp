@@ -34,11 +34,12 @@ void report_progress(const SolveOptions& options, const SolveProgress& progress)
   }
 }
 
-void report_result(const SolveOptions& options, const char* method, const char* preconditioner, const SolveResult& result) {
+void report_result(const SolveOptions& options, const char* method, const char* preconditioner,
+                   const SolveResult& result) {
   if (options.verbosity == Verbosity::quiet) return;
-  *options.stream << concatenate(method, " (preconditioner ", preconditioner, ", rtol ", options.rtol, ", atol ", options.atol,
-                                 ", limit ", options.max_iterations, "): ", to_string(result.status), " after ",
-                                 result.iterations, " iterations, residual ", result.residual, ", relative ",
+  *options.stream << concatenate(method, " (preconditioner ", preconditioner, ", rtol ", options.rtol, ", atol ",
+                                 options.atol, ", limit ", options.max_iterations, "): ", to_string(result.status),
+                                 " after ", result.iterations, " iterations, residual ", result.residual, ", relative ",
                                  result.relative_residual, '\n');
 }
 

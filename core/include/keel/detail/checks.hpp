@@ -29,7 +29,8 @@ struct NamedSize {
 };
 
 inline void require_equal(const char* routine, NamedSize a, NamedSize b) {
-  if (a.value != b.value) fail(ErrorCode::invalid_size, routine, a.name, " is ", a.value, " but ", b.name, " is ", b.value);
+  if (a.value != b.value)
+    fail(ErrorCode::invalid_size, routine, a.name, " is ", a.value, " but ", b.name, " is ", b.value);
 }
 
 /// The size is not negative, and `Integer` holds it.

@@ -4,6 +4,7 @@
 #include <keel/detail/config.hpp>
 
 #include <Kokkos_Core.hpp>
+
 #include <cstdint>
 #include <type_traits>
 

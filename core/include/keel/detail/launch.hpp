@@ -49,7 +49,8 @@ struct TeamKernel {
   Body body;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const typename Kokkos::TeamPolicy<Space>::member_type& member) const {
-    auto* const scratch = static_cast<Scratch*>(member.team_shmem().get_shmem_aligned(sizeof(Scratch), alignof(Scratch)));
+    auto* const scratch =
+        static_cast<Scratch*>(member.team_shmem().get_shmem_aligned(sizeof(Scratch), alignof(Scratch)));
     assume_team_scratch(scratch);
     body(Team<Space, Scratch>{member, *scratch});
   }
@@ -60,7 +61,8 @@ struct TeamKernel {
 template <class Scratch, int resident = 1, class Space, class Body>
 void for_each_team(const Space& space, const char* label, Size count, const Body& body) {
   if (count <= 0) return;
-  Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<team_size, resident>> policy(space, static_cast<int>(count), team_size);
+  Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<team_size, resident>> policy(space, static_cast<int>(count),
+                                                                              team_size);
   policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(Scratch) + 2 * alignof(Scratch) + 16));
   Kokkos::parallel_for(label, light_weight(policy), TeamKernel<Space, Scratch, Body>{body});
 }

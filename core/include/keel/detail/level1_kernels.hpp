@@ -93,17 +93,18 @@ void nrm2(const Context<Space>& context, Span<const Scalar> x, RealOf<Scalar>* r
 template <class Space, class Scalar>
 void axpby(const Context<Space>& context, Coefficient<Scalar> alpha, Span<const Scalar> x, Coefficient<Scalar> beta,
            Span<const Scalar> y, Span<Scalar> r) {
-  for_each_share(context, "keel::axpby", {r.size}, KOKKOS_LAMBDA(const Share<Space>& share) {
-    const Scalar a = alpha.get();
-    const Scalar b = beta.get();
-    if (a != Scalar{} && b != Scalar{}) {
-      share.each([&](Size i) { r[i] = a * x[i] + b * y[i]; });
-    } else if (a != Scalar{}) {
-      share.each([&](Size i) { r[i] = a * x[i]; });
-    } else {
-      share.each([&](Size i) { r[i] = b != Scalar{} ? b * y[i] : Scalar{}; });
-    }
-  });
+  for_each_share(
+      context, "keel::axpby", {r.size}, KOKKOS_LAMBDA(const Share<Space>& share) {
+        const Scalar a = alpha.get();
+        const Scalar b = beta.get();
+        if (a != Scalar{} && b != Scalar{}) {
+          share.each([&](Size i) { r[i] = a * x[i] + b * y[i]; });
+        } else if (a != Scalar{}) {
+          share.each([&](Size i) { r[i] = a * x[i]; });
+        } else {
+          share.each([&](Size i) { r[i] = b != Scalar{} ? b * y[i] : Scalar{}; });
+        }
+      });
 }
 
 template <class Space, class Scalar>
@@ -119,14 +120,15 @@ void fill(const Context<Space>& context, Span<Scalar> r, Scalar value) {
 template <class Space, class Scalar>
 void elementwise(const Context<Space>& context, Elementwise operation, Span<const Scalar> x, Span<const Scalar> y,
                  Span<Scalar> r) {
-  for_each_share(context, "keel::elementwise", {r.size}, KOKKOS_LAMBDA(const Share<Space>& share) {
-    switch (operation) {
-      case Elementwise::add: return share.each([&](Size i) { r[i] = x[i] + y[i]; });
-      case Elementwise::subtract: return share.each([&](Size i) { r[i] = x[i] - y[i]; });
-      case Elementwise::multiply: return share.each([&](Size i) { r[i] = x[i] * y[i]; });
-      case Elementwise::divide: return share.each([&](Size i) { r[i] = x[i] / y[i]; });
-    }
-  });
+  for_each_share(
+      context, "keel::elementwise", {r.size}, KOKKOS_LAMBDA(const Share<Space>& share) {
+        switch (operation) {
+          case Elementwise::add: return share.each([&](Size i) { r[i] = x[i] + y[i]; });
+          case Elementwise::subtract: return share.each([&](Size i) { r[i] = x[i] - y[i]; });
+          case Elementwise::multiply: return share.each([&](Size i) { r[i] = x[i] * y[i]; });
+          case Elementwise::divide: return share.each([&](Size i) { r[i] = x[i] / y[i]; });
+        }
+      });
 }
 
 KEEL_READY_MADE(dot)

@@ -15,7 +15,8 @@ View allocate_view(const char* label, Extents... extents) {
   try {
     if (bytes > 0x1p62) throw std::bad_alloc();
     const View view(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string(label)), extents...);
-    if (std::is_same_v<MemoryOf<View>, Kokkos::HostSpace>) prefer_huge_pages(view.data(), static_cast<std::size_t>(bytes));
+    if (std::is_same_v<MemoryOf<View>, Kokkos::HostSpace>)
+      prefer_huge_pages(view.data(), static_cast<std::size_t>(bytes));
     return view;
   } catch (const std::exception&) {
     fail(ErrorCode::out_of_memory, label, "out of ", MemoryOf<View>::name(), " memory for ", bytes / 1e9, " GB");

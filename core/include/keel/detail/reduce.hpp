@@ -172,7 +172,8 @@ struct SumOfTerms {
 /// The sum of `part(share)`, for counts and checks that the host acts on.
 template <class Sum, class Space, class Part>
 Sum sum_shares_on_host(const Context<Space>& context, const char* label, Work work, const Part& part) {
-  return computed_on_host<Sum>(context, [&](Sum* total) { reduce<Sum>(context, label, work, part, StoreAt<Sum>{total}); });
+  return computed_on_host<Sum>(context,
+                               [&](Sum* total) { reduce<Sum>(context, label, work, part, StoreAt<Sum>{total}); });
 }
 
 /// The same for the sum of `term(i)`.

@@ -31,7 +31,8 @@ template <class T>
 inline constexpr T largest = std::numeric_limits<T>::max();
 /// The largest Size that an Integer holds.
 template <class Integer>
-inline constexpr Size largest_size = sizeof(Integer) < sizeof(Size) ? static_cast<Size>(largest<Integer>) : largest<Size>;
+inline constexpr Size largest_size =
+    sizeof(Integer) < sizeof(Size) ? static_cast<Size>(largest<Integer>) : largest<Size>;
 
 template <class T>
 KOKKOS_INLINE_FUNCTION constexpr T min(T a, T b) {

@@ -25,11 +25,12 @@ KOKKOS_FORCEINLINE_FUNCTION Size first_where(Size first, Size last, const Predic
 template <class Space, class T>
 void sizes_to_starts(const Context<Space>& context, T* sizes, Size count) {
   const Kokkos::RangePolicy<Space, Kokkos::IndexType<Size>> policy(context.space(), 0, count + 1);
-  Kokkos::parallel_scan("keel::sizes_to_starts", policy, KOKKOS_LAMBDA(Size i, Size& start, bool final) {
-    const Size size = i < count ? static_cast<Size>(sizes[i]) : 0;
-    if (final) sizes[i] = static_cast<T>(start);
-    start += size;
-  });
+  Kokkos::parallel_scan(
+      "keel::sizes_to_starts", policy, KOKKOS_LAMBDA(Size i, Size & start, bool final) {
+        const Size size = i < count ? static_cast<Size>(sizes[i]) : 0;
+        if (final) sizes[i] = static_cast<T>(start);
+        start += size;
+      });
 }
 
 /// The next free place for each 8-bit digit, in a counting sort by one warp.
@@ -89,7 +90,8 @@ struct RadixPass {
         moved_items[place] = items[k];
       }
     }
-    for (int digit = lane; !moving && digit < digits; digit += lanes) starts[digit * chunks + index] = buckets.next[digit];
+    for (int digit = lane; !moving && digit < digits; digit += lanes)
+      starts[digit * chunks + index] = buckets.next[digit];
   }
 };
 

@@ -13,7 +13,9 @@ struct Span {
 
   KOKKOS_FORCEINLINE_FUNCTION T& operator[](Size i) const { return data[i * stride]; }
   template <class U, class = std::enable_if_t<std::is_same_v<U, const T>>>
-  operator Span<U>() const { return {data, size, stride}; }
+  operator Span<U>() const {
+    return {data, size, stride};
+  }
 };
 
 template <class T>
@@ -30,7 +32,9 @@ struct DenseSpan {
     return {data + first * col_stride, rows, count, row_stride, col_stride};
   }
   template <class U, class = std::enable_if_t<std::is_same_v<U, const T>>>
-  operator DenseSpan<U>() const { return {data, rows, cols, row_stride, col_stride}; }
+  operator DenseSpan<U>() const {
+    return {data, rows, cols, row_stride, col_stride};
+  }
 };
 
 template <class View>
@@ -55,7 +59,8 @@ DenseSpan<typename View::value_type> dense_span_of(const View& X) {
 template <class T>
 bool overlap(Span<const T> a, Span<const T> b) {
   if (a.size == 0 || b.size == 0) return false;
-  const Size gap = (reinterpret_cast<std::intptr_t>(b.data) - reinterpret_cast<std::intptr_t>(a.data)) / Size{sizeof(T)};
+  const Size gap =
+      (reinterpret_cast<std::intptr_t>(b.data) - reinterpret_cast<std::intptr_t>(a.data)) / Size{sizeof(T)};
   if (a.stride != b.stride) return gap == 0;
   return gap % a.stride == 0 && gap / a.stride < a.size && -gap / a.stride < b.size;
 }
@@ -76,7 +81,9 @@ struct Coefficient {
   const Scalar* address = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION Scalar get() const { return address != nullptr ? *address : value; }
-  [[nodiscard]] bool is_known_to_be(RealOf<Scalar> number) const { return address == nullptr && value == Scalar{number}; }
+  [[nodiscard]] bool is_known_to_be(RealOf<Scalar> number) const {
+    return address == nullptr && value == Scalar{number};
+  }
 };
 
 template <class Scalar, class Where, class T>

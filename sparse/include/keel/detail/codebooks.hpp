@@ -1,4 +1,5 @@
-// Columns in 16 bits. A codebook serves a number of neighbouring lanes, and overflows if their columns are too scattered.
+// Columns in 16 bits. A codebook serves a number of neighbouring lanes, and overflows if their columns are too
+// scattered.
 #pragma once
 
 #include <keel/detail/scalar.hpp>
@@ -17,7 +18,9 @@ struct BaseColumn {
   static constexpr int lanes = 8;
   CodebookWord<Index> base;
 
-  KOKKOS_FORCEINLINE_FUNCTION std::uint16_t encode(Size column) const { return static_cast<std::uint16_t>(column - base); }
+  KOKKOS_FORCEINLINE_FUNCTION std::uint16_t encode(Size column) const {
+    return static_cast<std::uint16_t>(column - base);
+  }
   KOKKOS_FORCEINLINE_FUNCTION Size decode(unsigned code) const { return static_cast<Size>(base) + code; }
 };
 

@@ -10,17 +10,20 @@ template <class Space, class Index, class Offset>
 void check_offsets(const Context<Space>& context, const char* routine, Pattern<Index, Offset> A) {
   const auto bad = sum_on_host<Smallest>(
       context, "keel::check_offsets", A.rows + 1, KOKKOS_LAMBDA(Size i) {
-        const bool good = (i > 0 || A.start(i) == 0) && (i < A.rows ? A.start(i) <= A.start(i + 1) : A.start(i) == A.nnz);
+        const bool good =
+            (i > 0 || A.start(i) == 0) && (i < A.rows ? A.start(i) <= A.start(i + 1) : A.start(i) == A.nnz);
         return good ? Smallest{} : Smallest{i};
       });
   if (!bad.found()) return;
   const auto offset = [&](Size i) { return static_cast<Size>(fetch(context.space(), A.offsets + i)); };
-  if (offset(0) != 0) fail(ErrorCode::invalid_structure, routine, "row 0 starts at offset ", offset(0), " and not at 0");
+  if (offset(0) != 0)
+    fail(ErrorCode::invalid_structure, routine, "row 0 starts at offset ", offset(0), " and not at 0");
   if (bad.value < A.rows) {
     fail(ErrorCode::invalid_structure, routine, "row ", bad.value, " starts at offset ", offset(bad.value),
          " but ends at ", offset(bad.value + 1));
   }
-  fail(ErrorCode::invalid_structure, routine, "the last offset is ", offset(A.rows), " but there are ", A.nnz, " entries");
+  fail(ErrorCode::invalid_structure, routine, "the last offset is ", offset(A.rows), " but there are ", A.nnz,
+       " entries");
 }
 
 /// The offsets are valid, the columns are in range and, if `sorted`, those of each row ascend strictly.
@@ -41,7 +44,8 @@ void check_pattern(const Context<Space>& context, const char* routine, Pattern<I
   const Size row = sum_on_host<Size>(context, "keel::check_columns", 1, KOKKOS_LAMBDA(Size) { return A.row_of(k); });
   const auto column = static_cast<Size>(fetch(context.space(), A.columns + k));
   if (column < 0 || column >= A.cols) {
-    fail(ErrorCode::invalid_structure, routine, "row ", row, " has column ", column, " but there are ", A.cols, " columns");
+    fail(ErrorCode::invalid_structure, routine, "row ", row, " has column ", column, " but there are ", A.cols,
+         " columns");
   }
   fail(ErrorCode::invalid_structure, routine, "row ", row, " has column ", column, " after column ",
        static_cast<Size>(fetch(context.space(), A.columns + k - 1)),

@@ -24,7 +24,8 @@ template <class Space, class Body>
 void for_each_owner(const Space& space, const char* label, Size count, Size work, const Body& body) {
   const Size tasks = min<Size>(min<Size>(space.concurrency(), 16), work / 16384 + 1);
   const Size range = divide_up(count, tasks);
-  for_each_task(space, label, tasks, [&](Size task) { body(min(task * range, count), min((task + 1) * range, count)); });
+  for_each_task(space, label, tasks,
+                [&](Size task) { body(min(task * range, count), min((task + 1) * range, count)); });
 }
 
 template <class Space, class Scalar, class Index, class Offset>
@@ -62,7 +63,8 @@ void group_on_host(const Context<Space>& context, Triplets<Scalar, Index> in, Cs
         int count = 0;
         for (Size k = start; k < min(start + batch, in.row.size); ++k) {
           picked[count] = k;
-          count += static_cast<int>(static_cast<std::uint64_t>(in.row[k] - first) < static_cast<std::uint64_t>(last - first));
+          count += static_cast<int>(static_cast<std::uint64_t>(in.row[k] - first) <
+                                    static_cast<std::uint64_t>(last - first));
         }
         body(picked, count);
       }
@@ -97,20 +99,24 @@ void group_on_gpu(const Context<Space>& context, Triplets<Scalar, Index> in, boo
   Workspace workspace(context);
   Index* const keys = workspace.template take<Index>(count);
   Offset* const order = workspace.template take<Offset>(count);
-  for_each(context.space(), label, count, KOKKOS_LAMBDA(Size k) {
-    keys[k] = in.column[k];
-    order[k] = static_cast<Offset>(k);
-  });
+  for_each(
+      context.space(), label, count, KOKKOS_LAMBDA(Size k) {
+        keys[k] = in.column[k];
+        order[k] = static_cast<Offset>(k);
+      });
   if (sort_columns) sort_by_key(context, keys, order, count, in.cols);
   for_each(context.space(), label, count, KOKKOS_LAMBDA(Size k) { keys[k] = in.row[order[k]]; });
   sort_by_key(context, keys, order, count, in.rows);
-  for_each(context.space(), label, count, KOKKOS_LAMBDA(Size k) {
-    out.columns[k] = in.column[order[k]];
-    out.values[k] = in.value[order[k]];
-  });
-  for_each(context.space(), label, in.rows + 1, KOKKOS_LAMBDA(Size row) {
-    out.offsets[row] = static_cast<Offset>(first_where(0, count, [&](Size k) { return static_cast<Size>(keys[k]) >= row; }));
-  });
+  for_each(
+      context.space(), label, count, KOKKOS_LAMBDA(Size k) {
+        out.columns[k] = in.column[order[k]];
+        out.values[k] = in.value[order[k]];
+      });
+  for_each(
+      context.space(), label, in.rows + 1, KOKKOS_LAMBDA(Size row) {
+        out.offsets[row] =
+            static_cast<Offset>(first_where(0, count, [&](Size k) { return static_cast<Size>(keys[k]) >= row; }));
+      });
 }
 
 /// Without `sort_columns`, the entries of a row keep their order.
@@ -130,9 +136,10 @@ template <class Space, class Scalar, class Index, class Offset>
 Triplets<Scalar, Index> triplets_of(const Context<Space>& context, Workspace<Space>& workspace,
                                     CsrArrays<Scalar, Index, Offset> A) {
   Index* const rows = workspace.template take<Index>(A.nnz);
-  for_each_share(context, "keel::triplets_of", {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
-    A.each_entry(share, [&](Size row, Size k) { rows[k] = static_cast<Index>(row); });
-  });
+  for_each_share(
+      context, "keel::triplets_of", {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
+        A.each_entry(share, [&](Size row, Size k) { rows[k] = static_cast<Index>(row); });
+      });
   return {A.rows, A.cols, {rows, A.nnz}, {A.columns, A.nnz}, {A.values, A.nnz}};
 }
 
@@ -142,12 +149,14 @@ CsrArrays<Scalar, Index, Offset> apply_op(const Context<Space>& context, Workspa
                                           CsrArrays<Scalar, Index, Offset> A) {
   if (op == Op::none) return A;
   const CsrOutput<Scalar, Index, Offset> out{workspace.template take<Offset>(A.cols + 1),
-                                             workspace.template take<Index>(A.nnz), workspace.template take<Scalar>(A.nnz)};
+                                             workspace.template take<Index>(A.nnz),
+                                             workspace.template take<Scalar>(A.nnz)};
   Workspace inner(context);
   const auto in = triplets_of(context, inner, A);
   group_by_row<Space, Scalar, Index, Offset>(context, {in.cols, in.rows, in.column, in.row, in.value}, false, out);
   if (is_complex<Scalar> && op == Op::conjugate_transpose) {
-    for_each(context.space(), "keel::conjugate", A.nnz, KOKKOS_LAMBDA(Size k) { out.values[k] = conjugate(out.values[k]); });
+    for_each(
+        context.space(), "keel::conjugate", A.nnz, KOKKOS_LAMBDA(Size k) { out.values[k] = conjugate(out.values[k]); });
   }
   return {{A.cols, A.rows, A.nnz, out.offsets, out.columns}, out.values};
 }

@@ -16,15 +16,17 @@ CsrIn<Space, Scalar, Index, Offset> matrix_of_model(const Context<Space>& contex
   };
   const NewCsr<Scalar, MemoryOf<Space>, Index, Offset> A(routine, n, n, sum_on_host<Size>(context, routine, n, length));
   const auto out = A.output();
-  for_each(context.space(), routine, n, KOKKOS_LAMBDA(Size row) { out.offsets[row] = static_cast<Offset>(length(row)); });
+  for_each(
+      context.space(), routine, n, KOKKOS_LAMBDA(Size row) { out.offsets[row] = static_cast<Offset>(length(row)); });
   sizes_to_starts(context, out.offsets, n);
-  for_each(context.space(), routine, n, KOKKOS_LAMBDA(Size row) {
-    auto k = static_cast<Size>(out.offsets[row]);
-    model.each(row, [&](Size column, int value) {
-      out.columns[k] = static_cast<Index>(column);
-      out.values[k++] = static_cast<RealOf<Scalar>>(value);
-    });
-  });
+  for_each(
+      context.space(), routine, n, KOKKOS_LAMBDA(Size row) {
+        auto k = static_cast<Size>(out.offsets[row]);
+        model.each(row, [&](Size column, int value) {
+          out.columns[k] = static_cast<Index>(column);
+          out.values[k++] = static_cast<RealOf<Scalar>>(value);
+        });
+      });
   context.fence();
   return A.matrix();
 }
@@ -34,7 +36,8 @@ template <class Offset>
 void require_entries_fit(const char* routine, Size size, double fewest_entries) {
   if (size < 0) fail(ErrorCode::invalid_size, routine, "the size is negative: ", size);
   if (fewest_entries > min(static_cast<double>(largest<Offset>), 0x1p56)) {
-    fail(ErrorCode::too_large, routine, "size ", size, " gives more entries than a ", 8 * sizeof(Offset), "-bit offset holds");
+    fail(ErrorCode::too_large, routine, "size ", size, " gives more entries than a ", 8 * sizeof(Offset),
+         "-bit offset holds");
   }
 }
 
@@ -65,14 +68,16 @@ struct GridModel {
 
   template <class Visit>
   KOKKOS_INLINE_FUNCTION void visit_node(Size row, Size node, int weight, const Visit& visit) const {
-    for (int u = 0; u < unknowns; ++u) visit(node * unknowns + u, unknowns > 1 && u == row % unknowns ? 4 * weight : weight);
+    for (int u = 0; u < unknowns; ++u)
+      visit(node * unknowns + u, unknowns > 1 && u == row % unknowns ? 4 * weight : weight);
   }
 };
 
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 CsrIn<Space, Scalar, Index, Offset> grid_matrix(const Context<Space>& context, const char* routine, GridModel grid) {
   const double inner_nodes = std::pow(max(static_cast<double>(grid.side) - 2, 0.0), grid.dimensions);
-  require_entries_fit<Offset>(routine, grid.side, inner_nodes * (grid.neighbours() + 1) * grid.unknowns * grid.unknowns);
+  require_entries_fit<Offset>(routine, grid.side,
+                              inner_nodes * (grid.neighbours() + 1) * grid.unknowns * grid.unknowns);
   const Size rows = grid.side * grid.side * (grid.dimensions == 3 ? grid.side : 1) * grid.unknowns;
   require_fits<Index>(routine, {"the number of rows", rows});
   return matrix_of_model<Scalar, Index, Offset>(context, routine, rows, grid);
@@ -120,7 +125,8 @@ struct MeshModel {
       for (Size y = first(1); y <= last(1); ++y) {
         for (Size x = first(0); x <= last(0); ++x) {
           Size cell = 0;
-          for (int b = 0; b < bits - cell_bits; ++b) cell |= ((x >> b & 1) | (y >> b & 1) << 1 | (z >> b & 1) << 2) << 3 * b;
+          for (int b = 0; b < bits - cell_bits; ++b)
+            cell |= ((x >> b & 1) | (y >> b & 1) << 1 | (z >> b & 1) << 2) << 3 * b;
           int place = count++;
           for (; place > 0 && cells[place - 1] > cell; --place) cells[place] = cells[place - 1];
           cells[place] = cell;
@@ -155,14 +161,16 @@ CsrIn<Space, Scalar, Index, Offset> mesh_matrix(const Context<Space>& caller, Si
   Size* const codes = workspace.template take<Size>(n);
   Size* const cell_starts = workspace.template take<Size>(cells + 1);
   auto* const unused_items = workspace.template take<std::int32_t>(n);
-  for_each(context.space(), routine, n, KOKKOS_LAMBDA(Size i) {
-    codes[i] = static_cast<Size>(random_bits(seed, i) >> (64 - 3 * bits));
-    unused_items[i] = 0;
-  });
+  for_each(
+      context.space(), routine, n, KOKKOS_LAMBDA(Size i) {
+        codes[i] = static_cast<Size>(random_bits(seed, i) >> (64 - 3 * bits));
+        unused_items[i] = 0;
+      });
   sort_by_key(context, codes, unused_items, n, Size{1} << 3 * bits);
-  for_each(context.space(), routine, cells + 1, KOKKOS_LAMBDA(Size cell) {
-    cell_starts[cell] = first_where(0, n, [&](Size i) { return codes[i] >> 3 * cell_bits >= cell; });
-  });
+  for_each(
+      context.space(), routine, cells + 1, KOKKOS_LAMBDA(Size cell) {
+        cell_starts[cell] = first_where(0, n, [&](Size i) { return codes[i] >> 3 * cell_bits >= cell; });
+      });
   return matrix_of_model<Scalar, Index, Offset>(context, routine, n, MeshModel{codes, cell_starts, cell_bits, radius});
 }
 
@@ -179,20 +187,22 @@ CsrIn<Space, Scalar, Index, Offset> rmat_matrix(const Context<Space>& caller, in
   Index* const rows = workspace.template take<Index>(draws);
   Index* const columns = workspace.template take<Index>(draws);
   Scalar* const ones = workspace.template take<Scalar>(draws);
-  for_each(context.space(), routine, draws, KOKKOS_LAMBDA(Size k) {
-    Size row = 0;
-    Size column = 0;
-    for (int level = 0; level < scale; ++level) {
-      const double draw = random_uniform(seed, k * scale + level);
-      const int quadrant = int{draw > 0.57} + int{draw > 0.76} + int{draw > 0.95};
-      row = 2 * row + quadrant / 2;
-      column = 2 * column + quadrant % 2;
-    }
-    rows[k] = static_cast<Index>(row);
-    columns[k] = static_cast<Index>(column);
-    ones[k] = RealOf<Scalar>{1};
-  });
-  return assemble<Space, Scalar, Index, Offset>(context, routine, {n, n, {rows, draws}, {columns, draws}, {ones, draws}});
+  for_each(
+      context.space(), routine, draws, KOKKOS_LAMBDA(Size k) {
+        Size row = 0;
+        Size column = 0;
+        for (int level = 0; level < scale; ++level) {
+          const double draw = random_uniform(seed, k * scale + level);
+          const int quadrant = int{draw > 0.57} + int{draw > 0.76} + int{draw > 0.95};
+          row = 2 * row + quadrant / 2;
+          column = 2 * column + quadrant % 2;
+        }
+        rows[k] = static_cast<Index>(row);
+        columns[k] = static_cast<Index>(column);
+        ones[k] = RealOf<Scalar>{1};
+      });
+  return assemble<Space, Scalar, Index, Offset>(context, routine,
+                                                {n, n, {rows, draws}, {columns, draws}, {ones, draws}});
 }
 
 KEEL_READY_MADE(grid_matrix)

@@ -62,7 +62,9 @@ struct SliceLayout {
 
   KOKKOS_FORCEINLINE_FUNCTION Size slice_count() const { return row_slices + pieces; }
   KOKKOS_FORCEINLINE_FUNCTION Size codebook_count() const { return divide_up(row_slices * lanes, Codebook::lanes); }
-  KOKKOS_FORCEINLINE_FUNCTION Codebook& codebook_of(Size slice) const { return codebooks[slice / (Codebook::lanes / lanes)]; }
+  KOKKOS_FORCEINLINE_FUNCTION Codebook& codebook_of(Size slice) const {
+    return codebooks[slice / (Codebook::lanes / lanes)];
+  }
   KOKKOS_FORCEINLINE_FUNCTION int block_of(Size slice) const { return slice < row_slices ? block : 1; }
 
   KOKKOS_FORCEINLINE_FUNCTION Index row_at(Size position) const {

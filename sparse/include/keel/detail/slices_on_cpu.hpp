@@ -34,7 +34,8 @@ struct LaneSums<Product, lanes, Kind<Real>, std::enable_if_t<std::is_floating_po
     for (int p = 0; p < lanes / width; ++p) {
       Pack<Real> value;
       std::memcpy(&value, values + p * width, sizeof(value));
-      sums[p] += Kind<Pack<Real>>::product(value, gather(input_of, p * width, std::make_integer_sequence<int, width>()));
+      sums[p] +=
+          Kind<Pack<Real>>::product(value, gather(input_of, p * width, std::make_integer_sequence<int, width>()));
     }
   }
 
@@ -64,11 +65,13 @@ struct SlicesOnCpu {
     const int block = blocked ? layout.block : 1;
     const Scalar* value = values + Size{slice.first_step} * lanes;
     // Scattered columns miss the caches, so their inputs are asked for some steps early.
-    const Size wide_steps_after = layout.index_steps[static_cast<int>(Encoding::wide)] - slice.first_index - slice.steps;
+    const Size wide_steps_after =
+        layout.index_steps[static_cast<int>(Encoding::wide)] - slice.first_index - slice.steps;
     const auto ahead = static_cast<int>(min<Size>(max<Size>(wide_steps_after, 0), 32));
     LaneSums<Product, lanes> sums;
     const auto add_steps = [&](int steps, auto padded) {
-      for (const Scalar* const end = value + steps * lanes; value < end; columns.next += Columns::lane_step == 0 ? 1 : lanes) {
+      for (const Scalar* const end = value + steps * lanes; value < end;
+           columns.next += Columns::lane_step == 0 ? 1 : lanes) {
         if (Columns::lane_step != 0) prefetch(columns.next, prefetch_distance);
         if constexpr (std::is_same_v<Columns, WideColumns<Index>>) {
           for (int lane = 0; lane < lanes; ++lane) product.expect(columns.at(ahead * lanes + lane));
@@ -79,7 +82,8 @@ struct SlicesOnCpu {
         do {
           prefetch(value, prefetch_distance);
           sums.add(value, [&](int lane) {
-            return padded && index[lane] == Columns::padding ? typename Product::Input{} : product.load(columns.column(index[lane], lane) + offset);
+            return padded && index[lane] == Columns::padding ? typename Product::Input{}
+                                                             : product.load(columns.column(index[lane], lane) + offset);
           });
           value += lanes;
         } while (++offset < block);
@@ -116,8 +120,8 @@ struct SlicesOnCpu {
     for (Size s = share.first; s < share.last; ++s) {
       const Slice slice = self.layout.slices[s];
       dots += self.store(s, with_columns(self.layout, s, slice, [&](const auto& columns, auto blocked) {
-        return self.template sum_lanes<decltype(blocked)::value>(slice, columns);
-      }));
+                           return self.template sum_lanes<decltype(blocked)::value>(slice, columns);
+                         }));
     }
     return dots;
   }

@@ -11,11 +11,12 @@ template <class Space, class Scalar, class Index, class Product, class Dots = ty
 void multiply_by_slices(const Context<Space>& context, const SliceLayout<Space, Index>& layout, const Scalar* values,
                         const Product& product, Dots* dots = nullptr) {
   using Sum = typename Product::Sum;
-  using Kernel = std::conditional_t<on_host<Space>, SlicesOnCpu<Space, Scalar, Index, Product>, SlicesOnGpu<Space, Scalar, Index, Product>>;
+  using Kernel = std::conditional_t<on_host<Space>, SlicesOnCpu<Space, Scalar, Index, Product>,
+                                    SlicesOnGpu<Space, Scalar, Index, Product>>;
   Workspace workspace(context);
   Sum* const piece_sums = layout.pieces > 0 ? workspace.template take<Sum>(layout.pieces) : nullptr;
   reduce<Dots, 6>(context, "keel::spmv::slices", {layout.slice_count() * warp_size<Space>, 256, team_size},
-               Kernel{layout, values, product, piece_sums}, StoreAt<Dots>{dots});
+                  Kernel{layout, values, product, piece_sums}, StoreAt<Dots>{dots});
   if (layout.pieces == 0) return;
 
   // Most long rows have few pieces, so a warp takes several of them.
@@ -29,7 +30,8 @@ void multiply_by_slices(const Context<Space>& context, const SliceLayout<Space, 
           const Index row = layout.long_rows[i];
           Sum sum{};
           KEEL_UNROLL(8)
-          for (Size k = layout.first_pieces[i] + position % lanes; k < layout.first_pieces[i + 1]; k += lanes) sum += piece_sums[k];
+          for (Size k = layout.first_pieces[i] + position % lanes; k < layout.first_pieces[i + 1]; k += lanes)
+            sum += piece_sums[k];
           sum = warp_sum<Space, lanes>(sum, static_cast<int>(position % warp_size<Space>));
           if (position == i * lanes) part += product.store(row, sum);
         });

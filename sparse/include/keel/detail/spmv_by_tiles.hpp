@@ -47,7 +47,8 @@ struct Tiles {
     const Tile tile = tile_at(index);
     if (tile.rows == 0 || A.start(tile.first_row) == tile.first_entry) return;
     Sum sum = heads[index];
-    for (Size earlier = (A.start(tile.first_row) + tile.first_row) / items; earlier < index; ++earlier) sum += tails[earlier];
+    for (Size earlier = (A.start(tile.first_row) + tile.first_row) / items; earlier < index; ++earlier)
+      sum += tails[earlier];
     product.store(tile.first_row, sum);
   }
 
@@ -164,16 +165,20 @@ void multiply_by_tiles(const Context<Space>& context, const Matrix& A, const Pro
 
   for_each(context.space(), "keel::spmv::cut", count + 1, KOKKOS_LAMBDA(Size index) { tiles.find_first_row(index); });
   if constexpr (on_host<Space>) {
-    for_each_task(context.space(), "keel::spmv::tiles", count, [&](Size index) { Kernel::multiply_on_cpu(tiles, index); });
+    for_each_task(context.space(), "keel::spmv::tiles", count,
+                  [&](Size index) { Kernel::multiply_on_cpu(tiles, index); });
   } else {
     for_each_team<typename Kernel::Scratch, 4>(context.space(), "keel::spmv::tiles", count, tiles);
   }
-  for_each(context.space(), "keel::spmv::join", count - 1, KOKKOS_LAMBDA(Size index) { tiles.finish_crossing_row(index + 1); });
+  for_each(
+      context.space(), "keel::spmv::join", count - 1,
+      KOKKOS_LAMBDA(Size index) { tiles.finish_crossing_row(index + 1); });
 }
 
 /// Each thread owns a range of columns, and adds to them in the order of the rows.
 template <class Space, class Matrix, class Product>
-void multiply_transposed_on_host(const Context<Space>& context, const Matrix& A, bool conjugated, const Product& product) {
+void multiply_transposed_on_host(const Context<Space>& context, const Matrix& A, bool conjugated,
+                                 const Product& product) {
   using Sum = typename Product::Sum;
   Workspace workspace(context);
   Sum* const sums = workspace.template take<Sum>(A.cols);

@@ -13,7 +13,8 @@ std::uint64_t fingerprint(const Context<Space>& context, Pattern<Index, Offset> 
   return sum_shares_on_host<std::uint64_t>(
       context, "keel::fingerprint", {A.nnz + A.rows}, KOKKOS_LAMBDA(const Share<Space>& share) {
         return share.template sum<std::uint64_t>([&](Size i) {
-          return mix(static_cast<std::uint64_t>(i) * 0x9e3779b97f4a7c15U + (i < A.nnz ? A.column(i) : A.start(i - A.nnz)));
+          return mix(static_cast<std::uint64_t>(i) * 0x9e3779b97f4a7c15U +
+                     (i < A.nnz ? A.column(i) : A.start(i - A.nnz)));
         });
       });
 }
@@ -36,24 +37,27 @@ KOKKOS_FORCEINLINE_FUNCTION void copy_in_batches(int count, const Load& load, co
 template <class Space, class Index, class Offset>
 void fill_indices(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout) {
   using Layout = SliceLayout<Space, Index>;
-  for_each_lane(context, "keel::plan::indices", layout, layout.slice_count(), KOKKOS_LAMBDA(Size s, int lane) {
-    const Slice slice = layout.slices[s];
-    if (slice.encoding == Encoding::run && lane > 0) return;
-    const LaneSource source = layout.source(A, s, lane);
-    const int block = layout.block_of(s);
-    const auto column_at = [&](int i) { return i * block < source.length ? A.columns[source.entry(i * block)] : Index{Layout::none}; };
-    copy_in_batches(slice.steps / block, column_at, [&](int i, Index column) {
-      const Size step = Size{slice.first_index} + i;
-      if (slice.encoding == Encoding::run) {
-        layout.run_starts[step] = column;
-      } else if (slice.encoding == Encoding::wide) {
-        layout.columns[step * Layout::lanes + lane] = column;
-      } else {
-        layout.codes[step * Layout::lanes + lane] =
-            column != Layout::none ? layout.codebook_of(s).encode(column) : std::uint16_t{no_code};
-      }
-    });
-  });
+  for_each_lane(
+      context, "keel::plan::indices", layout, layout.slice_count(), KOKKOS_LAMBDA(Size s, int lane) {
+        const Slice slice = layout.slices[s];
+        if (slice.encoding == Encoding::run && lane > 0) return;
+        const LaneSource source = layout.source(A, s, lane);
+        const int block = layout.block_of(s);
+        const auto column_at = [&](int i) {
+          return i * block < source.length ? A.columns[source.entry(i * block)] : Index{Layout::none};
+        };
+        copy_in_batches(slice.steps / block, column_at, [&](int i, Index column) {
+          const Size step = Size{slice.first_index} + i;
+          if (slice.encoding == Encoding::run) {
+            layout.run_starts[step] = column;
+          } else if (slice.encoding == Encoding::wide) {
+            layout.columns[step * Layout::lanes + lane] = column;
+          } else {
+            layout.codes[step * Layout::lanes + lane] =
+                column != Layout::none ? layout.codebook_of(s).encode(column) : std::uint16_t{no_code};
+          }
+        });
+      });
 }
 
 template <class Space, class Scalar, class Index, class Offset>
@@ -65,14 +69,15 @@ void fill_values(const Context<Space>& context, CsrArrays<Scalar, Index, Offset>
     copy_items(context.space(), values, A.values, A.nnz);
     return;
   }
-  for_each_lane(context, "keel::plan::values", layout, layout.slice_count(), KOKKOS_LAMBDA(Size s, int lane) {
-    constexpr int lanes = SliceLayout<Space, Index>::lanes;
-    const Slice slice = layout.slices[s];
-    const LaneSource source = layout.source(A, s, lane);
-    copy_in_batches(
-        slice.steps, [&](int j) { return j < source.length ? A.values[source.entry(j)] : Scalar{}; },
-        [&](int j, const Scalar& value) { values[(Size{slice.first_step} + j) * lanes + lane] = value; });
-  });
+  for_each_lane(
+      context, "keel::plan::values", layout, layout.slice_count(), KOKKOS_LAMBDA(Size s, int lane) {
+        constexpr int lanes = SliceLayout<Space, Index>::lanes;
+        const Slice slice = layout.slices[s];
+        const LaneSource source = layout.source(A, s, lane);
+        copy_in_batches(
+            slice.steps, [&](int j) { return j < source.length ? A.values[source.entry(j)] : Scalar{}; },
+            [&](int j, const Scalar& value) { values[(Size{slice.first_step} + j) * lanes + lane] = value; });
+      });
 }
 
 /// Calls `visit(pointer, count)` for each array of the plan.
@@ -115,7 +120,8 @@ Size pack(const Space& space, SpmvPlan<Space, Scalar, Index, Offset>& plan, char
 }
 
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
-SpmvPlan<Space, Scalar, Index, Offset> plan_spmv(const Context<Space>& context, Op op, CsrArrays<Scalar, Index, Offset> given) {
+SpmvPlan<Space, Scalar, Index, Offset> plan_spmv(const Context<Space>& context, Op op,
+                                                 CsrArrays<Scalar, Index, Offset> given) {
   using Plan = SpmvPlan<Space, Scalar, Index, Offset>;
   Workspace workspace(context);
   const auto A = apply_op<Space, Scalar, Index, Offset>(context, workspace, op, given);
@@ -123,7 +129,8 @@ SpmvPlan<Space, Scalar, Index, Offset> plan_spmv(const Context<Space>& context, 
   Plan plan{{}, false, {}, pattern, nullptr};
   if (A.rows == 0) return plan;
 
-  Plan sliced{{}, true, analyse_slices(context, workspace, pattern), {A.rows, A.cols, A.nnz, nullptr, nullptr}, nullptr};
+  Plan sliced{
+      {}, true, analyse_slices(context, workspace, pattern), {A.rows, A.cols, A.nnz, nullptr, nullptr}, nullptr};
   const bool small = 10 * pack(context.space(), sliced, nullptr) <= 13 * pack(context.space(), plan, nullptr);
   if (small && sliced.layout.steps <= largest<std::uint32_t>) plan = sliced;
   plan.memory = allocate<char, MemoryOf<Space>>("keel::SpmvOperator", pack(context.space(), plan, nullptr));

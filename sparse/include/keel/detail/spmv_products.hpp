@@ -41,7 +41,9 @@ struct OneVector {
 
   KOKKOS_FORCEINLINE_FUNCTION Input load(Size column) const { return x[column]; }
   void expect(Size column) const { prefetch(x, column); }
-  KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) { return Sum::product(value, input); }
+  KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) {
+    return Sum::product(value, input);
+  }
   KOKKOS_FORCEINLINE_FUNCTION Dots store(Size row, const Sum& sum) const {
     if (assigns) {
       y[row] = sum.value();
@@ -107,7 +109,9 @@ struct VectorWithDots {
 
   KOKKOS_FORCEINLINE_FUNCTION Input load(Size column) const { return x[column]; }
   void expect(Size column) const { prefetch(x, column); }
-  KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) { return Sum::product(value, input); }
+  KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) {
+    return Sum::product(value, input);
+  }
   KOKKOS_FORCEINLINE_FUNCTION Dots store(Size row, const Sum& sum) const {
     const Dots dots = Dots::of(w[row], sum.value());
     y[row] = sum.value();
@@ -121,7 +125,8 @@ void for_each_product(const Context<Space>& context, const SpmvOperands<Scalar>&
   for (Size v = 0; v < all.y.cols;) {
     const Size count = all.precision == Precision::plain ? min<Size>(all.y.cols - v, FourVectors<Scalar>::width) : 1;
     if (count > 1) {
-      multiply(FourVectors<Scalar>{{all.alpha, all.x.columns(v, count), all.beta, all.y.columns(v, count), all.precision}});
+      multiply(
+          FourVectors<Scalar>{{all.alpha, all.x.columns(v, count), all.beta, all.y.columns(v, count), all.precision}});
     } else {
       Workspace workspace(context);
       const Scalar* x = all.x.column(v).data;

@@ -9,12 +9,13 @@ namespace detail {
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 void invert_diagonal(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A, Scalar* inverse) {
   // The code of a fault is twice its row, and one more if the entry is stored.
-  const auto fault = sum_on_host<Smallest>(context, "keel::Jacobi", A.rows, KOKKOS_LAMBDA(Size row) {
-    const Size k = A.find(row, row);
-    if (k < 0) return Smallest{2 * row};
-    inverse[row] = Scalar{1} / A.values[k];
-    return is_finite(inverse[row]) || !is_finite(A.values[k]) ? Smallest{} : Smallest{2 * row + 1};
-  });
+  const auto fault = sum_on_host<Smallest>(
+      context, "keel::Jacobi", A.rows, KOKKOS_LAMBDA(Size row) {
+        const Size k = A.find(row, row);
+        if (k < 0) return Smallest{2 * row};
+        inverse[row] = Scalar{1} / A.values[k];
+        return is_finite(inverse[row]) || !is_finite(A.values[k]) ? Smallest{} : Smallest{2 * row + 1};
+      });
   if (fault.found()) {
     fail(ErrorCode::invalid_structure, "keel::Jacobi", "row ", fault.value / 2, " (counted from 0) has ",
          fault.value % 2 == 0 ? "no diagonal entry" : "a diagonal entry that is zero, or too small to invert");
@@ -35,8 +36,8 @@ class Jacobi {
     static_assert(detail::can_access<Where, decltype(inverse_)>, "keel::Jacobi: the space must be able to access A");
     detail::require_equal("keel::Jacobi", {"A.rows()", A.rows()}, {"A.cols()", A.cols()});
     inverse_ = detail::allocate<Scalar, Memory>("keel::Jacobi", A.rows());
-    detail::invert_diagonal<typename Where::execution_space, Scalar, Index, Offset>(Context(where), detail::arrays_of(A),
-                                                                                   inverse_.data());
+    detail::invert_diagonal<typename Where::execution_space, Scalar, Index, Offset>(
+        Context(where), detail::arrays_of(A), inverse_.data());
   }
 
   template <class Where, class R, class Z>

@@ -16,7 +16,8 @@ template <class Where, class Operator, class B, class X, class Preconditioner>
 SolveResult cg(const Where& where, const Operator& A, const B& b, const X& x, const Preconditioner& M,
                const SolveOptions& options = {}) {
   const Context context(where);
-  return detail::solve_by_cg(context, detail::linear_system("keel::cg", context, A, b, x, M, options.precision), options);
+  return detail::solve_by_cg(context, detail::linear_system("keel::cg", context, A, b, x, M, options.precision),
+                             options);
 }
 
 template <class Where, class Operator, class B, class X>
@@ -29,8 +30,8 @@ template <class Where, class Operator, class B, class X, class Preconditioner>
 SolveResult bicgstab(const Where& where, const Operator& A, const B& b, const X& x, const Preconditioner& M,
                      const SolveOptions& options = {}) {
   const Context context(where);
-  return detail::solve_by_bicgstab(context, detail::linear_system("keel::bicgstab", context, A, b, x, M, options.precision),
-                                   options);
+  return detail::solve_by_bicgstab(
+      context, detail::linear_system("keel::bicgstab", context, A, b, x, M, options.precision), options);
 }
 
 template <class Where, class Operator, class B, class X>

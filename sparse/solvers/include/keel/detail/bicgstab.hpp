@@ -61,18 +61,19 @@ struct Bicgstab {
   /// p = r + beta (p - omega v). There is no omega yet in the first iteration, whose direction is r.
   void update_direction() const {
     const Vectors c = vectors;
-    for_each_share(context, "keel::bicgstab::direction", {c.n}, KOKKOS_LAMBDA(const Share<Space>& share) {
-      const Recurrence<Scalar>& state = *c.state;
-      if (state.stop != Stop::not_yet) return;
-      const Scalar omega = state.omega;
-      const bool first = omega == Scalar{};
-      const Scalar beta = first ? Scalar{} : state.rho.wy / state.previous_rho * (state.alpha / omega);
-      share.each([&](Size i) {
-        const Scalar p = first ? c.r[i] : c.r[i] + beta * (c.p[i] - omega * c.v[i]);
-        if (c.inverse_diagonal != nullptr) c.y[i] = c.scaled(i, p);
-        c.p[i] = p;
-      });
-    });
+    for_each_share(
+        context, "keel::bicgstab::direction", {c.n}, KOKKOS_LAMBDA(const Share<Space>& share) {
+          const Recurrence<Scalar>& state = *c.state;
+          if (state.stop != Stop::not_yet) return;
+          const Scalar omega = state.omega;
+          const bool first = omega == Scalar{};
+          const Scalar beta = first ? Scalar{} : state.rho.wy / state.previous_rho * (state.alpha / omega);
+          share.each([&](Size i) {
+            const Scalar p = first ? c.r[i] : c.r[i] + beta * (c.p[i] - omega * c.v[i]);
+            if (c.inverse_diagonal != nullptr) c.y[i] = c.scaled(i, p);
+            c.p[i] = p;
+          });
+        });
   }
 
   KOKKOS_INLINE_FUNCTION static Stop obstacle(const Recurrence<Scalar>& state) {
@@ -143,7 +144,8 @@ struct Bicgstab {
 };
 
 template <class Space, class Scalar>
-SolveResult solve_by_bicgstab(const Context<Space>& context, const LinearSystem<Scalar>& system, const SolveOptions& options) {
+SolveResult solve_by_bicgstab(const Context<Space>& context, const LinearSystem<Scalar>& system,
+                              const SolveOptions& options) {
   return solve_with<Bicgstab<Space, Scalar>>(context, system, options);
 }
 

@@ -18,8 +18,12 @@ struct Cg {
   Scalar* direction;
   Scalar* product;
 
-  Cg(const Context<Space>& its_context, Workspace<Space>& workspace, const LinearSystem<Scalar>& its_system, Correction<Scalar> c)
-      : context(its_context), system(its_system), correction(c), direction(workspace.template take<Scalar>(c.n)),
+  Cg(const Context<Space>& its_context, Workspace<Space>& workspace, const LinearSystem<Scalar>& its_system,
+     Correction<Scalar> c)
+      : context(its_context),
+        system(its_system),
+        correction(c),
+        direction(workspace.template take<Scalar>(c.n)),
         product(workspace.template take<Scalar>(c.n)) {}
 
   /// The preconditioned residual, but for a diagonal's scaling. It takes the place of A p, which is spent by then.
@@ -85,22 +89,24 @@ struct Cg {
   void update_direction(int iteration, const Scalar* z) const {
     const auto c = correction;
     Scalar* const p = direction;
-    for_each_share(context, "keel::cg::direction", {c.n}, KOKKOS_LAMBDA(const Share<Space>& share) {
-      const Recurrence<Scalar> & state = *c.state;
-      if (state.iterations != iteration) return;
-      const Real alpha = real_part(state.alpha);
-      const Real beta = real_part(state.rho.wy) / real_part(state.previous_rho);
-      share.each([&](Size i) {
-        const Scalar next = c.scaled(i, z[i]) + beta * p[i];
-        c.d[i] += alpha * p[i];
-        p[i] = next;
-      });
-    });
+    for_each_share(
+        context, "keel::cg::direction", {c.n}, KOKKOS_LAMBDA(const Share<Space>& share) {
+          const Recurrence<Scalar>& state = *c.state;
+          if (state.iterations != iteration) return;
+          const Real alpha = real_part(state.alpha);
+          const Real beta = real_part(state.rho.wy) / real_part(state.previous_rho);
+          share.each([&](Size i) {
+            const Scalar next = c.scaled(i, z[i]) + beta * p[i];
+            c.d[i] += alpha * p[i];
+            p[i] = next;
+          });
+        });
   }
 };
 
 template <class Space, class Scalar>
-SolveResult solve_by_cg(const Context<Space>& context, const LinearSystem<Scalar>& system, const SolveOptions& options) {
+SolveResult solve_by_cg(const Context<Space>& context, const LinearSystem<Scalar>& system,
+                        const SolveOptions& options) {
   return solve_with<Cg<Space, Scalar>>(context, system, options);
 }
 

@@ -31,9 +31,12 @@ struct LinearSystem {
 template <class Space, class Scalar>
 void product_dots(const Context<Space>& context, Size n, const Scalar* w, const Scalar* y, ProductDots<Scalar>* dots) {
   using Dots = ProductDots<Scalar>;
-  reduce<Dots>(context, "keel::product_dots", {n}, KOKKOS_LAMBDA(const Share<Space>& share) {
-    return share.template sum<Dots>([&](Size i) { return Dots::of(w[i], y[i]); });
-  }, StoreAt<Dots>{dots});
+  reduce<Dots>(
+      context, "keel::product_dots", {n},
+      KOKKOS_LAMBDA(const Share<Space>& share) {
+        return share.template sum<Dots>([&](Size i) { return Dots::of(w[i], y[i]); });
+      },
+      StoreAt<Dots>{dots});
 }
 
 KEEL_READY_MADE(product_dots)
@@ -72,8 +75,9 @@ void set_operator(const char* routine, const Context<Space>& context, const With
 }
 
 template <class Space, class Scalar, class Index, class Offset>
-void set_operator(const char* routine, const Context<Space>& context, const SpmvOperator<Scalar, Space, Index, Offset>& A,
-                  Precision precision, LinearSystem<Scalar>& system) {
+void set_operator(const char* routine, const Context<Space>& context,
+                  const SpmvOperator<Scalar, Space, Index, Offset>& A, Precision precision,
+                  LinearSystem<Scalar>& system) {
   set_matrix(routine, context, A, precision, system);
   if (precision != Precision::plain || !OperatorAccess::plan_of(A).sliced) return;
   system.multiply = [&context, &A](VectorWithDots<Scalar> v, ProductDots<Scalar>* dots) {
@@ -121,8 +125,8 @@ void set_preconditioner(const char* /*routine*/, const Context<Space>& context, 
 
 /// The result refers to its arguments.
 template <class Space, class Operator, class B, class X, class Preconditioner>
-LinearSystem<ValueOf<X>> linear_system(const char* routine, const Context<Space>& context, const Operator& A, const B& b,
-                                       const X& x, const Preconditioner& M, Precision precision) {
+LinearSystem<ValueOf<X>> linear_system(const char* routine, const Context<Space>& context, const Operator& A,
+                                       const B& b, const X& x, const Preconditioner& M, Precision precision) {
   LinearSystem<ValueOf<X>> system{vector_in<Space>(b), vector_in<Space>(x)};
   require_equal(routine, {"b.extent(0)", system.b.size}, {"x.extent(0)", system.x.size});
   if (overlap<ValueOf<X>>(system.b, system.x)) fail(ErrorCode::invalid_value, routine, "b and x overlap");

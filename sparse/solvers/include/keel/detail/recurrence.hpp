@@ -39,7 +39,9 @@ struct ResidualNorm {
   using Real = RealOf<Scalar>;
   Norm norm;
 
-  KOKKOS_FORCEINLINE_FUNCTION Real term(const Scalar& r) const { return norm == Norm::two ? squared_magnitude(r) : magnitude(r); }
+  KOKKOS_FORCEINLINE_FUNCTION Real term(const Scalar& r) const {
+    return norm == Norm::two ? squared_magnitude(r) : magnitude(r);
+  }
   KOKKOS_FORCEINLINE_FUNCTION Real of_sum(Real sum) const { return norm == Norm::two ? square_root(sum) : sum; }
 };
 

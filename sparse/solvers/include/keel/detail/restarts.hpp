@@ -24,19 +24,21 @@ double norm_of(const Context<Space>& context, Norm norm, Span<const Scalar> x) {
 /// Sets d to the candidate x + unit d (to x, if `unit` is 0) and r to its residual.
 /// Returns the residual's norm, or NaN if the candidate is not finite.
 template <class Space, class Scalar>
-double try_candidate(const Context<Space>& context, const LinearSystem<Scalar>& system, Correction<Scalar> c, double unit) {
+double try_candidate(const Context<Space>& context, const LinearSystem<Scalar>& system, Correction<Scalar> c,
+                     double unit) {
   const auto x = system.x;
   const auto b = system.b;
-  const auto non_finite = sum_shares_on_host<Size>(context, "keel::solve::candidate", {c.n}, KOKKOS_LAMBDA(const Share<Space>& share) {
-    Size count = 0;
-    share.each([&](Size i) {
-      const Scalar candidate = unit == 0 ? x[i] : x[i] + times(c.d[i], unit);
-      c.r[i] = b[i];
-      c.d[i] = candidate;
-      count += is_finite(candidate) ? 0 : 1;
-    });
-    return count;
-  });
+  const auto non_finite = sum_shares_on_host<Size>(
+      context, "keel::solve::candidate", {c.n}, KOKKOS_LAMBDA(const Share<Space>& share) {
+        Size count = 0;
+        share.each([&](Size i) {
+          const Scalar candidate = unit == 0 ? x[i] : x[i] + times(c.d[i], unit);
+          c.r[i] = b[i];
+          c.d[i] = candidate;
+          count += is_finite(candidate) ? 0 : 1;
+        });
+        return count;
+      });
   if (non_finite > 0) return std::numeric_limits<double>::quiet_NaN();
   system.subtract(c.d, c.r);
   return norm_of<Space, Scalar>(context, c.norm.norm, {c.r, c.n});
@@ -46,14 +48,15 @@ double try_candidate(const Context<Space>& context, const LinearSystem<Scalar>& 
 template <class Space, class Scalar>
 void begin_correction(const Context<Space>& context, Correction<Scalar> c, double unit, double target, int iterations) {
   const double factor = 1 / unit;
-  for_each(context.space(), "keel::solve::begin", c.n, KOKKOS_LAMBDA(Size i) {
-    c.r[i] = times(c.r[i], factor);
-    c.d[i] = Scalar{};
-    if (i > 0) return;
-    *c.state = {};
-    c.state->iterations = iterations;
-    c.state->target = static_cast<RealOf<Scalar>>(target);
-  });
+  for_each(
+      context.space(), "keel::solve::begin", c.n, KOKKOS_LAMBDA(Size i) {
+        c.r[i] = times(c.r[i], factor);
+        c.d[i] = Scalar{};
+        if (i > 0) return;
+        *c.state = {};
+        c.state->iterations = iterations;
+        c.state->target = static_cast<RealOf<Scalar>>(target);
+      });
 }
 
 /// Runs the method until it stops or `iterations` reaches the limit, and passes each residual to `report`.
@@ -75,14 +78,20 @@ Stop iterate(const Context<Space>& context, const Method& method, const Recurren
 
 /// Improves x until `result`, which describes it, has a reason to stop.
 template <class Method, class Space, class Scalar>
-SolveStatus correct_repeatedly(const Context<Space>& context, const LinearSystem<Scalar>& system, const SolveOptions& options,
-                               double b_norm, SolveResult& result) {
+SolveStatus correct_repeatedly(const Context<Space>& context, const LinearSystem<Scalar>& system,
+                               const SolveOptions& options, double b_norm, SolveResult& result) {
   const Size n = system.x.size;
   Workspace workspace(context);
-  const Correction<Scalar> c{n, workspace.template take<Scalar>(n), workspace.template take<Scalar>(n),
-                             workspace.template take<Recurrence<Scalar>>(1), {options.norm}, system.inverse_diagonal};
+  const Correction<Scalar> c{n,
+                             workspace.template take<Scalar>(n),
+                             workspace.template take<Scalar>(n),
+                             workspace.template take<Recurrence<Scalar>>(1),
+                             {options.norm},
+                             system.inverse_diagonal};
   const Method method(context, workspace, system, c);
-  const auto report = [&](double residual) { report_progress(options, {result.iterations, residual, residual / b_norm}); };
+  const auto report = [&](double residual) {
+    report_progress(options, {result.iterations, residual, residual / b_norm});
+  };
   const double tolerance = max(options.rtol * b_norm, options.atol);
 
   result.residual = result.initial_residual = try_candidate(context, system, c, 0);
@@ -96,7 +105,8 @@ SolveStatus correct_repeatedly(const Context<Space>& context, const LinearSystem
     const double u = unit_roundoff<RealOf<Scalar>>;
     begin_correction(context, c, unit, max((restarted ? 0.5 : 1) * tolerance / unit, u * u), result.iterations);
     const int iterations_before = result.iterations;
-    const Stop stop = iterate(context, method, c.state, options, result.iterations, [&](double r) { report(r * unit); });
+    const Stop stop =
+        iterate(context, method, c.state, options, result.iterations, [&](double r) { report(r * unit); });
 
     const double residual = try_candidate(context, system, c, unit);
     if (!is_finite(residual)) return SolveStatus::non_finite;

@@ -7,6 +7,7 @@ namespace keel::detail {
 
 void check_options(const char* routine, const SolveOptions& options);
 void report_progress(const SolveOptions& options, const SolveProgress& progress);
-void report_result(const SolveOptions& options, const char* method, const char* preconditioner, const SolveResult& result);
+void report_result(const SolveOptions& options, const char* method, const char* preconditioner,
+                   const SolveResult& result);
 
 }  // namespace keel::detail
