@@ -36,3 +36,5 @@ if(KEEL_BUILD_TOOLS)
   add_test(NAME Command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/command_test.sh $<TARGET_FILE:keel_command>)
   add_test(NAME ThreadCount COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/thread_count_test.sh $<TARGET_FILE:keel_command>)
 endif()
+
+add_subdirectory(docs)
