@@ -55,8 +55,8 @@ void add_case(const std::string& routine, const std::string& name) {
     return input_of_case<SolverInput<Real>>([&] {
       const auto A = tools::MatrixInput(generator_of(name), {}).load<Real>(Context());
       make_random_laplacian(A);
-      const SolverInput<Real> in{A, new_vector<Real>(A.rows()), randomised(new_vector<Real>(A.rows()), 4),
-                                 new_vector<Real>(A.rows())};
+      SolverInput<Real> in{A, new_vector<Real>(A.rows()), randomised(new_vector<Real>(A.rows()), 4),
+                           new_vector<Real>(A.rows())};
       Kokkos::deep_copy(in.inverse_diagonal, Jacobi(Space(), A).inverse_diagonal());
       return in;
     });

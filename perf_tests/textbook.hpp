@@ -50,7 +50,10 @@ void compute(Update update, Scalars<Real>* scalars) {
 template <class Real>
 std::function<void()> textbook_cg(const SpmvPeer<Real>& peer, const SolverInput<Real>& in) {
   const auto vector = [&] { return new_vector<Real>(in.A.rows()); };
-  const Vector<Real> r = vector(), z = vector(), p = vector(), q = vector();
+  const auto r = vector();
+  const auto z = vector();
+  const auto p = vector();
+  const auto q = vector();
   return [=, &in, multiply = peer.prepare(in.A, p, q), blas = peer.level1(),
           scalars = Kokkos::View<Scalars<Real>>("scalars")] {
     Scalars<Real>* const s = scalars.data();
@@ -75,7 +78,12 @@ std::function<void()> textbook_cg(const SpmvPeer<Real>& peer, const SolverInput<
 template <class Real>
 std::function<void()> textbook_bicgstab(const SpmvPeer<Real>& peer, const SolverInput<Real>& in) {
   const auto vector = [&] { return new_vector<Real>(in.A.rows()); };
-  const Vector<Real> r = vector(), p = vector(), y = vector(), v = vector(), z = vector(), t = vector();
+  const auto r = vector();
+  const auto p = vector();
+  const auto y = vector();
+  const auto v = vector();
+  const auto z = vector();
+  const auto t = vector();
   return [=, &in, multiply_y = peer.prepare(in.A, y, v), multiply_z = peer.prepare(in.A, z, t), blas = peer.level1(),
           scalars = Kokkos::View<Scalars<Real>>("scalars")] {
     Scalars<Real>* const s = scalars.data();

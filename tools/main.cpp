@@ -99,7 +99,8 @@ ExitStatus run(int argc, char** argv) {
   }
   check_streams(arguments, spmv, solve);
 
-  const Kokkos::ScopeGuard kokkos(argc = 1, argv);
+  argc = 1;  // The arguments are spent.
+  const Kokkos::ScopeGuard kokkos(argc, argv);
   if (info_command) return run_info(arguments);
   return spmv_command ? run_spmv(arguments, spmv) : run_solve(arguments, solve);
 }

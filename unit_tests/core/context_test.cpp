@@ -41,7 +41,7 @@ TEST(SortByKey, AgreesWithAStableSort) {
     std::iota(order.begin(), order.end(), 0);
     const auto items = view_of(order);
     detail::sort_by_key(Context(), view_of(keys).data(), items.data(), count, limit);
-    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return keys[a] < keys[b]; });
+    std::sort(order.begin(), order.end(), [&](int a, int b) { return std::pair(keys[a], a) < std::pair(keys[b], b); });
     EXPECT_EQ(items_of(items), order) << count;
   }
 }

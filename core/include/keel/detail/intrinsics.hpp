@@ -4,7 +4,8 @@
 #include <keel/detail/scalar.hpp>
 
 #define KEEL_PRAGMA(text) _Pragma(#text)
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+// Clang warns of each hint that it cannot follow, so it gets none.
+#if defined(__CUDA_ARCH__)
 #define KEEL_UNROLL(count) KEEL_PRAGMA(unroll count)
 #elif !defined(__CUDACC__) && !defined(__clang__)
 #define KEEL_UNROLL(count) KEEL_PRAGMA(GCC unroll count)

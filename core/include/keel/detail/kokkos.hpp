@@ -27,12 +27,15 @@ using DefaultMemory = Kokkos::DefaultExecutionSpace::memory_space;
 template <class Where>
 using MemoryOf = typename Where::memory_space;
 
+template <class Space, class Memory>
+inline constexpr bool reaches = static_cast<bool>(Kokkos::SpaceAccessibility<Space, Memory>::accessible);
+
 template <class Space>
-inline constexpr bool on_host = Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible;
+inline constexpr bool on_host = reaches<Space, Kokkos::HostSpace>;
 
 template <class Where, class... Containers>
 inline constexpr bool can_access =
-    (bool(Kokkos::SpaceAccessibility<typename Where::execution_space, MemoryOf<Containers>>::accessible) && ...);
+    std::conjunction_v<std::bool_constant<reaches<typename Where::execution_space, MemoryOf<Containers>>>...>;
 
 /// The rank of a View; -1 for any other type.
 template <class T, class = void>

@@ -39,7 +39,10 @@ RowSurvey survey_rows(const Context<Space>& context, Pattern<Index, Offset> A) {
       context, "keel::plan::survey", {A.rows}, KOKKOS_LAMBDA(const Share<Space>& share) {
         RowSurvey survey{};
         share.each([&](Size row) {
-          if (A.length(row) > longest) return survey += {1, 0, 0};
+          if (A.length(row) > longest) {
+            ++survey.long_rows;
+            return;
+          }
           survey.short_entries += A.length(row);
           const Size end = A.start(row + 1);
           for (Size first = A.start(row), k = first + 1; k <= end && survey.block != 1; ++k) {
