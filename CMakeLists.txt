@@ -7,6 +7,7 @@ include(GNUInstallDirs)
 option(KEEL_BUILD_TOOLS "Build the keel command" ${PROJECT_IS_TOP_LEVEL})
 option(KEEL_BUILD_TESTS "Build the tests and examples" OFF)
 option(KEEL_BUILD_BENCHMARKS "Build keel_perf" OFF)
+option(KEEL_VENDOR_BLAS "Take level 3 from the host's BLAS and cuBLAS, and not from Kokkos Kernels" ON)
 set(KEEL_SCALARS "float;double;complex<float>;complex<double>"
     CACHE STRING "Scalars that libkeel holds ready-made; others compile from the headers where they are used")
 
@@ -26,6 +27,10 @@ if(NOT TARGET Kokkos::kokkos)
   endif()
 endif()
 
+if(NOT KEEL_VENDOR_BLAS OR "HIP" IN_LIST Kokkos_DEVICES)
+  set(KEEL_NEEDS_KOKKOS_KERNELS ON)
+endif()
+
 add_library(keel)
 add_library(keel::keel ALIAS keel)
 target_link_libraries(keel PUBLIC Kokkos::kokkos)
@@ -41,6 +46,7 @@ endfunction()
 
 keel_add_headers(${PROJECT_SOURCE_DIR}/include)
 add_subdirectory(core)
+add_subdirectory(dense)
 add_subdirectory(sparse)
 
 install(TARGETS keel EXPORT keel INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

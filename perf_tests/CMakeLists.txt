@@ -1,15 +1,25 @@
 find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(KokkosKernels REQUIRED)
+find_package(LAPACK REQUIRED)
 
-add_executable(keel_perf dot.cpp harness.cpp main.cpp solvers.cpp spmv.cpp peers/kokkos_kernels.cpp)
+add_executable(keel_perf batched.cpp cholesky.cpp dot.cpp gemv.cpp harness.cpp main.cpp solvers.cpp spmv.cpp
+                         peers/kokkos_kernels.cpp peers/lapack.cpp)
 target_include_directories(keel_perf PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(keel_perf PRIVATE keel::keel Kokkos::kokkoskernels benchmark::benchmark CLI11::CLI11)
 
+# It is linked before MKL, whose BLAS would otherwise take its place.
+target_link_libraries(keel_perf PRIVATE ${LAPACK_LIBRARIES})
+if(LAPACK_LIBRARIES MATCHES openblas)
+  target_compile_definitions(keel_perf PRIVATE KEEL_LAPACK_NAME="openblas")
+else()
+  target_compile_definitions(keel_perf PRIVATE KEEL_LAPACK_NAME="lapack")
+endif()
+
 if("CUDA" IN_LIST Kokkos_DEVICES)
   find_package(CUDAToolkit REQUIRED)
-  target_sources(keel_perf PRIVATE peers/cusparse.cpp)
-  target_link_libraries(keel_perf PRIVATE CUDA::cusparse CUDA::cublas)
+  target_sources(keel_perf PRIVATE peers/cusolver.cpp peers/cusparse.cpp)
+  target_link_libraries(keel_perf PRIVATE CUDA::cusolver CUDA::cusparse CUDA::cublas)
 elseif("OPENMP" IN_LIST Kokkos_DEVICES)
   find_path(MKL_INCLUDE_DIR mkl_spblas.h HINTS ENV MKLROOT PATH_SUFFIXES include)
   find_library(MKL_LIBRARY mkl_rt HINTS ENV MKLROOT PATH_SUFFIXES lib)
@@ -19,5 +29,5 @@ elseif("OPENMP" IN_LIST Kokkos_DEVICES)
     target_link_libraries(keel_perf PRIVATE ${MKL_LIBRARY})
   endif()
 endif()
-set_source_files_properties(peers/cusparse.cpp peers/kokkos_kernels.cpp peers/mkl.cpp
+set_source_files_properties(peers/cusolver.cpp peers/cusparse.cpp peers/kokkos_kernels.cpp peers/lapack.cpp peers/mkl.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -14,7 +14,7 @@ struct DotInput {
 };
 
 template <class Real>
-Trial checked_trial(const DotInput<Real>& in, const std::function<void()>& run) {
+Trial checked_trial(const DotInput<Real>& in, const Run& run) {
   const auto n = static_cast<Size>(in.x.size());
   const Real* const x = in.x.data();
   const Real* const y = in.y.data();

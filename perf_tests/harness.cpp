@@ -9,16 +9,17 @@
 namespace keel::perf {
 namespace {
 
-struct Run {
+struct Progress {
   bool failed = false;
   double copy_bytes_per_second = 0;
   std::string current_case;
   std::shared_ptr<void> input;
   std::map<std::string, Trial> trials;
 };
-Run* running = nullptr;
+Progress* running = nullptr;
 
 double seconds_of(const Trial& trial) {
+  if (trial.reset) trial.reset();
   Space().fence();
   const Kokkos::Timer timer;
   for (int call = 0; call < trial.calls_per_fence; ++call) trial.run();
@@ -50,6 +51,8 @@ void measure(benchmark::State& state, const Trial& trial) {
     state.counters["GB/s"] = bytes_per_second / 1e9;
     state.counters["of_copy"] = bytes_per_second / running->copy_bytes_per_second;
   }
+  if (trial.flops > 0)
+    state.counters["GFlop/s"] = trial.flops * static_cast<double>(state.iterations()) / seconds / 1e9;
   for (const auto& [name, value] : trial.counters) state.counters[name] = value;
 }
 
@@ -89,7 +92,7 @@ void add_benchmark(const std::string& routine, const std::string& input, const s
 }
 
 bool run_benchmarks(const Settings& settings) {
-  Run run;
+  Progress run;
   running = &run;
   run.copy_bytes_per_second = measure_copy_bandwidth();
   benchmark::AddCustomContext("keel", KEEL_VERSION);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <keel/context.hpp>
+#include <keel/modes.hpp>
 
 #include <functional>
 #include <map>
@@ -17,18 +18,28 @@ inline constexpr bool on_gpu = !detail::on_host<Space>;
 template <class Real>
 using Vector = Kokkos::View<Real*>;
 
+using Run = std::function<void()>;
+
 struct Settings {
   std::string matrix;
   std::vector<Size> sizes;
   std::string precision = "double";
+  std::string uplo;
+
+  [[nodiscard]] std::vector<Triangle> triangles() const {
+    if (uplo.empty()) return {Triangle::lower, Triangle::upper};
+    return {uplo == "lower" ? Triangle::lower : Triangle::upper};
+  }
 };
 
 /// An implementation that is set up and has passed its comparison.
 struct Trial {
-  std::function<void()> run;
+  Run run;
   int calls_per_fence = 1;
   double bytes = 0;  ///< That one run is credited with.
   std::map<std::string, double> counters = {};
+  double flops = 0;
+  Run reset = nullptr;  ///< Restores what a run overwrites, and is not timed.
 };
 
 /// Thrown by an implementation whose storage does not suit the input. It is skipped, and that is no failure.
@@ -55,6 +66,9 @@ double median_seconds(const Trial& trial);
 /// Runs what the flags select. False if anything failed.
 bool run_benchmarks(const Settings& settings);
 
+void add_batched_benchmarks(const Settings& settings);
+void add_cholesky_benchmarks(const Settings& settings);
+void add_gemv_benchmarks(const Settings& settings);
 void add_dot_benchmarks(const Settings& settings);
 void add_solver_benchmarks(const Settings& settings);
 void add_spmv_benchmarks(const Settings& settings);

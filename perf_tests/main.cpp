@@ -13,9 +13,11 @@ int run(int argc, char** argv) {
   bool check = false;
   CLI::App app("Times keel beside its peers. Google Benchmark's --benchmark_* flags apply too.", "keel_perf");
   app.add_option("--matrix", settings.matrix, "Time SpMV on this file or generator, in place of the usual cases");
-  app.add_option("--sizes", settings.sizes, "Time dot at these lengths, in place of the usual cases")
+  app.add_option("--sizes", settings.sizes,
+                 "Time dot and the dense routines at these sizes, in place of the usual cases")
       ->delimiter(',')
       ->check(CLI::PositiveNumber);
+  app.add_option("--uplo", settings.uplo, "The triangle to factor")->check(CLI::IsMember({"lower", "upper"}));
   app.add_option("--precision", settings.precision)->check(CLI::IsMember({"single", "double"}));
   app.add_flag("--check", check, "Compare with the reference, and hardly time; a mismatch always sets exit status 1");
   app.allow_extras();
@@ -36,7 +38,12 @@ int run(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(count, pointers.data());
   const bool usual_cases = settings.matrix.empty() && settings.sizes.empty();
   if (usual_cases || !settings.matrix.empty()) add_spmv_benchmarks(settings);
-  if (usual_cases || !settings.sizes.empty()) add_dot_benchmarks(settings);
+  if (usual_cases || !settings.sizes.empty()) {
+    add_dot_benchmarks(settings);
+    add_gemv_benchmarks(settings);
+    add_cholesky_benchmarks(settings);
+    add_batched_benchmarks(settings);
+  }
   if (usual_cases) add_solver_benchmarks(settings);
   return run_benchmarks(settings) ? 0 : 1;
 }

@@ -7,8 +7,20 @@
 
 namespace keel::perf {
 
-/// y = A x, for the arrays that it was prepared with.
-using Product = std::function<void()>;
+template <class Real>
+using Matrix = Kokkos::View<Real**, Kokkos::LayoutLeft>;
+template <class Real>
+using HostMatrix = Kokkos::View<Real**, Kokkos::LayoutLeft, Kokkos::HostSpace>;
+/// Column-major members, one after another.
+template <class Real>
+using Matrices = Kokkos::View<Real***, Kokkos::LayoutStride>;
+
+/// `prepare` does all that can be done beforehand, and returns the work on those operands.
+template <class... Operands>
+struct Peer {
+  std::string name;
+  std::function<Run(const Operands&...)> prepare;
+};
 
 /// Scalars are in the space's memory.
 template <class Real>
@@ -24,7 +36,7 @@ template <class Real>
 struct SpmvPeer {
   std::string name;
   /// Does all the preprocessing that the library offers.
-  std::function<Product(const CsrMatrix<Real>& A, const Vector<Real>& x, const Vector<Real>& y)> prepare;
+  std::function<Run(const CsrMatrix<Real>& A, const Vector<Real>& x, const Vector<Real>& y)> prepare;
   /// The library's vector operations, if it has a part in the solvers' benchmarks.
   std::function<Level1<Real>()> level1 = nullptr;
 };
@@ -39,6 +51,10 @@ template <class Real>
 struct Peers {
   std::vector<SpmvPeer<Real>> spmv;
   std::vector<Level1Peer<Real>> dot;
+  std::vector<Peer<Triangle, Matrix<Real>>> potrf;
+  std::vector<Peer<Triangle, HostMatrix<Real>>> host_potrf;
+  std::vector<Peer<Triangle, Matrices<Real>>> potrf_batched;
+  std::vector<Peer<WithOp<Matrix<Real>>, Vector<Real>, Vector<Real>>> gemv;
 };
 
 template <class Real>

@@ -6,7 +6,7 @@ namespace keel::perf {
 namespace {
 
 template <class Real>
-std::function<void()> keel_solver(bool by_cg, const SolverInput<Real>& in) {
+Run keel_solver(bool by_cg, const SolverInput<Real>& in) {
   const Context context;
   return [=, &in, A = SpmvOperator(context, in.A), M = Jacobi(context, in.A)] {
     SolveOptions options;
@@ -22,7 +22,7 @@ std::function<void()> keel_solver(bool by_cg, const SolverInput<Real>& in) {
 }
 
 template <class Real>
-double relative_residual(const SolverInput<Real>& in, const std::function<void()>& solve) {
+double relative_residual(const SolverInput<Real>& in, const Run& solve) {
   solve();
   const Vector<Real> r = new_vector<Real>(in.A.rows());
   Kokkos::deep_copy(r, in.b);
@@ -31,8 +31,8 @@ double relative_residual(const SolverInput<Real>& in, const std::function<void()
 }
 
 template <class Real>
-Trial checked_trial(bool by_cg, const SolverInput<Real>& in, const std::function<void()>& solve) {
-  const auto from_zero = [&in](const std::function<void()>& run) {
+Trial checked_trial(bool by_cg, const SolverInput<Real>& in, const Run& solve) {
+  const auto from_zero = [&in](const Run& run) {
     return [&in, run] {
       Kokkos::deep_copy(Space(), in.x, Real{});
       run();

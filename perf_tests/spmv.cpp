@@ -39,7 +39,7 @@ Size wrong_rows(const SpmvInput<Real>& input) {
 
 /// Every implementation is credited with the bytes of CSR, so compressed ones can pass the memory's limit.
 template <class Real>
-Trial checked_trial(const SpmvInput<Real>& input, const Product& product) {
+Trial checked_trial(const SpmvInput<Real>& input, const Run& product) {
   Kokkos::deep_copy(input.y, Real{1e30F});
   product();
   if (const Size wrong = wrong_rows(input); wrong > 0)

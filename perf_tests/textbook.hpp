@@ -48,7 +48,7 @@ void compute(Update update, Scalars<Real>* scalars) {
 
 /// The result solves from x = 0.
 template <class Real>
-std::function<void()> textbook_cg(const SpmvPeer<Real>& peer, const SolverInput<Real>& in) {
+Run textbook_cg(const SpmvPeer<Real>& peer, const SolverInput<Real>& in) {
   const auto vector = [&] { return new_vector<Real>(in.A.rows()); };
   const auto r = vector();
   const auto z = vector();
@@ -76,7 +76,7 @@ std::function<void()> textbook_cg(const SpmvPeer<Real>& peer, const SolverInput<
 }
 
 template <class Real>
-std::function<void()> textbook_bicgstab(const SpmvPeer<Real>& peer, const SolverInput<Real>& in) {
+Run textbook_bicgstab(const SpmvPeer<Real>& peer, const SolverInput<Real>& in) {
   const auto vector = [&] { return new_vector<Real>(in.A.rows()); };
   const auto r = vector();
   const auto p = vector();

@@ -18,8 +18,10 @@ struct Arguments {
   std::string precision = "double";
   bool json = false;
   bool extended = false;
+  bool upper = false;
   ReadOptions limits;
 
+  [[nodiscard]] Triangle triangle() const { return upper ? Triangle::upper : Triangle::lower; }
   [[nodiscard]] Precision products() const { return extended ? Precision::extended : Precision::plain; }
 };
 
@@ -38,6 +40,7 @@ struct SolveArguments {
 };
 
 ExitStatus run_info(const Arguments& arguments);
+ExitStatus run_chol(const Arguments& arguments);
 ExitStatus run_spmv(const Arguments& arguments, const SpmvArguments& spmv);
 ExitStatus run_solve(const Arguments& arguments, const SolveArguments& solve);
 

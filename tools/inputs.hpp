@@ -30,6 +30,8 @@ class MatrixInput {
     if (error != std::errc() || stop != name.data() + name.size()) refuse_name();
   }
 
+  /// Null for a generator.
+  [[nodiscard]] const MatrixMarketHeader* header() const { return file_ ? &file_->header() : nullptr; }
   [[nodiscard]] MatrixMarketHeader::Field field() const {
     return file_ ? file_->header().field : MatrixMarketHeader::Field::real;
   }
@@ -63,6 +65,12 @@ class MatrixInput {
   std::string generator_;
   int size_ = 0;
 };
+
+inline void require_square(const char* command, std::int64_t rows, std::int64_t cols) {
+  if (rows == cols) return;
+  throw std::invalid_argument(
+      detail::concatenate(command, " needs a square matrix, and this one is ", rows, " x ", cols));
+}
 
 template <class Scalar>
 using Columns = Kokkos::View<Scalar**, Kokkos::LayoutLeft>;

@@ -36,10 +36,14 @@ CLI::App& add_subcommand(CLI::App& app, const char* name, const char* descriptio
   return command;
 }
 
-void add_result_options(CLI::App& command, Arguments& arguments) {
-  command.add_flag("--extended", arguments.extended, "Multiply in extended precision");
+void add_output_option(CLI::App& command, Arguments& arguments) {
   command.add_option("-o,--output", arguments.output, "Write the result here; - is standard output")
       ->check(check_destination);
+}
+
+void add_product_options(CLI::App& command, Arguments& arguments) {
+  command.add_flag("--extended", arguments.extended, "Multiply in extended precision");
+  add_output_option(command, arguments);
 }
 
 void add_solve_options(CLI::App& command, SolveArguments& solve) {
@@ -86,10 +90,13 @@ ExitStatus run(int argc, char** argv) {
       ->check(check_source);
   spmv_command.add_option("--op", spmv.op, "None, transpose or conjugate transpose")
       ->check(CLI::IsMember({"n", "t", "c"}));
-  add_result_options(spmv_command, arguments);
+  add_product_options(spmv_command, arguments);
+  CLI::App& chol_command = add_subcommand(app, "chol", "Factor A = L L^H as a dense matrix", arguments);
+  chol_command.add_flag("--upper", arguments.upper, "Factor A = U^H U instead");
+  add_output_option(chol_command, arguments);
   CLI::App& solve_command = add_subcommand(app, "solve", "Solve A x = b", arguments);
   add_solve_options(solve_command, solve);
-  add_result_options(solve_command, arguments);
+  add_product_options(solve_command, arguments);
 
   try {
     app.parse(argc, argv);
@@ -102,6 +109,7 @@ ExitStatus run(int argc, char** argv) {
   argc = 1;  // The arguments are spent.
   const Kokkos::ScopeGuard kokkos(argc, argv);
   if (info_command) return run_info(arguments);
+  if (chol_command) return run_chol(arguments);
   return spmv_command ? run_spmv(arguments, spmv) : run_solve(arguments, solve);
 }
 

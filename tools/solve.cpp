@@ -1,4 +1,5 @@
 #include "arguments.hpp"
+#include "hermitian.hpp"
 #include "inputs.hpp"
 #include "output.hpp"
 #include "progress.hpp"
@@ -11,24 +12,17 @@ namespace keel::tools {
 namespace {
 
 using detail::Size;
-using Share = detail::Share<Kokkos::DefaultExecutionSpace>;
 
 /// True if A is Hermitian, with a positive diagonal.
 template <class Scalar>
 bool suits_cg(const Context<>& context, const CsrMatrix<Scalar>& matrix) {
   const auto A = detail::arrays_of(matrix);
-  const auto counts = detail::sum_shares_on_host<detail::Several<Size, 2>>(
-      context, "suits_cg", {A.nnz}, KOKKOS_LAMBDA(const Share& share) {
-        Size mirrored = 0;
-        Size positive_diagonal = 0;
-        A.each_entry(share, [&](Size row, Size k) {
-          const Size image = A.find(A.column(k), row);
-          mirrored += A.values[k] == (image < 0 ? Scalar{} : detail::conjugate(A.values[image])) ? 1 : 0;
-          positive_diagonal += image == k && detail::real_part(A.values[k]) > 0 ? 1 : 0;
-        });
-        return detail::Several<Size, 2>{mirrored, positive_diagonal};
+  const auto positive = detail::sum_on_host<Size>(
+      context, "suits_cg", A.rows, KOKKOS_LAMBDA(Size row) {
+        const Size k = A.find(row, row);
+        return k >= 0 && detail::real_part(A.values[k]) > 0 ? 1 : 0;
       });
-  return counts[0] == A.nnz && counts[1] == A.rows;
+  return positive == A.rows && !first_asymmetry(context, matrix);
 }
 
 template <class Scalar>
@@ -80,10 +74,7 @@ ExitStatus solve_in(const Arguments& arguments, const SolveArguments& solve, con
                     const VectorInput& rhs, const VectorInput& guess) {
   const Context context;
   const auto A = while_showing("loading the matrix", [&] { return matrix.load<Scalar>(context); });
-  if (A.rows() != A.cols()) {
-    throw std::invalid_argument(
-        detail::concatenate("solve needs a square matrix, and this one is ", A.rows(), " x ", A.cols()));
-  }
+  require_square("solve", A.rows(), A.cols());
   const auto b = Kokkos::subview(rhs.load(context, A.rows(), false, Scalar{}), Kokkos::ALL, 0);
   const auto x = Kokkos::subview(guess.load(context, A.rows(), false, Scalar{}), Kokkos::ALL, 0);
   if (!rhs.given()) spmv(context, A, filled(context, A.rows(), 1, Scalar{1}), b);

@@ -27,6 +27,19 @@ keel_add_tests(keel_tests
   sparse/index_types_test.cpp)
 target_compile_options(keel_tests PRIVATE -O1)
 
+find_package(KokkosKernels REQUIRED)
+set(KEEL_NETLIB /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}
+    CACHE PATH "The folder that holds Netlib's blas/libblas.so.3 and lapack/liblapack.so.3")
+keel_add_tests(keel_dense_tests
+  dense/batched_test.cpp
+  dense/cholesky_test.cpp
+  dense/gemv_test.cpp
+  dense/portable_level3_test.cpp)
+target_compile_options(keel_dense_tests PRIVATE -O1)
+target_compile_definitions(keel_dense_tests PRIVATE KEEL_NETLIB="${KEEL_NETLIB}")
+target_link_libraries(keel_dense_tests PRIVATE Kokkos::kokkoskernels ${CMAKE_DL_LIBS})
+set_source_files_properties(dense/portable_level3_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 if(NOT "CUDA" IN_LIST Kokkos_DEVICES AND NOT "HIP" IN_LIST Kokkos_DEVICES)
   keel_add_tests(keel_fast_math_tests sparse/fast_math_test.cpp)
   target_compile_options(keel_fast_math_tests PRIVATE -ffast-math)

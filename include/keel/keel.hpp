@@ -1,11 +1,15 @@
 // All of keel.
 #pragma once
 
+#include <keel/cholesky.hpp>
+#include <keel/cholesky_batched.hpp>
 #include <keel/context.hpp>
 #include <keel/csr_assembly.hpp>
 #include <keel/csr_file.hpp>
 #include <keel/csr_matrix.hpp>
+#include <keel/dense_generators.hpp>
 #include <keel/error.hpp>
+#include <keel/gemv.hpp>
 #include <keel/generators.hpp>
 #include <keel/jacobi.hpp>
 #include <keel/level1.hpp>

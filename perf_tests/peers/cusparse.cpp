@@ -1,5 +1,5 @@
-// cuSPARSE and cuBLAS, on the default instance's stream.
-#include "../peers.hpp"
+// cuSPARSE, and cuBLAS's level 1.
+#include "cuda_handles.hpp"
 
 #include <cublas_v2.h>
 #include <cusparse.h>
@@ -7,25 +7,9 @@
 namespace keel::perf {
 namespace {
 
-template <class Status>
-void check(Status status) {
-  if (status != 0) throw std::runtime_error(detail::concatenate("cuSPARSE or cuBLAS status ", status));
-}
-
-/// Owns what `create(&handle, arguments...)` makes.
-template <class Handle, class... Parameters, class Status, class Destroy, class... Arguments>
-std::shared_ptr<Handle> owned(Status (*create)(Handle**, Parameters...), Destroy destroy, Arguments... arguments) {
-  Handle* handle = nullptr;
-  check(create(&handle, arguments...));
-  return {handle, destroy};
-}
-
 template <class Real>
-constexpr cudaDataType type_of = std::is_same_v<Real, float> ? CUDA_R_32F : CUDA_R_64F;
-
-template <class Real>
-Product product_of(const std::shared_ptr<cusparseSpMatDescr>& A, cusparseSpMVAlg_t algorithm, const Vector<Real>& x,
-                   const Vector<Real>& y) {
+Run product_of(const std::shared_ptr<cusparseSpMatDescr>& A, cusparseSpMVAlg_t algorithm, const Vector<Real>& x,
+               const Vector<Real>& y) {
   static const Real one = 1;
   static const Real zero = 0;
   const auto handle = owned(cusparseCreate, cusparseDestroy);
@@ -44,7 +28,7 @@ Product product_of(const std::shared_ptr<cusparseSpMatDescr>& A, cusparseSpMVAlg
 }
 
 template <class Real, cusparseSpMVAlg_t algorithm>
-Product csr_product(const CsrMatrix<Real>& A, const Vector<Real>& x, const Vector<Real>& y) {
+Run csr_product(const CsrMatrix<Real>& A, const Vector<Real>& x, const Vector<Real>& y) {
   return product_of(owned(cusparseCreateCsr, cusparseDestroySpMat, A.rows(), A.cols(), A.nnz(),
                           const_cast<int*>(A.offsets().data()), const_cast<int*>(A.columns().data()), A.values().data(),
                           CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type_of<Real>),
@@ -52,7 +36,7 @@ Product csr_product(const CsrMatrix<Real>& A, const Vector<Real>& x, const Vecto
 }
 
 template <class Real>
-Product sliced_product(const CsrMatrix<Real>& matrix, const Vector<Real>& x, const Vector<Real>& y) {
+Run sliced_product(const CsrMatrix<Real>& matrix, const Vector<Real>& x, const Vector<Real>& y) {
   constexpr int lanes = 32;
   const auto A = detail::arrays_of(matrix);
   const Size slices = detail::divide_up(A.rows, lanes);
@@ -79,10 +63,10 @@ Product sliced_product(const CsrMatrix<Real>& matrix, const Vector<Real>& x, con
           values(starts(row / lanes) + j * lanes + row % lanes) = A.values[A.start(row) + j];
         }
       });
-  const Product product = product_of(owned(cusparseCreateSlicedEll, cusparseDestroySpMat, A.rows, A.cols, A.nnz, stored,
-                                           lanes, starts.data(), columns.data(), values.data(), CUSPARSE_INDEX_32I,
-                                           CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type_of<Real>),
-                                     CUSPARSE_SPMV_SELL_ALG1, x, y);
+  const Run product = product_of(owned(cusparseCreateSlicedEll, cusparseDestroySpMat, A.rows, A.cols, A.nnz, stored,
+                                       lanes, starts.data(), columns.data(), values.data(), CUSPARSE_INDEX_32I,
+                                       CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type_of<Real>),
+                                 CUSPARSE_SPMV_SELL_ALG1, x, y);
   return [product, arrays = std::tuple(starts, columns, values)] { product(); };
 }
 

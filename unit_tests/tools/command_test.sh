@@ -53,6 +53,18 @@ expect 0 converged solve swap.mtx --precond none
 expect 1 '"status":"iteration_limit","iterations":3' solve laplace2d:30 --max-iterations 3 --json
 expect 1 '"status":"non_finite"' solve infinite.mtx --json
 
+write spd.mtx 'coordinate real symmetric' '2 2 3' '1 1 4' '2 1 2' '2 2 5'
+write long.mtx 'coordinate real symmetric' '90000000 90000000 0'
+expect 0 '{"info":0,"logdet":2.77258872223978' chol spd.mtx -o L.mtx --json
+[[ $(values_of L.mtx) == '2 1 0 2' ]] || fail "L is $(values_of L.mtx)"
+expect 0 '"residual":0.0' chol spd.mtx --upper -o U.mtx --json
+[[ $(values_of U.mtx) == '2 0 1 2' ]] || fail "U is $(values_of U.mtx)"
+expect 1 '{"info":1,"logdet":"nan"' chol swap.mtx -o L.mtx --json
+[[ $(values_of L.mtx) == '2 1 0 2' ]] || fail 'a failed factorisation replaced the old file'
+expect 2 'entry (1, 2) is not the conjugate' chol upper.mtx
+expect 2 'square' chol A.mtx
+expect 2 'too large' chol long.mtx
+
 expect 2 'short.mtx:4: ' info short.mtx
 expect 2 'vast.mtx:2: ' info vast.mtx
 expect 2 'absent.mtx: ' info absent.mtx

@@ -39,4 +39,16 @@ class Context {
   std::shared_ptr<detail::Arena<Space>> arena_;
 };
 
+/// Two contexts, for a routine that overlaps two streams of work. The work is ordered on the first, and the second is
+/// only borrowed. They may be the same.
+template <class Space = Kokkos::DefaultExecutionSpace>
+struct ContextPair {
+  using execution_space = Space;
+  using memory_space = typename Space::memory_space;
+  Context<Space> first;
+  Context<Space> second;
+};
+template <class Space>
+ContextPair(Context<Space>, Context<Space>) -> ContextPair<Space>;
+
 }  // namespace keel

@@ -15,6 +15,7 @@ enum class ErrorCode {
   bad_file,           ///< A file is not valid Matrix Market.
   io_failure,         ///< A file could not be opened, read or written.
   out_of_memory,
+  backend_failure,  ///< The GPU's runtime or the BLAS reported an error.
 };
 
 /// Thrown for misuse, before anything is written. Numerical outcomes are results and never exceptions.

@@ -11,6 +11,8 @@ enum class Precision {
 
 enum class Elementwise { add, subtract, multiply, divide };
 
+enum class Triangle { lower, upper };
+
 enum class Op { none, transpose, conjugate_transpose };
 
 /// op(A), for a routine that takes a matrix. It copies no entries.

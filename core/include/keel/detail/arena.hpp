@@ -3,6 +3,9 @@
 
 #include <keel/detail/memory.hpp>
 
+#include <map>
+#include <memory>
+#include <typeindex>
 #include <vector>
 
 namespace keel {
@@ -73,8 +76,17 @@ class Arena {
     return ticket_.data();
   }
 
+  /// The arena's one T, such as a BLAS handle, which is made from the space on first use.
+  template <class T>
+  T& attached() {
+    std::shared_ptr<void>& item = attachments_[typeid(T)];
+    if (!item) item = std::make_shared<T>(space_);
+    return *static_cast<T*>(item.get());
+  }
+
  private:
   Space space_;
+  std::map<std::type_index, std::shared_ptr<void>> attachments_;
   Block buffer_;
   std::vector<Block> blocks_;
   Kokkos::View<unsigned*, MemoryOf<Space>> ticket_;
@@ -98,6 +110,12 @@ class Workspace {
   }
 
   unsigned* ticket() { return arena_.ticket(); }
+
+  /// It lasts as long as the context.
+  template <class T>
+  T& attached() {
+    return arena_.template attached<T>();
+  }
 
  private:
   Arena<Space>& arena_;

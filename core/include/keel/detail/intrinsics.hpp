@@ -92,6 +92,20 @@ KOKKOS_FORCEINLINE_FUNCTION T load_once(const T* address) {
 #endif
 }
 
+/// The same for a store.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void store_once(T* address, const T& value) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (!is_complex<T>) {
+    __stcs(address, value);
+  } else {
+    *address = value;
+  }
+#else
+  *address = value;
+#endif
+}
+
 /// Asks for the line that holds `items[i]` to be brought into the second-level cache. It may be past the array's end.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION void prefetch(const T* items, Size i) {
@@ -106,6 +120,20 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch(const T* items, Size i) {
 /// How many items ahead of a stream a CPU prefetches: its own prefetcher stops at the end of each page.
 inline constexpr int prefetch_distance = 2048;
 
+/// 1 / sqrt(x) to within an ulp, by a GPU's quicker route.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real inverse_root(Real x) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (std::is_same_v<Real, float>) {
+    return __frsqrt_rn(x);
+  } else {
+    return ::rsqrt(x);
+  }
+#else
+  return 1 / square_root(x);
+#endif
+}
+
 /// Lets the compiler use shared-memory instructions on a pointer into team scratch.
 KOKKOS_FORCEINLINE_FUNCTION void assume_team_scratch([[maybe_unused]] const void* address) {
 #if defined(__CUDA_ARCH__)
@@ -113,21 +141,25 @@ KOKKOS_FORCEINLINE_FUNCTION void assume_team_scratch([[maybe_unused]] const void
 #endif
 }
 
-#if defined(__AVX__)
-inline constexpr int pack_bytes = 32;
+#if defined(__AVX512F__)
+inline constexpr int widest_pack_bytes = 64;
+#elif defined(__AVX__)
+inline constexpr int widest_pack_bytes = 32;
 #else
-inline constexpr int pack_bytes = 16;
+inline constexpr int widest_pack_bytes = 16;
 #endif
+/// Loops that wait on memory gain nothing from wider ones.
+inline constexpr int pack_bytes = min(widest_pack_bytes, 32);
 
-template <class Real>
+template <class Real, int bytes>
 struct PackOf {
   // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias
-  typedef Real type __attribute__((vector_size(pack_bytes)));
+  typedef Real type __attribute__((vector_size(bytes)));
 };
 
 /// A CPU's vector register, with the arithmetic of a number. Loops that compilers fail to vectorise use it.
-template <class Real>
-using Pack = typename PackOf<Real>::type;
+template <class Real, int bytes = pack_bytes>
+using Pack = typename PackOf<Real, bytes>::type;
 
 /// Returns `x`, hidden from an optimiser that was told to treat floating point as exact algebra.
 template <class Real>

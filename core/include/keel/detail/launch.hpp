@@ -58,11 +58,10 @@ struct TeamKernel {
 
 /// Calls `body(team)` on every thread of `count` GPU teams, each with an uninitialised Scratch.
 /// The compiler keeps registers low enough for `resident` teams to share a multiprocessor.
-template <class Scratch, int resident = 1, class Space, class Body>
+template <class Scratch, int resident = 1, int threads = team_size, class Space, class Body>
 void for_each_team(const Space& space, const char* label, Size count, const Body& body) {
   if (count <= 0) return;
-  Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<team_size, resident>> policy(space, static_cast<int>(count),
-                                                                              team_size);
+  Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<threads, resident>> policy(space, static_cast<int>(count), threads);
   policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(Scratch) + 2 * alignof(Scratch) + 16));
   Kokkos::parallel_for(label, light_weight(policy), TeamKernel<Space, Scratch, Body>{body});
 }

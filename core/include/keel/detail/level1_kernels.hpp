@@ -112,6 +112,15 @@ void copy(const Context<Space>& context, Span<const Scalar> x, Span<Scalar> r) {
   for_each(context.space(), "keel::copy", r.size, KOKKOS_LAMBDA(Size i) { r[i] = x[i]; });
 }
 
+/// x's entries without gaps: x itself, or a copy in the workspace.
+template <class Space, class Scalar>
+const Scalar* contiguous(const Context<Space>& context, Workspace<Space>& workspace, Span<const Scalar> x) {
+  if (x.stride == 1) return x.data;
+  Scalar* const packed = workspace.template take<Scalar>(x.size);
+  copy<Space, Scalar>(context, x, {packed, x.size});
+  return packed;
+}
+
 template <class Space, class Scalar>
 void fill(const Context<Space>& context, Span<Scalar> r, Scalar value) {
   for_each(context.space(), "keel::fill", r.size, KOKKOS_LAMBDA(Size i) { r[i] = value; });

@@ -8,6 +8,8 @@ namespace keel::detail {
 /// Asks the system to back a large host array with huge pages, which saves page faults and TLB misses.
 void prefer_huge_pages(void* data, std::size_t bytes);
 
+std::size_t host_memory_bytes();
+
 /// An uninitialised View.
 template <class View, class... Extents>
 View allocate_view(const char* label, Extents... extents) {

@@ -88,6 +88,11 @@ KOKKOS_FORCEINLINE_FUNCTION T conjugate(const T& x) {
   return from_parts<T>(real_part(x), -imag_part(x));
 }
 
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T conjugate_if(bool condition, const T& x) {
+  return condition ? conjugate(x) : x;
+}
+
 KOKKOS_FORCEINLINE_FUNCTION float square_root(float x) { return ::sqrtf(x); }
 KOKKOS_FORCEINLINE_FUNCTION double square_root(double x) { return ::sqrt(x); }
 

@@ -28,8 +28,13 @@ struct DenseSpan {
 
   KOKKOS_FORCEINLINE_FUNCTION T& operator()(Size i, Size j) const { return data[i * row_stride + j * col_stride]; }
   [[nodiscard]] Span<T> column(Size j) const { return {data + j * col_stride, rows, row_stride}; }
-  [[nodiscard]] DenseSpan columns(Size first, Size count) const {
-    return {data + first * col_stride, rows, count, row_stride, col_stride};
+  [[nodiscard]] DenseSpan columns(Size first, Size count) const { return block(0, first, rows, count); }
+  /// The block that starts at (i, j).
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION DenseSpan block(Size i, Size j, Size height, Size width) const {
+    return {data + i * row_stride + j * col_stride, height, width, row_stride, col_stride};
+  }
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION DenseSpan transposed() const {
+    return {data, cols, rows, col_stride, row_stride};
   }
   template <class U, class = std::enable_if_t<std::is_same_v<U, const T>>>
   operator DenseSpan<U>() const {

@@ -64,6 +64,14 @@ struct ExtendedSum<Kokkos::complex<Real>> {
   KOKKOS_FORCEINLINE_FUNCTION Factor value() const { return {real.value(), imag.value()}; }
 };
 
+/// y = alpha sum + beta y, in which a zero coefficient hides even a NaN.
+template <class Sum, class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION void update(Scalar& y, const Scalar& alpha, const Sum& sum, const Scalar& beta) {
+  Sum result = alpha == Scalar{1} ? sum : alpha == Scalar{} ? Sum{} : sum.times(alpha);
+  if (beta != Scalar{}) result += Sum::product(beta, y);
+  y = result.value();
+}
+
 /// N independent sums.
 template <class T, int N>
 struct Several {

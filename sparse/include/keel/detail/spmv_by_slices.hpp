@@ -15,8 +15,18 @@ void multiply_by_slices(const Context<Space>& context, const SliceLayout<Space, 
                                     SlicesOnGpu<Space, Scalar, Index, Product>>;
   Workspace workspace(context);
   Sum* const piece_sums = layout.pieces > 0 ? workspace.template take<Sum>(layout.pieces) : nullptr;
-  reduce<Dots, 6>(context, "keel::spmv::slices", {layout.slice_count() * warp_size<Space>, 256, team_size},
-                  Kernel{layout, values, product, piece_sums}, StoreAt<Dots>{dots});
+  const auto launch = [&](auto resident) {
+    reduce<Dots, decltype(resident)::value>(context, "keel::spmv::slices",
+                                            {layout.slice_count() * warp_size<Space>, 256, team_size},
+                                            Kernel{layout, values, product, piece_sums}, StoreAt<Dots>{dots});
+  };
+  // A GPU streams best with many threads. Large inputs, and scattered ones, do better with more registers for each.
+  constexpr int most_resident = on_host<Space> || sizeof(typename Product::Input) > 8 ? 4 : 6;
+  if (2 * layout.index_steps[static_cast<int>(Encoding::wide)] > layout.steps) {
+    launch(std::integral_constant<int, 4>());
+  } else {
+    launch(std::integral_constant<int, most_resident>());
+  }
   if (layout.pieces == 0) return;
 
   // Most long rows have few pieces, so a warp takes several of them.

@@ -190,7 +190,7 @@ void multiply_transposed_on_host(const Context<Space>& context, const Matrix& A,
       const auto input = product.load(row);
       Size k = A.column(A.start(row)) >= first ? A.start(row) : A.lower_bound(row, first);
       for (; k < end && A.column(k) < last; ++k) {
-        sums[A.column(k)] += product.term(conjugated ? conjugate(A.values[k]) : A.values[k], input);
+        sums[A.column(k)] += product.term(conjugate_if(conjugated, A.values[k]), input);
       }
     }
     for (Size column = first; column < last; ++column) product.store(column, sums[column]);

@@ -18,14 +18,6 @@ struct SpmvOperands {
   Precision precision;
 };
 
-/// y = alpha sum + beta y, in which a zero coefficient hides even a NaN.
-template <class Sum, class Scalar>
-KOKKOS_FORCEINLINE_FUNCTION void update(Scalar& y, const Scalar& alpha, const Sum& sum, const Scalar& beta) {
-  Sum result = alpha == Scalar{1} ? sum : alpha == Scalar{} ? Sum{} : sum.times(alpha);
-  if (beta != Scalar{}) result += Sum::product(beta, y);
-  y = result.value();
-}
-
 template <class RowSum>
 struct OneVector {
   using Sum = RowSum;
@@ -129,12 +121,7 @@ void for_each_product(const Context<Space>& context, const SpmvOperands<Scalar>&
           FourVectors<Scalar>{{all.alpha, all.x.columns(v, count), all.beta, all.y.columns(v, count), all.precision}});
     } else {
       Workspace workspace(context);
-      const Scalar* x = all.x.column(v).data;
-      if (all.x.row_stride != 1) {
-        const Span<Scalar> packed{workspace.template take<Scalar>(all.x.rows), all.x.rows};
-        copy<Space, Scalar>(context, all.x.column(v), packed);
-        x = packed.data;
-      }
+      const Scalar* const x = contiguous(context, workspace, all.x.column(v));
       if (all.precision == Precision::plain) {
         multiply(OneVector<PlainSum<Scalar>>{all.alpha, x, all.beta, all.y.column(v)});
       } else {

@@ -1,0 +1,143 @@
+// Cholesky of one Hermitian positive definite matrix: A = L L^H in the lower triangle, or U^H U in the upper.
+// A is a rank-2 View in any layout. The other triangle and any padding keep their bits, and may hold NaN.
+// The imaginary parts of the diagonal are ignored.
+#pragma once
+
+#include <keel/detail/cholesky_solve.hpp>
+#include <keel/detail/staged_cholesky.hpp>
+#include <keel/level1.hpp>
+
+namespace keel {
+
+struct [[nodiscard]] CholeskyResult {
+  /// As in LAPACK: 0, or the first pivot, counted from 1, that was not positive. The leading block before that pivot
+  /// then holds its factor, and the rest of the triangle is unspecified.
+  int info;
+
+  [[nodiscard]] bool succeeded() const { return info == 0; }
+};
+
+struct CholeskyOptions {
+  /// The most device memory, in bytes, through which a host matrix is staged. 0 stands for most of what is free.
+  std::size_t device_budget = 0;
+};
+
+namespace detail {
+
+template <class Matrix>
+auto square_in(const char* routine, const Matrix& A) {
+  static_assert(view_rank<Matrix> == 2, "keel: A must be a rank-2 View");
+  require_equal(routine, {"A.extent(0)", A.extent(0)}, {"A.extent(1)", A.extent(1)});
+  require_fits<int>(routine, {"A.extent(0)", A.extent(0)});
+  return dense_span_of(A);
+}
+
+template <class Where, class Matrix, class Rhs>
+auto right_hand_sides_in(const char* routine, const Matrix& A, const Rhs& B) {
+  static_assert(can_access<Where, Matrix, Rhs>, "keel: the space must be able to access A and B");
+  require_equal(routine, {"B.extent(0)", B.extent(0)}, {"A.extent(0)", square_in(routine, A).rows});
+  require_fits<int>(routine, {"B.extent(1)", B.extent(1)});
+  if (B.size() > 0 && B.data() == A.data()) fail(ErrorCode::invalid_value, routine, "A and B overlap");
+  return dense_span_of(B);
+}
+
+/// The entries of a device array that, with the panel that goes with it, fits a budget.
+template <class Space, class Scalar>
+Size staging_size(Size n, std::size_t budget) {
+  if (n == 0) return 0;
+  const std::size_t bytes = budget > 0 ? budget : Runtime<Space>::available_bytes() / 10 * 9;
+  const auto columns = static_cast<Size>(bytes / sizeof(Scalar) / n);
+  if (columns >= n + panel_width(n)) return n * n;
+  if (columns <= fewest_staged_panels) {
+    fail(ErrorCode::out_of_memory, "keel::potrf", "a device budget of ", bytes, " bytes is less than the ",
+         (fewest_staged_panels + 1) * n * sizeof(Scalar), " that this matrix needs");
+  }
+  return n * min(n - 1, columns - min(panel_width(n), divide_up(columns, fewest_staged_panels + 1)));
+}
+
+}  // namespace detail
+
+/// Factors A and leaves `info` in a rank-0 View of int, without waiting. `where` may be a ContextPair.
+template <class Where, class Matrix, class Info, std::enable_if_t<detail::view_rank<Info> == 0, int> = 0>
+void potrf(const Where& where, Triangle triangle, const Matrix& A, const Info& info) {
+  static_assert(detail::can_access<Where, Matrix>, "keel::potrf: for a matrix in host memory, take the result instead");
+  const auto entries = detail::as_lower(triangle, detail::square_in("keel::potrf", A));
+  detail::factor_in_place(detail::contexts_for(where, entries.rows), entries, detail::result_in<Where>(info));
+}
+
+/// Factors A in host memory through the caller's contiguous device array, and waits for both contexts.
+/// With n x n entries the array holds the whole matrix; with as few as 3 n the work is done out of core.
+template <class Space, class Matrix, class Array, std::enable_if_t<(detail::view_rank<Array> > 0), int> = 0>
+CholeskyResult potrf(const ContextPair<Space>& contexts, Triangle triangle, const Matrix& A,
+                     const Array& device_array) {
+  static_assert(detail::can_access<Kokkos::DefaultHostExecutionSpace, Matrix>, "keel::potrf: A must be in host memory");
+  static_assert(detail::can_access<Space, Array>, "keel::potrf: the space must be able to access the device array");
+  const char* const routine = "keel::potrf";
+  const auto entries = detail::as_lower(triangle, detail::square_in(routine, A));
+  const auto size = static_cast<detail::Size>(device_array.size());
+  const detail::Size needed = entries.rows * detail::min<detail::Size>(entries.rows, detail::fewest_staged_panels);
+  if (!device_array.span_is_contiguous())
+    detail::fail(ErrorCode::invalid_value, routine, "the device array must be contiguous");
+  if (size < needed)
+    detail::fail(ErrorCode::invalid_size, routine, "the device array has ", size, " entries but needs ", needed);
+  return CholeskyResult{detail::factor_through(contexts, entries, {device_array.data(), size})};
+}
+
+/// Factors A, and waits for `where`, which may be a ContextPair. On a GPU, a matrix in host memory is staged through a
+/// temporary device array, and out of core if it exceeds the budget.
+template <class Where, class Matrix>
+CholeskyResult potrf(const Where& where, Triangle triangle, const Matrix& A, const CholeskyOptions& options = {}) {
+  using Space = typename Where::execution_space;
+  using Scalar = detail::ValueOf<Matrix>;
+  const auto entries = detail::as_lower(triangle, detail::square_in("keel::potrf", A));
+  const auto contexts = detail::contexts_for(where, entries.rows);
+  if constexpr (!detail::on_host<Space> && detail::can_access<Kokkos::DefaultHostExecutionSpace, Matrix>) {
+    const detail::Size size = detail::staging_size<Space, Scalar>(entries.rows, options.device_budget);
+    return potrf(contexts, triangle, A, detail::allocate<Scalar, detail::MemoryOf<Space>>("keel::potrf", size));
+  } else {
+    static_assert(detail::can_access<Space, Matrix>, "keel::potrf: the space must be able to access A");
+    static_cast<void>(options);
+    return {detail::computed_on_host<int>(contexts.first,
+                                          [&](int* info) { detail::factor_in_place(contexts, entries, info); })};
+  }
+}
+
+/// The bytes of a buffer with which the first context's potrf allocates nothing, for a column-major or row-major A.
+template <class Scalar, class Where>
+[[nodiscard]] std::size_t potrf_workspace(const Where& /*where*/, std::int64_t n) {
+  using Space = typename Where::execution_space;
+  const std::size_t panels = detail::Level3For<Space, Scalar>::has_herk ? 0 : 2;
+  return panels * n * detail::panel_width(n) * sizeof(Scalar) + 4 * detail::Arena<Space>::alignment;
+}
+
+/// B = A^-1 B, where `factor` is potrf's result for A. B is a vector, or a rank-2 View with a vector in each column.
+template <class Where, class Matrix, class Rhs>
+void potrs(const Where& where, Triangle triangle, const Matrix& factor, const Rhs& B) {
+  const auto sides = detail::right_hand_sides_in<Where>("keel::potrs", factor, B);
+  detail::solve_with_factor<typename Where::execution_space, detail::ValueOf<Rhs>>(
+      Context(where), triangle, detail::dense_span_of(factor), sides);
+}
+
+/// potrf and then, if that succeeds, potrs.
+template <class Where, class Matrix, class Rhs>
+CholeskyResult posv(const Where& where, Triangle triangle, const Matrix& A, const Rhs& B) {
+  detail::right_hand_sides_in<Where>("keel::posv", A, B);
+  const Context context(where);
+  const auto entries = detail::as_lower(triangle, detail::dense_span_of(A));
+  const CholeskyResult result{detail::computed_on_host<int>(context, [&](int* info) {
+    detail::factor_in_place(detail::contexts_for(context, entries.rows), entries, info);
+  })};
+  if (result.succeeded()) potrs(context, triangle, A, B);
+  return result;
+}
+
+/// The natural logarithm of A's determinant, where `factor` is potrf's result for A. Waits for `where`.
+template <class Where, class Matrix>
+[[nodiscard]] double log_determinant(const Where& where, const Matrix& factor) {
+  static_assert(detail::can_access<Where, Matrix>,
+                "keel::log_determinant: the space must be able to access the factor");
+  return detail::log_determinant_from<typename Where::execution_space, detail::ValueOf<Matrix>>(
+      Context(where), detail::square_in("keel::log_determinant", factor));
+}
+
+}  // namespace keel

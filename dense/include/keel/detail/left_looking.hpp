@@ -1,0 +1,141 @@
+// Cholesky by panels. A panel is copied to a buffer, takes the updates of all earlier columns in products with a long
+// inner dimension, where gemm is at its best, and is factored back into place by halving. The buffer lets gemm
+// overwrite what lies above the diagonal, and gives both layouts the same kernels. A BLAS with a quick herk needs no
+// buffer.
+#pragma once
+
+#include <keel/detail/level3.hpp>
+#include <keel/detail/narrow_panel.hpp>
+#include <keel/detail/streams.hpp>
+
+namespace keel::detail {
+
+/// Wider panels read the finished columns less often, and waste more on their diagonal blocks.
+inline Size panel_width(Size n) { return min<Size>(n, n < 24576 ? 256 : 1024); }
+
+/// The steps, on a lower trapezoid that is column-major or row-major. The buffer of a row-major one holds its
+/// conjugate.
+template <class Space, class Scalar, class Level3>
+struct LeftLooking {
+  using Matrix = DenseSpan<Scalar>;
+  static constexpr bool buffered = !Level3::has_herk;
+  Matrix L;
+  bool by_columns;
+  Size columns_before;  ///< In the whole matrix, for `info`.
+  int* info;
+
+  /// The part of L from its diagonal down, in `count` columns.
+  [[nodiscard]] Matrix trapezoid(Size first, Size count) const {
+    return L.block(first, first, L.rows - first, min(count, L.cols - first));
+  }
+
+  Matrix load(const Context<Space>& context, Matrix source, Scalar* buffer) const {
+    if (!buffered) return source;
+    const Matrix panel = column_major(buffer, source.rows, source.cols);
+    copy_matrix<Space, Scalar>(context, Part::lower_with_zeros_above, !by_columns, source, panel);
+    return panel;
+  }
+
+  /// Puts back a panel that is not yet factored.
+  void unload(const Context<Space>& context, Matrix panel, Matrix source) const {
+    if (buffered) copy_matrix<Space, Scalar>(context, Part::lower, !by_columns, panel, source);
+  }
+
+  /// Applies finished columns, cut to the panel's rows.
+  void update(const Context<Space>& context, Matrix panel, Matrix finished) const {
+    const Size count = panel.cols;
+    const Matrix top = finished.block(0, 0, count, finished.cols);
+    if constexpr (!buffered) {
+      const Triangle stored = by_columns ? Triangle::lower : Triangle::upper;
+      const Size rest = panel.rows - count;
+      if (top.cols > 0)
+        Level3::herk(context, stored, as_lower(stored, top), as_lower(stored, panel.block(0, 0, count, count)));
+      subtract_product<Level3>(context, by_columns, finished.block(count, 0, rest, top.cols), top,
+                               panel.block(count, 0, rest, count));
+    } else if (by_columns) {
+      subtract_product<Level3>(context, true, finished, top, panel);
+    } else {
+      subtract_product<Level3>(context, false, top, finished, panel.transposed());
+    }
+  }
+
+  /// Applies L's columns `from` to `to`.
+  void update(const Context<Space>& context, Matrix panel, Size from, Size to) const {
+    update(context, panel, L.block(L.rows - panel.rows, from, panel.rows, to - from));
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion): it halves
+  void factor(const Context<Space>& context, Matrix panel) const {
+    using Leaf = NarrowPanel<Space, Scalar>;
+    const Size first = L.rows - panel.rows;
+    if (panel.cols <= Leaf::width) {
+      Leaf{panel, trapezoid(first, panel.cols), buffered && !by_columns, static_cast<int>(columns_before + first), info}
+          .factor(context.space());
+      return;
+    }
+    const Size half = round_up(divide_up(panel.cols, 2), Leaf::width);
+    const Matrix right = panel.block(half, half, panel.rows - half, panel.cols - half);
+    factor(context, panel.columns(0, half));
+    update(context, right, first, first + half);
+    factor(context, right);
+  }
+};
+
+template <class Space>
+void clear_info(const Context<Space>& context, int* info) {
+  for_each(context.space(), "keel::potrf::start", 1, KOKKOS_LAMBDA(Size /*thread*/) { *info = 0; });
+}
+
+/// While the second context factors a panel, the first looks ahead: it gives the next all the updates that are ready.
+template <class Space, class Scalar, class Level3>
+void factor_with_look_ahead(const ContextPair<Space>& contexts, const LeftLooking<Space, Scalar, Level3>& steps) {
+  const Size n = steps.L.rows;
+  const Size width = panel_width(n);
+  Workspace workspace(contexts.first);
+  Scalar* buffer = workspace.template take<Scalar>(n * width);
+  Scalar* spare = width == n ? buffer : workspace.template take<Scalar>(n * width);
+  for (Size first = 0; first < n; first += width, std::swap(buffer, spare)) {
+    const Size ready = max<Size>(first - width, 0);
+    const auto panel = steps.load(contexts.first, steps.trapezoid(first, width), buffer);
+    steps.update(contexts.first, panel, 0, ready);
+    join(contexts);
+    steps.update(contexts.second, panel, ready, first);
+    steps.factor(contexts.second, panel);
+  }
+  join(contexts);
+}
+
+/// Factors a lower triangle with any strides in place.
+template <class Space, class Scalar, class Level3 = Level3For<Space, Scalar>>
+void factor_in_place(const ContextPair<Space>& contexts, DenseSpan<Scalar> A, int* info) {
+  clear_info(contexts.first, info);
+  if (A.rows == 0) return;
+  Workspace workspace(contexts.first);
+  const bool by_rows = is_column_major(A.transposed());
+  const bool packed = !by_rows && !is_column_major(A);
+  const DenseSpan<Scalar> L = packed ? take_matrix<Scalar>(workspace, A.rows, A.rows) : A;
+  if (packed) copy_matrix<Space, Scalar>(contexts.first, Part::lower, false, A, L);
+  const LeftLooking<Space, Scalar, Level3> steps{L, !by_rows, 0, info};
+  if constexpr (Level3::has_herk) {
+    steps.factor(contexts.first, L);
+  } else {
+    factor_with_look_ahead(contexts, steps);
+  }
+  if (packed) copy_matrix<Space, Scalar>(contexts.first, Part::lower, false, L, A);
+}
+
+/// The contexts for a matrix of this size. One that is a single panel has no use for a second.
+template <class Space>
+ContextPair<Space> contexts_for(const ContextPair<Space>& given, Size /*n*/) {
+  return given;
+}
+
+template <class Where, class Space = typename Where::execution_space>
+ContextPair<Space> contexts_for(const Where& where, Size n) {
+  const Context<Space> context(where);
+  return panel_width(n) == n ? ContextPair<Space>{context, context} : Runtime<Space>::with_second(context);
+}
+
+KEEL_READY_MADE(factor_in_place)
+
+}  // namespace keel::detail

@@ -1,0 +1,65 @@
+// The level-3 seam: a vendor's BLAS where there is one, and otherwise Kokkos Kernels. A route offers, on column-major
+// matrices,
+//   gemm(context, op_a, A, op_b, B, C)    C -= op_a(A) op_b(B)
+//   trsm(context, triangle, op, A, B)     B = op(A)^-1 B
+//   herk(context, triangle, A, C)         C -= A A^H in the lower triangle, or A^H A in the upper, if it `has_herk`
+// An op is none or the conjugate transpose.
+#pragma once
+
+#include <keel/detail/dense_layout.hpp>
+
+#if KEEL_NEEDS_KOKKOS_KERNELS
+#include <keel/detail/level3_portable.hpp>
+#endif
+
+namespace keel::detail {
+
+template <class Scalar>
+struct HostBlas {
+  using In = DenseSpan<const Scalar>;
+  static constexpr bool has_herk = true;
+
+  /// The BLAS runs at once, so it first waits for any context.
+  struct Now {
+    template <class Space>
+    Now(const Context<Space>& context) {
+      context.fence();
+    }
+  };
+
+  static void gemm(Now now, Op op_a, In A, Op op_b, In B, DenseSpan<Scalar> C);
+  static void trsm(Now now, Triangle triangle, Op op, In A, DenseSpan<Scalar> B);
+  static void herk(Now now, Triangle triangle, In A, DenseSpan<Scalar> C);
+};
+
+template <class Scalar>
+struct Cublas {
+  using In = DenseSpan<const Scalar>;
+  /// Its herk is slower on a panel's diagonal block than a gemm on the whole panel.
+  static constexpr bool has_herk = false;
+
+  static void gemm(const Context<>& context, Op op_a, In A, Op op_b, In B, DenseSpan<Scalar> C);
+  static void trsm(const Context<>& context, Triangle triangle, Op op, In A, DenseSpan<Scalar> B);
+};
+
+template <class Scalar>
+struct PortableLevel3;
+
+template <class Space, class Scalar>
+using Level3For =
+    std::conditional_t<on_host<Space> && KEEL_VENDOR_BLAS, HostBlas<Scalar>,
+                       std::conditional_t<KEEL_NEEDS_KOKKOS_KERNELS, PortableLevel3<Scalar>, Cublas<Scalar>>>;
+
+/// C -= A B^H, where all three are column-major if `by_columns`, and otherwise row-major.
+template <class Level3, class Space, class Scalar>
+void subtract_product(const Context<Space>& context, bool by_columns, DenseSpan<Scalar> A, DenseSpan<Scalar> B,
+                      DenseSpan<Scalar> C) {
+  if (C.rows == 0 || C.cols == 0 || A.cols == 0) return;
+  if (by_columns) {
+    Level3::gemm(context, Op::none, A, Op::conjugate_transpose, B, C);
+  } else {
+    Level3::gemm(context, Op::conjugate_transpose, B.transposed(), Op::none, A.transposed(), C.transposed());
+  }
+}
+
+}  // namespace keel::detail

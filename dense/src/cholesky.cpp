@@ -1,0 +1,12 @@
+#include <keel/detail/cholesky_solve.hpp>
+#include <keel/detail/staged_cholesky.hpp>
+
+namespace keel::detail {
+
+KEEL_INSTANTIATE(copy_matrix)
+KEEL_INSTANTIATE(factor_in_place)
+KEEL_INSTANTIATE(factor_through)
+KEEL_INSTANTIATE(solve_with_factor)
+KEEL_INSTANTIATE(log_determinant_from)
+
+}  // namespace keel::detail

@@ -1,0 +1,7 @@
+#include <keel/detail/gemv_kernels.hpp>
+
+namespace keel::detail {
+
+KEEL_INSTANTIATE(multiply_dense)
+
+}  // namespace keel::detail

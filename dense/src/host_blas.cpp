@@ -1,0 +1,64 @@
+// The host's BLAS, through its Fortran interface with 32-bit integers. Each string's length follows the arguments.
+#include "for_scalar.hpp"
+
+#include <keel/detail/level3.hpp>
+
+extern "C" {
+using Gemm = void(const char*, const char*, const int*, const int*, const int*, const void*, const void*, const int*,
+                  const void*, const int*, const void*, void*, const int*, std::size_t, std::size_t);
+using Trsm = void(const char*, const char*, const char*, const char*, const int*, const int*, const void*, const void*,
+                  const int*, void*, const int*, std::size_t, std::size_t, std::size_t, std::size_t);
+using Herk = void(const char*, const char*, const int*, const int*, const void*, const void*, const int*, const void*,
+                  void*, const int*, std::size_t, std::size_t);
+Gemm sgemm_, dgemm_, cgemm_, zgemm_;
+Trsm strsm_, dtrsm_, ctrsm_, ztrsm_;
+Herk ssyrk_, dsyrk_, cherk_, zherk_;
+}
+
+namespace keel::detail {
+namespace {
+
+/// An integer as Fortran takes it. It lasts to the end of the call.
+struct Int {
+  explicit Int(Size size) : value(static_cast<int>(size)) {}
+  operator const int*() const { return &value; }
+  int value;
+};
+
+const char* mode_of(Op op) { return op == Op::none ? "N" : "C"; }
+
+}  // namespace
+
+template <class Scalar>
+void HostBlas<Scalar>::gemm(Now /*now*/, Op op_a, In A, Op op_b, In B, DenseSpan<Scalar> C) {
+  const Scalar alpha = -1;
+  const Scalar beta = 1;
+  for_scalar<Scalar>(sgemm_, dgemm_, cgemm_, zgemm_)(
+      mode_of(op_a), mode_of(op_b), Int(C.rows), Int(C.cols), Int(op_a == Op::none ? A.cols : A.rows), &alpha, A.data,
+      Int(A.col_stride), B.data, Int(B.col_stride), &beta, C.data, Int(C.col_stride), 1, 1);
+}
+
+template <class Scalar>
+void HostBlas<Scalar>::trsm(Now /*now*/, Triangle triangle, Op op, In A, DenseSpan<Scalar> B) {
+  const Scalar alpha = 1;
+  for_scalar<Scalar>(strsm_, dtrsm_, ctrsm_, ztrsm_)("L", triangle == Triangle::lower ? "L" : "U", mode_of(op), "N",
+                                                     Int(B.rows), Int(B.cols), &alpha, A.data, Int(A.col_stride),
+                                                     B.data, Int(B.col_stride), 1, 1, 1, 1);
+}
+
+template <class Scalar>
+void HostBlas<Scalar>::herk(Now /*now*/, Triangle triangle, In A, DenseSpan<Scalar> C) {
+  const bool lower = triangle == Triangle::lower;
+  const RealOf<Scalar> alpha = -1;
+  const RealOf<Scalar> beta = 1;
+  for_scalar<Scalar>(ssyrk_, dsyrk_, cherk_, zherk_)(lower ? "L" : "U", lower ? "N" : "C", Int(C.rows),
+                                                     Int(lower ? A.cols : A.rows), &alpha, A.data, Int(A.col_stride),
+                                                     &beta, C.data, Int(C.col_stride), 1, 1);
+}
+
+template struct HostBlas<float>;
+template struct HostBlas<double>;
+template struct HostBlas<Kokkos::complex<float>>;
+template struct HostBlas<Kokkos::complex<double>>;
+
+}  // namespace keel::detail
