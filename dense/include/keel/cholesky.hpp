@@ -97,8 +97,8 @@ CholeskyResult potrf(const Where& where, Triangle triangle, const Matrix& A, con
   } else {
     static_assert(detail::can_access<Space, Matrix>, "keel::potrf: the space must be able to access A");
     static_cast<void>(options);
-    return {detail::computed_on_host<int>(contexts.first,
-                                          [&](int* info) { detail::factor_in_place(contexts, entries, info); })};
+    return CholeskyResult{detail::computed_on_host<int>(
+        contexts.first, [&](int* info) { detail::factor_in_place(contexts, entries, info); })};
   }
 }
 
