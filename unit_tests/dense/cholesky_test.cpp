@@ -42,10 +42,11 @@ TYPED_TEST(Cholesky, AgreesWithNetlibAcrossEveryBlockBoundary) {
   for (Size n = 0; n <= 130; ++n) expect_as_netlib(this->dominant(n), all_storages, this->in_place());
   for (const Size boundary : {192, 256, 288, 320, 512, 768, 1024}) {
     for (const Size n : {boundary - 1, boundary, boundary + 1}) {
-      expect_as_netlib(this->dominant(n), std::array{all_storages.at(n % all_storages.size())}, this->in_place());
+      expect_as_netlib(this->dominant(n), std::vector<Storage>{all_storages.at(n % all_storages.size())},
+                       this->in_place());
     }
   }
-  expect_as_netlib(this->dominant(2000), std::array{Storage::by_columns}, this->in_place());
+  expect_as_netlib(this->dominant(2000), std::vector<Storage>{Storage::by_columns}, this->in_place());
 }
 
 TYPED_TEST(Cholesky, IsBackwardStableWhenIllConditioned) {
@@ -80,8 +81,8 @@ TYPED_TEST(Cholesky, ReportsTheFirstBadPivotAsNetlibDoes) {
     A(i, trial % 2 == 0 ? i : random.below(i + 1)) = trial % 2 == 0 ? TypeParam{-1} : nan<TypeParam>;
     A(599, 599) = 0;
     ASSERT_EQ(netlib_factor(A).info, i + 1);
-    expect_as_netlib(A, std::array{Storage::by_columns}, this->in_place());
-    expect_as_netlib(A, std::array{Storage::by_columns}, this->staged(200));
+    expect_as_netlib(A, std::vector<Storage>{Storage::by_columns}, this->in_place());
+    expect_as_netlib(A, std::vector<Storage>{Storage::by_columns}, this->staged(200));
   }
 }
 

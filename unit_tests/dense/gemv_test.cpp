@@ -73,7 +73,9 @@ TYPED_TEST(Gemv, AgreesWithNetlibOverLayoutsStepsOffsetsAndCoefficients) {
         // Every pair of steps and every pair of coefficients, with the offsets drawn.
         for (int k = 0; k < 9; ++k) {
           const auto offset = [&] { return 10 * static_cast<int>(this->random.below(2)); };
-          const auto step = [&](int which) { return std::array{1, 2, 7}.at((which + static_cast<int>(op)) % 3); };
+          const auto step = [&](int which) {
+            return std::array<int, 3>{1, 2, 7}.at((which + static_cast<int>(op)) % 3);
+          };
           this->check(A, storage, offset(), op, coefficients.at(k / 3), {offset(), step(k / 3)}, coefficients.at(k % 3),
                       {offset(), step(k)});
         }
