@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 find_package(KokkosKernels REQUIRED)
 find_package(LAPACK REQUIRED)
 
-add_executable(keel_perf batched.cpp cholesky.cpp dot.cpp gemv.cpp harness.cpp main.cpp solvers.cpp spmv.cpp
+add_executable(keel_perf batched.cpp cholesky.cpp dot.cpp gemv.cpp harness.cpp main.cpp solvers.cpp spmv.cpp trsm.cpp
                          peers/kokkos_kernels.cpp peers/lapack.cpp)
 target_include_directories(keel_perf PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(keel_perf PRIVATE keel::keel Kokkos::kokkoskernels benchmark::benchmark CLI11::CLI11)
@@ -18,7 +18,7 @@ endif()
 
 if("CUDA" IN_LIST Kokkos_DEVICES)
   find_package(CUDAToolkit REQUIRED)
-  target_sources(keel_perf PRIVATE peers/cusolver.cpp peers/cusparse.cpp)
+  target_sources(keel_perf PRIVATE peers/cusolver.cpp peers/cusparse.cpp peers/cusparse_trsm.cpp)
   target_link_libraries(keel_perf PRIVATE CUDA::cusolver CUDA::cusparse CUDA::cublas)
 elseif("OPENMP" IN_LIST Kokkos_DEVICES)
   find_path(MKL_INCLUDE_DIR mkl_spblas.h HINTS ENV MKLROOT PATH_SUFFIXES include)
@@ -29,5 +29,6 @@ elseif("OPENMP" IN_LIST Kokkos_DEVICES)
     target_link_libraries(keel_perf PRIVATE ${MKL_LIBRARY})
   endif()
 endif()
-set_source_files_properties(peers/cusolver.cpp peers/cusparse.cpp peers/kokkos_kernels.cpp peers/lapack.cpp peers/mkl.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+get_target_property(peers keel_perf SOURCES)
+list(FILTER peers INCLUDE REGEX ^peers/)
+set_source_files_properties(${peers} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

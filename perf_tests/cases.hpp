@@ -35,7 +35,7 @@ Vector<Real> new_vector(Size n) {
 
 /// Uniform on (-1, 1).
 template <class Real>
-Vector<Real> randomised(const Vector<Real>& x, std::uint64_t seed) {
+KEEL_LAUNCHER Vector<Real> randomised(const Vector<Real>& x, std::uint64_t seed) {
   detail::for_each(
       Space(), "randomise", static_cast<Size>(x.size()),
       KOKKOS_LAMBDA(Size i) { x(i) = static_cast<Real>(2 * detail::random_uniform(seed, i) - 1); });
@@ -44,7 +44,7 @@ Vector<Real> randomised(const Vector<Real>& x, std::uint64_t seed) {
 
 /// Makes a symmetric pattern, with its diagonal stored, a graph Laplacian with random weights and a small shift.
 template <class Real>
-void make_random_laplacian(const CsrMatrix<Real>& matrix) {
+KEEL_LAUNCHER void make_random_laplacian(const CsrMatrix<Real>& matrix) {
   const auto A = detail::arrays_of(matrix);
   Real* const values = matrix.values().data();
   detail::for_each(

@@ -25,7 +25,10 @@ struct Settings {
   std::vector<Size> sizes;
   std::string precision = "double";
   std::string uplo;
+  int block = 0;  ///< These two are 0 if they were not given.
+  int nrhs = 0;
 
+  [[nodiscard]] bool own_trsm() const { return block > 0 || nrhs > 0; }
   [[nodiscard]] std::vector<Triangle> triangles() const {
     if (uplo.empty()) return {Triangle::lower, Triangle::upper};
     return {uplo == "lower" ? Triangle::lower : Triangle::upper};
@@ -71,6 +74,7 @@ void add_cholesky_benchmarks(const Settings& settings);
 void add_gemv_benchmarks(const Settings& settings);
 void add_dot_benchmarks(const Settings& settings);
 void add_solver_benchmarks(const Settings& settings);
+void add_trsm_benchmarks(const Settings& settings);
 void add_spmv_benchmarks(const Settings& settings);
 
 }  // namespace keel::perf

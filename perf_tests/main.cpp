@@ -18,6 +18,9 @@ int run(int argc, char** argv) {
       ->delimiter(',')
       ->check(CLI::PositiveNumber);
   app.add_option("--uplo", settings.uplo, "The triangle to factor")->check(CLI::IsMember({"lower", "upper"}));
+  app.add_option("--block", settings.block, "Time trsm with blocks of this side, on a grid or on --matrix's pattern")
+      ->check(CLI::PositiveNumber);
+  app.add_option("--nrhs", settings.nrhs, "The same, with this many right-hand sides")->check(CLI::PositiveNumber);
   app.add_option("--precision", settings.precision)->check(CLI::IsMember({"single", "double"}));
   app.add_flag("--check", check, "Compare with the reference, and hardly time; a mismatch always sets exit status 1");
   app.allow_extras();
@@ -36,7 +39,8 @@ int run(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(count, pointers.data())) return 2;
 
   const Kokkos::ScopeGuard kokkos(count, pointers.data());
-  const bool usual_cases = settings.matrix.empty() && settings.sizes.empty();
+  const bool usual_cases = settings.matrix.empty() && settings.sizes.empty() && !settings.own_trsm();
+  if (usual_cases || settings.own_trsm()) add_trsm_benchmarks(settings);
   if (usual_cases || !settings.matrix.empty()) add_spmv_benchmarks(settings);
   if (usual_cases || !settings.sizes.empty()) {
     add_dot_benchmarks(settings);

@@ -3,7 +3,7 @@
 
 #include "harness.hpp"
 
-#include <keel/csr_matrix.hpp>
+#include <keel/bsr_matrix.hpp>
 
 namespace keel::perf {
 
@@ -14,6 +14,16 @@ using HostMatrix = Kokkos::View<Real**, Kokkos::LayoutLeft, Kokkos::HostSpace>;
 /// Column-major members, one after another.
 template <class Real>
 using Matrices = Kokkos::View<Real***, Kokkos::LayoutStride>;
+
+/// A X = B, for a lower triangle in row-major blocks.
+template <class Real>
+struct TrsmInput {
+  BsrMatrix<Real> A;
+  int sides;
+  bool by_columns;  ///< The layout of B and X.
+  Vector<Real> B;
+  Vector<Real> X;
+};
 
 /// `prepare` does all that can be done beforehand, and returns the work on those operands.
 template <class... Operands>
@@ -55,6 +65,8 @@ struct Peers {
   std::vector<Peer<Triangle, HostMatrix<Real>>> host_potrf;
   std::vector<Peer<Triangle, Matrices<Real>>> potrf_batched;
   std::vector<Peer<WithOp<Matrix<Real>>, Vector<Real>, Vector<Real>>> gemv;
+  std::vector<Peer<TrsmInput<Real>>> trsm;
+  std::vector<Peer<TrsmInput<Real>>> trsm_analysis;
 };
 
 template <class Real>

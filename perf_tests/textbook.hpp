@@ -25,7 +25,7 @@ struct Scalars {
 enum class Update { alpha, cg_beta, omega, bicgstab_beta };
 
 template <class Real>
-void compute(Update update, Scalars<Real>* scalars) {
+KEEL_LAUNCHER void compute(Update update, Scalars<Real>* scalars) {
   const auto body = KOKKOS_LAMBDA(Size /*thread*/) {
     Scalars<Real>& s = *scalars;
     if (update == Update::alpha) {

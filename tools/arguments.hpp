@@ -16,18 +16,27 @@ struct Arguments {
   std::string matrix;
   std::string output;
   std::string precision = "double";
+  std::string op_letter = "n";
   bool json = false;
   bool extended = false;
   bool upper = false;
   ReadOptions limits;
 
+  [[nodiscard]] Op op() const {
+    return op_letter == "n" ? Op::none : op_letter == "t" ? Op::transpose : Op::conjugate_transpose;
+  }
   [[nodiscard]] Triangle triangle() const { return upper ? Triangle::upper : Triangle::lower; }
   [[nodiscard]] Precision products() const { return extended ? Precision::extended : Precision::plain; }
 };
 
 struct SpmvArguments {
   std::string x;
-  std::string op = "n";
+};
+
+struct TrsmArguments {
+  std::string rhs;
+  int block = 1;
+  bool unit = false;
 };
 
 struct SolveArguments {
@@ -42,6 +51,7 @@ struct SolveArguments {
 ExitStatus run_info(const Arguments& arguments);
 ExitStatus run_chol(const Arguments& arguments);
 ExitStatus run_spmv(const Arguments& arguments, const SpmvArguments& spmv);
+ExitStatus run_trsm(const Arguments& arguments, const TrsmArguments& trsm);
 ExitStatus run_solve(const Arguments& arguments, const SolveArguments& solve);
 
 }  // namespace keel::tools

@@ -6,7 +6,7 @@
 namespace keel::tools {
 
 template <class Scalar>
-void clear_above_diagonal(const Context<>& context, detail::DenseSpan<Scalar> A) {
+KEEL_LAUNCHER void clear_above_diagonal(const Context<>& context, detail::DenseSpan<Scalar> A) {
   detail::for_each_position(
       context, "clear_above_diagonal", A.rows, KOKKOS_LAMBDA(detail::Size i, detail::Size j) {
         if (i < j) A(i, j) = 0;

@@ -8,8 +8,8 @@ namespace keel::tools {
 
 /// The row and column of the first entry that is not the conjugate of its mirror image. Two NaNs count as a match.
 template <class Scalar>
-std::optional<std::pair<std::int64_t, std::int64_t>> first_asymmetry(const Context<>& context,
-                                                                     const CsrMatrix<Scalar>& matrix) {
+KEEL_LAUNCHER std::optional<std::pair<std::int64_t, std::int64_t>> first_asymmetry(const Context<>& context,
+                                                                                   const CsrMatrix<Scalar>& matrix) {
   using detail::Size;
   const auto A = detail::arrays_of(matrix);
   const auto first = detail::sum_shares_on_host<detail::Smallest>(

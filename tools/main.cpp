@@ -46,6 +46,21 @@ void add_product_options(CLI::App& command, Arguments& arguments) {
   add_output_option(command, arguments);
 }
 
+void add_op_option(CLI::App& command, Arguments& arguments) {
+  command.add_option("--op", arguments.op_letter, "None, transpose or conjugate transpose")
+      ->check(CLI::IsMember({"n", "t", "c"}));
+}
+
+void add_trsm_options(CLI::App& command, Arguments& arguments, TrsmArguments& trsm) {
+  command.add_option("--rhs", trsm.rhs, "The file of B, with a vector in each column (default: ones)")
+      ->check(check_source);
+  command.add_option("--block", trsm.block, "The side of a block")->check(CLI::PositiveNumber);
+  command.add_flag("--upper", arguments.upper, "Take the upper triangle, and not the lower");
+  command.add_flag("--unit", trsm.unit, "Take the diagonal as ones");
+  add_op_option(command, arguments);
+  add_output_option(command, arguments);
+}
+
 void add_solve_options(CLI::App& command, SolveArguments& solve) {
   command.add_option("--rhs", solve.rhs, "The file of b (default: A times ones)")->check(check_source);
   command.add_option("--x0", solve.x0, "The file of the initial guess (default: zeros)")->check(check_source);
@@ -59,8 +74,7 @@ void add_solve_options(CLI::App& command, SolveArguments& solve) {
       ->check(check_destination);
 }
 
-void check_streams(const Arguments& arguments, const SpmvArguments& spmv, const SolveArguments& solve) {
-  const std::vector inputs{arguments.matrix, spmv.x, solve.rhs, solve.x0};
+void check_streams(const Arguments& arguments, const SolveArguments& solve, const std::vector<std::string>& inputs) {
   if (std::count(inputs.begin(), inputs.end(), "-") > 1)
     throw std::invalid_argument("only one input can be standard input");
   if (arguments.json && (arguments.output == "-" || solve.history == "-")) {
@@ -83,17 +97,19 @@ ExitStatus run(int argc, char** argv) {
 
   Arguments arguments;
   SpmvArguments spmv;
+  TrsmArguments trsm;
   SolveArguments solve;
   const CLI::App& info_command = add_subcommand(app, "info", "Describe a matrix and draw its pattern", arguments);
   CLI::App& spmv_command = add_subcommand(app, "spmv", "Compute y = op(A) x", arguments);
   spmv_command.add_option("--x", spmv.x, "The file of x, with a vector in each column (default: ones)")
       ->check(check_source);
-  spmv_command.add_option("--op", spmv.op, "None, transpose or conjugate transpose")
-      ->check(CLI::IsMember({"n", "t", "c"}));
+  add_op_option(spmv_command, arguments);
   add_product_options(spmv_command, arguments);
   CLI::App& chol_command = add_subcommand(app, "chol", "Factor A = L L^H as a dense matrix", arguments);
   chol_command.add_flag("--upper", arguments.upper, "Factor A = U^H U instead");
   add_output_option(chol_command, arguments);
+  CLI::App& trsm_command = add_subcommand(app, "trsm", "Solve op(T) X = B for a triangle T of A", arguments);
+  add_trsm_options(trsm_command, arguments, trsm);
   CLI::App& solve_command = add_subcommand(app, "solve", "Solve A x = b", arguments);
   add_solve_options(solve_command, solve);
   add_product_options(solve_command, arguments);
@@ -104,12 +120,13 @@ ExitStatus run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? done : bad_input;
   }
-  check_streams(arguments, spmv, solve);
+  check_streams(arguments, solve, {arguments.matrix, spmv.x, trsm.rhs, solve.rhs, solve.x0});
 
   argc = 1;  // The arguments are spent.
   const Kokkos::ScopeGuard kokkos(argc, argv);
   if (info_command) return run_info(arguments);
   if (chol_command) return run_chol(arguments);
+  if (trsm_command) return run_trsm(arguments, trsm);
   return spmv_command ? run_spmv(arguments, spmv) : run_solve(arguments, solve);
 }
 

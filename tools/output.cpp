@@ -38,7 +38,8 @@ void print_facts(const std::vector<Fact>& facts, bool json, const std::string& p
   } else {
     for (const Fact& fact : facts) {
       stream << std::left << std::setw(19) << fact.key;
-      std::visit([&](const auto& value) { stream << value << '\n'; }, with_finite_value(fact).value);
+      const bool none = std::holds_alternative<std::nullptr_t>(fact.value);
+      std::visit([&](const auto& value) { stream << value << '\n'; }, none ? "none" : with_finite_value(fact).value);
     }
     stream << picture;
   }

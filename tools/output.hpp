@@ -10,8 +10,9 @@
 namespace keel::tools {
 
 struct Fact {
+  using Value = std::variant<std::int64_t, double, std::string, std::nullptr_t>;
   const char* key;
-  std::variant<std::int64_t, double, std::string> value;
+  Value value;
 };
 
 /// Prints one JSON object, or a line to each fact and then the `picture`.

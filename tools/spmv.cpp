@@ -11,11 +11,10 @@ namespace keel::tools {
 ExitStatus run_spmv(const Arguments& arguments, const SpmvArguments& spmv) {
   const MatrixInput matrix(arguments.matrix, arguments.limits);
   const VectorInput vectors("--x", spmv.x, arguments.limits);
-  const Op op = spmv.op == "n" ? Op::none : spmv.op == "t" ? Op::transpose : Op::conjugate_transpose;
   return with_scalar(arguments.precision, matrix.is_complex() || vectors.is_complex(), [&](auto zero) {
     using Scalar = decltype(zero);
     const Context context;
-    const WithOp A{while_showing("loading the matrix", [&] { return matrix.load<Scalar>(context); }), op};
+    const WithOp A{while_showing("loading the matrix", [&] { return matrix.load<Scalar>(context); }), arguments.op()};
     const auto x = vectors.load(context, detail::shape_of(A).cols, true, Scalar{1});
     const auto y = filled(context, detail::shape_of(A).rows, x.extent_int(1), zero);
     keel::spmv(context, A, x, y, arguments.products());

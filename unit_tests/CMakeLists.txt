@@ -27,6 +27,9 @@ keel_add_tests(keel_tests
   sparse/index_types_test.cpp)
 target_compile_options(keel_tests PRIVATE -O1)
 
+keel_add_tests(keel_block_tests sparse/bsr_test.cpp sparse/trsm_test.cpp)
+target_compile_options(keel_block_tests PRIVATE -O1)
+
 find_package(KokkosKernels REQUIRED)
 set(KEEL_NETLIB /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}
     CACHE PATH "The folder that holds Netlib's blas/libblas.so.3 and lapack/liblapack.so.3")

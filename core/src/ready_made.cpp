@@ -1,8 +1,10 @@
+#include <keel/detail/dense_layout.hpp>
 #include <keel/detail/level1_kernels.hpp>
 #include <keel/detail/sort.hpp>
 
 namespace keel::detail {
 
+KEEL_INSTANTIATE(copy_matrix)
 KEEL_INSTANTIATE(dot)
 KEEL_INSTANTIATE(sum)
 KEEL_INSTANTIATE(nrm1)

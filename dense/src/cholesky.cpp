@@ -3,7 +3,6 @@
 
 namespace keel::detail {
 
-KEEL_INSTANTIATE(copy_matrix)
 KEEL_INSTANTIATE(factor_in_place)
 KEEL_INSTANTIATE(factor_through)
 KEEL_INSTANTIATE(solve_with_factor)

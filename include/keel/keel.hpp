@@ -1,6 +1,8 @@
 // All of keel.
 #pragma once
 
+#include <keel/bsr_conversions.hpp>
+#include <keel/bsr_matrix.hpp>
 #include <keel/cholesky.hpp>
 #include <keel/cholesky_batched.hpp>
 #include <keel/context.hpp>
@@ -16,3 +18,4 @@
 #include <keel/matrix_market.hpp>
 #include <keel/solvers.hpp>
 #include <keel/spmv.hpp>
+#include <keel/trsm.hpp>

@@ -31,6 +31,41 @@ SpmvPeer<Real> peer(const char* name, bool optimise) {
           }};
 }
 
+/// MKL takes 0-based blocks in the layout of the right-hand sides alone, so the column-major case has no entry.
+template <class Real, auto create, auto trsv, auto trsm>
+Peer<TrsmInput<Real>> triangular_peer(const char* name, bool optimise) {
+  return {name, [=](const TrsmInput<Real>& in) {
+            if (in.by_columns) throw Unsuitable("MKL has no solve with these layouts");
+            const matrix_descr lower{SPARSE_MATRIX_TYPE_TRIANGULAR, SPARSE_FILL_MODE_LOWER, SPARSE_DIAG_NON_UNIT};
+            const auto plain = SPARSE_OPERATION_NON_TRANSPOSE;
+            const auto rows = static_cast<int>(in.A.block_rows());
+            auto* const offsets = const_cast<int*>(in.A.offsets().data());
+            sparse_matrix_t A = nullptr;
+            check(create(&A, SPARSE_INDEX_BASE_ZERO, SPARSE_LAYOUT_ROW_MAJOR, rows, rows, in.A.format().size, offsets,
+                         offsets + 1, const_cast<int*>(in.A.columns().data()), in.A.values().data()));
+            const std::shared_ptr<sparse_matrix> handle(A, mkl_sparse_destroy);
+            if (optimise) {
+              const auto hinted =
+                  in.sides == 1 ? mkl_sparse_set_sv_hint(A, plain, lower, 100000)
+                                : mkl_sparse_set_sm_hint(A, plain, lower, SPARSE_LAYOUT_ROW_MAJOR, in.sides, 100000);
+              if (hinted != SPARSE_STATUS_SUCCESS || mkl_sparse_optimize(A) != SPARSE_STATUS_SUCCESS)
+                throw Unsuitable("MKL does not optimise this solve");
+            }
+            return [=, &in] {
+              check(in.sides == 1 ? trsv(plain, 1, handle.get(), lower, in.B.data(), in.X.data())
+                                  : trsm(plain, 1, handle.get(), lower, SPARSE_LAYOUT_ROW_MAJOR, in.B.data(), in.sides,
+                                         in.sides, in.X.data(), in.sides));
+            };
+          }};
+}
+
+template <class Real, auto create, auto trsv, auto trsm>
+bool add_triangular_peers() {
+  peers<Real>().trsm.push_back(triangular_peer<Real, create, trsv, trsm>("mkl_bsr", false));
+  peers<Real>().trsm.push_back(triangular_peer<Real, create, trsv, trsm>("mkl_optimized", true));
+  return true;
+}
+
 template <class Real, auto create, auto multiply>
 bool add_peers() {
   peers<Real>().spmv.push_back(peer<Real, create, multiply>("mkl_csr", false));
@@ -41,7 +76,9 @@ bool add_peers() {
 // MKL shares Kokkos's OpenMP runtime: the idle threads of a second one would spin on the same cores.
 const bool added = mkl_set_threading_layer(MKL_THREADING_GNU) == MKL_THREADING_GNU &&
                    add_peers<float, mkl_sparse_s_create_csr, mkl_sparse_s_mv>() &&
-                   add_peers<double, mkl_sparse_d_create_csr, mkl_sparse_d_mv>();
+                   add_peers<double, mkl_sparse_d_create_csr, mkl_sparse_d_mv>() &&
+                   add_triangular_peers<float, mkl_sparse_s_create_bsr, mkl_sparse_s_trsv, mkl_sparse_s_trsm>() &&
+                   add_triangular_peers<double, mkl_sparse_d_create_bsr, mkl_sparse_d_trsv, mkl_sparse_d_trsm>();
 
 }  // namespace
 }  // namespace keel::perf

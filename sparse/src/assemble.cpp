@@ -2,6 +2,7 @@
 
 namespace keel::detail {
 
+template void check_pattern(const Context<>&, const char*, Pattern<std::int32_t, std::int32_t, true>, bool);
 template void check_pattern(const Context<>&, const char*, Pattern<std::int32_t, std::int32_t>, bool);
 KEEL_INSTANTIATE(group_by_row)
 KEEL_INSTANTIATE(apply_op)

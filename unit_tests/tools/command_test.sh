@@ -65,6 +65,14 @@ expect 2 'entry (1, 2) is not the conjugate' chol upper.mtx
 expect 2 'square' chol A.mtx
 expect 2 'too large' chol long.mtx
 
+expect 0 '{"zero_pivot":null,"residual":0.0' trsm upper.mtx --upper --rhs v.mtx -o t.mtx --json
+[[ $(values_of t.mtx) == '2.75 0.5' ]] || fail "the upper solve gave $(values_of t.mtx)"
+expect 0 '"residual":0.0' trsm upper.mtx --upper --unit --op t --rhs v.mtx -o t.mtx --block 2 --json
+[[ $(values_of t.mtx) == '6 -4' ]] || fail "the transposed solve gave $(values_of t.mtx)"
+expect 0 '"zero_pivot":null' trsm laplace2d:5 --block 4 --json
+expect 1 '"zero_pivot":0' trsm swap.mtx --json
+expect 2 '--block' trsm upper.mtx --block 0
+
 expect 2 'short.mtx:4: ' info short.mtx
 expect 2 'vast.mtx:2: ' info vast.mtx
 expect 2 'absent.mtx: ' info absent.mtx

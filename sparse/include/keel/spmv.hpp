@@ -1,5 +1,7 @@
 #pragma once
 
+#include <keel/bsr_matrix.hpp>
+#include <keel/detail/spmv_by_blocks.hpp>
 #include <keel/detail/spmv_by_slices.hpp>
 #include <keel/spmv_operator.hpp>
 
@@ -29,8 +31,15 @@ void multiply(const Context<Space>& context, const WithOp<CsrMatrix<Scalar, Memo
 }
 
 template <class Space, class Scalar, class Memory, class Index, class Offset>
-void multiply(const Context<Space>& context, const CsrMatrix<Scalar, Memory, Index, Offset>& A,
+void multiply(const Context<Space>& context, const WithOp<BsrMatrix<Scalar, Memory, Index, Offset>>& A,
               const SpmvOperands<Scalar>& operands) {
+  static_assert(can_access<Space, decltype(A.matrix)>, "keel: the space must be able to access A");
+  spmv_by_blocks<Space, Scalar, Index, Offset>(context, A.op, blocks_of(A.matrix), operands);
+}
+
+template <class Space, class Matrix, class = typename Matrix::index_type>
+void multiply(const Context<Space>& context, const Matrix& A,
+              const SpmvOperands<typename Matrix::scalar_type>& operands) {
   multiply(context, WithOp{A, Op::none}, operands);
 }
 
@@ -51,9 +60,9 @@ void check_operands(Shape A, const SpmvOperands<Scalar>& operands) {
 
 }  // namespace detail
 
-/// y = alpha A x + beta y, where A is a CsrMatrix, transposed(A), conjugate_transposed(A) or an SpmvOperator.
-/// x and y are vectors, or rank-2 Views with a vector in each column, and must not overlap.
-/// alpha and beta are host values or rank-0 Views. With beta zero, y may hold NaN; with alpha zero, A and x may.
+/// y = alpha A x + beta y, where A is a CsrMatrix or BsrMatrix, transposed(A), conjugate_transposed(A) or an
+/// SpmvOperator. x and y are vectors, or rank-2 Views with a vector in each column, and must not overlap. alpha and
+/// beta are host values or rank-0 Views. With beta zero, y may hold NaN; with alpha zero, A and x may.
 template <class Where, class Alpha, class Matrix, class X, class Beta, class Y>
 void spmv(const Where& where, const Alpha& alpha, const Matrix& A, const X& x, const Beta& beta, const Y& y,
           Precision precision = Precision::plain) {

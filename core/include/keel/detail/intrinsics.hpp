@@ -106,6 +106,43 @@ KOKKOS_FORCEINLINE_FUNCTION void store_once(T* address, const T& value) {
 #endif
 }
 
+/// Loads and stores of a value that another team writes or awaits meanwhile. They pass the multiprocessor's own cache.
+template <class Word>
+KOKKOS_FORCEINLINE_FUNCTION Word load_shared(const Word* address) {
+#if defined(__CUDA_ARCH__)
+  Word word;
+  if constexpr (sizeof(Word) == 4) {
+    asm volatile("ld.relaxed.gpu.global.b32 %0, [%1];" : "=r"(word) : "l"(address));
+  } else {
+    asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(word) : "l"(address));
+  }
+  return word;
+#else
+  return __atomic_load_n(address, __ATOMIC_RELAXED);
+#endif
+}
+
+template <class Word>
+KOKKOS_FORCEINLINE_FUNCTION void store_shared(Word* address, Word word) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (sizeof(Word) == 4) {
+    asm volatile("st.relaxed.gpu.global.b32 [%0], %1;" ::"l"(address), "r"(word));
+  } else {
+    asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(address), "l"(word));
+  }
+#else
+  __atomic_store_n(address, word, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Whether teams may wait for each other inside a kernel. Kokkos does not promise it, so it is used where it was tried.
+template <class Space>
+#if defined(KOKKOS_ENABLE_CUDA)
+inline constexpr bool teams_may_wait = !on_host<Space>;
+#else
+inline constexpr bool teams_may_wait = false;
+#endif
+
 /// Asks for the line that holds `items[i]` to be brought into the second-level cache. It may be past the array's end.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION void prefetch(const T* items, Size i) {

@@ -18,6 +18,15 @@
 #define KEEL_READY_MADE(f) KEEL_FOR_EACH_SCALAR(KEEL_DECLARE_FOR, f)
 #define KEEL_INSTANTIATE(f) KEEL_FOR_EACH_SCALAR(KEEL_DEFINE_FOR, f)
 
+// Marks every function that holds a KOKKOS_LAMBDA. nvcc copies such a lambda through pointers that are private to each
+// source file, and are set where it is made. If the function were inlined, the linker could pair one file's making with
+// another's copying, which would call a null pointer.
+#if defined(__NVCC__)
+#define KEEL_LAUNCHER __attribute__((noinline, noclone))
+#else
+#define KEEL_LAUNCHER
+#endif
+
 namespace keel::detail {
 
 using Size = std::int64_t;

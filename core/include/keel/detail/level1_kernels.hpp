@@ -8,8 +8,8 @@
 namespace keel::detail {
 
 template <class Sum, class Space, class Scalar>
-void dot_with(const Context<Space>& context, Span<const Scalar> x, Span<const Scalar> y, bool conjugated,
-              Scalar* result) {
+KEEL_LAUNCHER void dot_with(const Context<Space>& context, Span<const Scalar> x, Span<const Scalar> y, bool conjugated,
+                            Scalar* result) {
   reduce<Sum>(
       context, "keel::dot", {x.size},
       KOKKOS_LAMBDA(const Share<Space>& share) {
@@ -29,7 +29,7 @@ void dot(const Context<Space>& context, Span<const Scalar> x, Span<const Scalar>
 }
 
 template <class Space, class Scalar>
-void sum(const Context<Space>& context, Span<const Scalar> x, Scalar* result) {
+KEEL_LAUNCHER void sum(const Context<Space>& context, Span<const Scalar> x, Scalar* result) {
   using Sum = std::common_type_t<Scalar, std::conditional_t<std::is_integral_v<Scalar>, int, Scalar>>;
   reduce<Sum>(
       context, "keel::sum", {x.size},
@@ -38,7 +38,7 @@ void sum(const Context<Space>& context, Span<const Scalar> x, Scalar* result) {
 }
 
 template <class Space, class Scalar>
-void nrm1(const Context<Space>& context, Span<const Scalar> x, RealOf<Scalar>* result) {
+KEEL_LAUNCHER void nrm1(const Context<Space>& context, Span<const Scalar> x, RealOf<Scalar>* result) {
   using Real = RealOf<Scalar>;
   reduce<Real>(
       context, "keel::nrm1", {x.size},
@@ -76,7 +76,7 @@ struct SumOfSquares {
 };
 
 template <class Space, class Scalar>
-void nrm2(const Context<Space>& context, Span<const Scalar> x, RealOf<Scalar>* result) {
+KEEL_LAUNCHER void nrm2(const Context<Space>& context, Span<const Scalar> x, RealOf<Scalar>* result) {
   reduce<SumOfSquares>(
       context, "keel::nrm2", {x.size},
       KOKKOS_LAMBDA(const Share<Space>& share) {
@@ -91,8 +91,8 @@ void nrm2(const Context<Space>& context, Span<const Scalar> x, RealOf<Scalar>* r
 
 /// r = alpha x + beta y. A vector whose coefficient is zero is not read.
 template <class Space, class Scalar>
-void axpby(const Context<Space>& context, Coefficient<Scalar> alpha, Span<const Scalar> x, Coefficient<Scalar> beta,
-           Span<const Scalar> y, Span<Scalar> r) {
+KEEL_LAUNCHER void axpby(const Context<Space>& context, Coefficient<Scalar> alpha, Span<const Scalar> x,
+                         Coefficient<Scalar> beta, Span<const Scalar> y, Span<Scalar> r) {
   for_each_share(
       context, "keel::axpby", {r.size}, KOKKOS_LAMBDA(const Share<Space>& share) {
         const Scalar a = alpha.get();
@@ -108,7 +108,7 @@ void axpby(const Context<Space>& context, Coefficient<Scalar> alpha, Span<const 
 }
 
 template <class Space, class Scalar>
-void copy(const Context<Space>& context, Span<const Scalar> x, Span<Scalar> r) {
+KEEL_LAUNCHER void copy(const Context<Space>& context, Span<const Scalar> x, Span<Scalar> r) {
   for_each(context.space(), "keel::copy", r.size, KOKKOS_LAMBDA(Size i) { r[i] = x[i]; });
 }
 
@@ -122,13 +122,13 @@ const Scalar* contiguous(const Context<Space>& context, Workspace<Space>& worksp
 }
 
 template <class Space, class Scalar>
-void fill(const Context<Space>& context, Span<Scalar> r, Scalar value) {
+KEEL_LAUNCHER void fill(const Context<Space>& context, Span<Scalar> r, Scalar value) {
   for_each(context.space(), "keel::fill", r.size, KOKKOS_LAMBDA(Size i) { r[i] = value; });
 }
 
 template <class Space, class Scalar>
-void elementwise(const Context<Space>& context, Elementwise operation, Span<const Scalar> x, Span<const Scalar> y,
-                 Span<Scalar> r) {
+KEEL_LAUNCHER void elementwise(const Context<Space>& context, Elementwise operation, Span<const Scalar> x,
+                               Span<const Scalar> y, Span<Scalar> r) {
   for_each_share(
       context, "keel::elementwise", {r.size}, KOKKOS_LAMBDA(const Share<Space>& share) {
         switch (operation) {

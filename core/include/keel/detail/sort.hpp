@@ -23,7 +23,7 @@ KOKKOS_FORCEINLINE_FUNCTION Size first_where(Size first, Size last, const Predic
 
 /// Replaces `count` sizes by their starts, and writes the total after them: the array has count + 1 items.
 template <class Space, class T>
-void sizes_to_starts(const Context<Space>& context, T* sizes, Size count) {
+KEEL_LAUNCHER void sizes_to_starts(const Context<Space>& context, T* sizes, Size count) {
   const Kokkos::RangePolicy<Space, Kokkos::IndexType<Size>> policy(context.space(), 0, count + 1);
   Kokkos::parallel_scan(
       "keel::sizes_to_starts", policy, KOKKOS_LAMBDA(Size i, Size & start, bool final) {

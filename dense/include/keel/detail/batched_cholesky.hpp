@@ -21,7 +21,7 @@ struct SizeSurvey {
 
 /// Waits for the space, and throws unless every size is from 0 to `most`.
 template <class Space>
-int largest_of(const Context<Space>& context, Span<const int> sizes, Size most) {
+KEEL_LAUNCHER int largest_of(const Context<Space>& context, Span<const int> sizes, Size most) {
   const auto survey = sum_on_host<SizeSurvey>(
       context, "keel::VariableBatch", sizes.size, KOKKOS_LAMBDA(Size i) {
         return SizeSurvey{sizes[i] < 0 || sizes[i] > most ? Smallest{i} : Smallest{}, sizes[i]};
@@ -58,8 +58,8 @@ void factor_batch(const Context<Space>& context, Batch<Scalar> A, int largest, S
 
 /// A thread takes one right-hand side of one member. Members with a nonzero `info`, if that is given, are left alone.
 template <class Space, class Scalar>
-void solve_batch(const Context<Space>& context, Triangle triangle, Batch<const Scalar> L, Batch<Scalar> B,
-                 Span<const int> info) {
+KEEL_LAUNCHER void solve_batch(const Context<Space>& context, Triangle triangle, Batch<const Scalar> L, Batch<Scalar> B,
+                               Span<const int> info) {
   const Size sides = B.first.cols;
   // An upper triangle, seen as a lower one, is the factor of the conjugate.
   const bool conjugated = triangle == Triangle::upper;
@@ -75,7 +75,7 @@ void solve_batch(const Context<Space>& context, Triangle triangle, Batch<const S
 }
 
 template <class Space, class Scalar>
-void log_determinants_from(const Context<Space>& context, Batch<const Scalar> L, Span<double> results) {
+KEEL_LAUNCHER void log_determinants_from(const Context<Space>& context, Batch<const Scalar> L, Span<double> results) {
   for_each(
       context.space(), "keel::log_determinant_batched", L.count, KOKKOS_LAMBDA(Size member) {
         const int n = L.size_of(member);

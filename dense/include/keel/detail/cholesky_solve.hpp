@@ -36,7 +36,7 @@ KOKKOS_FORCEINLINE_FUNCTION double log_of_pivot(const Scalar& diagonal) {
 }
 
 template <class Space, class Scalar>
-double log_determinant_from(const Context<Space>& context, DenseSpan<const Scalar> factor) {
+KEEL_LAUNCHER double log_determinant_from(const Context<Space>& context, DenseSpan<const Scalar> factor) {
   return sum_on_host<double>(
       context, "keel::log_determinant", factor.rows, KOKKOS_LAMBDA(Size i) { return log_of_pivot(factor(i, i)); });
 }

@@ -9,7 +9,7 @@ namespace keel::detail {
 
 /// Calls `body(i, j)` for each position of an n x n matrix.
 template <class Space, class Body>
-void for_each_position(const Context<Space>& context, const char* label, Size n, const Body& body) {
+KEEL_LAUNCHER void for_each_position(const Context<Space>& context, const char* label, Size n, const Body& body) {
   for_each(context.space(), label, n * n, KOKKOS_LAMBDA(Size k) { body(k % n, k / n); });
 }
 
@@ -23,7 +23,7 @@ KOKKOS_INLINE_FUNCTION Scalar random_scalar(std::uint64_t seed, Size position) {
 }
 
 template <class Space, class Scalar>
-void fill_dominant(const Context<Space>& context, DenseSpan<Scalar> A, std::uint64_t seed) {
+KEEL_LAUNCHER void fill_dominant(const Context<Space>& context, DenseSpan<Scalar> A, std::uint64_t seed) {
   const char* const label = "keel::dominant_matrix";
   const Size n = A.rows;
   for_each_position(
@@ -41,8 +41,8 @@ void fill_dominant(const Context<Space>& context, DenseSpan<Scalar> A, std::uint
 /// A = G G^H, where G = R D H sqrt(spectrum), from a random reflection, random phases and the Hartley transform.
 /// That takes one gemm, where a Haar-random basis would take a QR factorisation.
 template <class Space, class Scalar>
-void fill_with_spectrum(const Context<Space>& context, DenseSpan<Scalar> A, Span<const double> spectrum,
-                        std::uint64_t seed) {
+KEEL_LAUNCHER void fill_with_spectrum(const Context<Space>& context, DenseSpan<Scalar> A, Span<const double> spectrum,
+                                      std::uint64_t seed) {
   using Real = RealOf<Scalar>;
   const char* const label = "keel::spd_matrix";
   const Size n = A.rows;
@@ -80,7 +80,8 @@ void fill_with_spectrum(const Context<Space>& context, DenseSpan<Scalar> A, Span
 }
 
 template <class Space, class Scalar>
-void fill_with_condition(const Context<Space>& context, DenseSpan<Scalar> A, double condition, std::uint64_t seed) {
+KEEL_LAUNCHER void fill_with_condition(const Context<Space>& context, DenseSpan<Scalar> A, double condition,
+                                       std::uint64_t seed) {
   Workspace workspace(context);
   double* const spectrum = workspace.template take<double>(A.rows);
   const auto steps = static_cast<double>(max<Size>(A.rows - 1, 1));

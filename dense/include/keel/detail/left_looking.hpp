@@ -82,7 +82,7 @@ struct LeftLooking {
 };
 
 template <class Space>
-void clear_info(const Context<Space>& context, int* info) {
+KEEL_LAUNCHER void clear_info(const Context<Space>& context, int* info) {
   for_each(context.space(), "keel::potrf::start", 1, KOKKOS_LAMBDA(Size /*thread*/) { *info = 0; });
 }
 

@@ -35,7 +35,7 @@ struct PortableLevel3 {
   }
 
   template <class Space>
-  static void trsm(const Context<Space>& context, Triangle triangle, Op op, In A, DenseSpan<Scalar> B) {
+  KEEL_LAUNCHER static void trsm(const Context<Space>& context, Triangle triangle, Op op, In A, DenseSpan<Scalar> B) {
     constexpr Size block = 32;
     const bool forwards = (triangle == Triangle::lower) == (op == Op::none);
     const Size n = A.rows;

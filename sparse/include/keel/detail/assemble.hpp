@@ -7,7 +7,7 @@
 namespace keel::detail {
 
 template <class Space, class Scalar, class Index>
-void check_triplets(const Context<Space>& context, const char* routine, Triplets<Scalar, Index> in) {
+KEEL_LAUNCHER void check_triplets(const Context<Space>& context, const char* routine, Triplets<Scalar, Index> in) {
   const auto bad = sum_on_host<Smallest>(
       context, "keel::check_triplets", in.row.size, KOKKOS_LAMBDA(Size k) {
         const auto i = static_cast<Size>(in.row[k]);
@@ -35,8 +35,8 @@ CsrIn<Space, Scalar, Index, Offset> sort_triplets(const Context<Space>& context,
 
 /// Adds up the entries that share a position, in their order.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
-CsrIn<Space, Scalar, Index, Offset> sum_repeats(const Context<Space>& context,
-                                                const CsrIn<Space, Scalar, Index, Offset>& sorted) {
+KEEL_LAUNCHER CsrIn<Space, Scalar, Index, Offset> sum_repeats(const Context<Space>& context,
+                                                              const CsrIn<Space, Scalar, Index, Offset>& sorted) {
   const char* const label = "keel::sum_repeats";
   const auto A = arrays_of(sorted);
   const auto is_first = KOKKOS_LAMBDA(Size row, Size k) { return k == A.start(row) || A.column(k) != A.column(k - 1); };

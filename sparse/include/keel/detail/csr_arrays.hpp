@@ -6,17 +6,21 @@
 
 namespace keel::detail {
 
-template <class Index, class Offset>
+/// Its functions count from 0. If it is `based`, its arrays count from `base`.
+template <class Index, class Offset, bool based = false>
 struct Pattern {
   Size rows;
   Size cols;
   Size nnz;
   const Offset* offsets;
   const Index* columns;
+  int base = 0;
 
-  KOKKOS_FORCEINLINE_FUNCTION Size start(Size row) const { return static_cast<Size>(offsets[row]); }
+  KOKKOS_FORCEINLINE_FUNCTION Size start(Size row) const {
+    return static_cast<Size>(offsets[row]) - (based ? base : 0);
+  }
   KOKKOS_FORCEINLINE_FUNCTION Size length(Size row) const { return start(row + 1) - start(row); }
-  KOKKOS_FORCEINLINE_FUNCTION Size column(Size k) const { return static_cast<Size>(columns[k]); }
+  KOKKOS_FORCEINLINE_FUNCTION Size column(Size k) const { return static_cast<Size>(columns[k]) - (based ? base : 0); }
 
   /// The row that holds entry k. The search starts at row `from`, and is quick if it ends near there.
   KOKKOS_FORCEINLINE_FUNCTION Size row_of(Size k, Size from = 0) const {

@@ -1,4 +1,4 @@
-// Parallel checks of a sparse structure. Each throws an Error that names the first bad row.
+// Parallel checks of a sparse structure. Each throws an Error that names the first bad row, counted from the base.
 #pragma once
 
 #include <keel/detail/csr_arrays.hpp>
@@ -6,8 +6,8 @@
 namespace keel::detail {
 
 /// The offsets rise from 0 to nnz.
-template <class Space, class Index, class Offset>
-void check_offsets(const Context<Space>& context, const char* routine, Pattern<Index, Offset> A) {
+template <class Space, class Index, class Offset, bool based>
+KEEL_LAUNCHER void check_offsets(const Context<Space>& context, const char* routine, Pattern<Index, Offset, based> A) {
   const auto bad = sum_on_host<Smallest>(
       context, "keel::check_offsets", A.rows + 1, KOKKOS_LAMBDA(Size i) {
         const bool good =
@@ -16,10 +16,11 @@ void check_offsets(const Context<Space>& context, const char* routine, Pattern<I
       });
   if (!bad.found()) return;
   const auto offset = [&](Size i) { return static_cast<Size>(fetch(context.space(), A.offsets + i)); };
-  if (offset(0) != 0)
-    fail(ErrorCode::invalid_structure, routine, "row 0 starts at offset ", offset(0), " and not at 0");
+  if (offset(0) != A.base)
+    fail(ErrorCode::invalid_structure, routine, "row ", A.base, " starts at offset ", offset(0), " and not at ",
+         A.base);
   if (bad.value < A.rows) {
-    fail(ErrorCode::invalid_structure, routine, "row ", bad.value, " starts at offset ", offset(bad.value),
+    fail(ErrorCode::invalid_structure, routine, "row ", bad.value + A.base, " starts at offset ", offset(bad.value),
          " but ends at ", offset(bad.value + 1));
   }
   fail(ErrorCode::invalid_structure, routine, "the last offset is ", offset(A.rows), " but there are ", A.nnz,
@@ -27,8 +28,9 @@ void check_offsets(const Context<Space>& context, const char* routine, Pattern<I
 }
 
 /// The offsets are valid, the columns are in range and, if `sorted`, those of each row ascend strictly.
-template <class Space, class Index, class Offset>
-void check_pattern(const Context<Space>& context, const char* routine, Pattern<Index, Offset> A, bool sorted) {
+template <class Space, class Index, class Offset, bool based>
+KEEL_LAUNCHER void check_pattern(const Context<Space>& context, const char* routine, Pattern<Index, Offset, based> A,
+                                 bool sorted) {
   check_offsets(context, routine, A);
   const auto bad = sum_shares_on_host<Smallest>(
       context, "keel::check_columns", {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
@@ -41,9 +43,10 @@ void check_pattern(const Context<Space>& context, const char* routine, Pattern<I
       });
   if (!bad.found()) return;
   const Size k = bad.value;
-  const Size row = sum_on_host<Size>(context, "keel::check_columns", 1, KOKKOS_LAMBDA(Size) { return A.row_of(k); });
+  const Size row =
+      sum_on_host<Size>(context, "keel::check_columns", 1, KOKKOS_LAMBDA(Size) { return A.row_of(k) + A.base; });
   const auto column = static_cast<Size>(fetch(context.space(), A.columns + k));
-  if (column < 0 || column >= A.cols) {
+  if (column < A.base || column - A.base >= A.cols) {
     fail(ErrorCode::invalid_structure, routine, "row ", row, " has column ", column, " but there are ", A.cols,
          " columns");
   }
@@ -53,5 +56,6 @@ void check_pattern(const Context<Space>& context, const char* routine, Pattern<I
 }
 
 extern template void check_pattern(const Context<>&, const char*, Pattern<std::int32_t, std::int32_t>, bool);
+extern template void check_pattern(const Context<>&, const char*, Pattern<std::int32_t, std::int32_t, true>, bool);
 
 }  // namespace keel::detail

@@ -92,8 +92,8 @@ void group_on_host(const Context<Space>& context, Triplets<Scalar, Index> in, Cs
 }
 
 template <class Space, class Scalar, class Index, class Offset>
-void group_on_gpu(const Context<Space>& context, Triplets<Scalar, Index> in, bool sort_columns,
-                  CsrOutput<Scalar, Index, Offset> out) {
+KEEL_LAUNCHER void group_on_gpu(const Context<Space>& context, Triplets<Scalar, Index> in, bool sort_columns,
+                                CsrOutput<Scalar, Index, Offset> out) {
   const char* const label = "keel::group_by_row";
   const Size count = in.row.size;
   Workspace workspace(context);
@@ -131,22 +131,32 @@ void group_by_row(const Context<Space>& context, Triplets<Scalar, Index> in, boo
   }
 }
 
-/// A's entries as triplets, with their rows in the workspace.
+/// The row of each entry, in the workspace.
+template <class Space, class Index, class Offset, bool based>
+KEEL_LAUNCHER Span<const Index> rows_of_entries(const Context<Space>& context, Workspace<Space>& workspace,
+                                                Pattern<Index, Offset, based> A) {
+  Index* const rows = workspace.template take<Index>(A.nnz);
+  for_each_share(
+      context, "keel::rows_of_entries", {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
+        A.each_entry(share, [&](Size row, Size k) { rows[k] = static_cast<Index>(row); });
+      });
+  return {rows, A.nnz};
+}
+
 template <class Space, class Scalar, class Index, class Offset>
 Triplets<Scalar, Index> triplets_of(const Context<Space>& context, Workspace<Space>& workspace,
                                     CsrArrays<Scalar, Index, Offset> A) {
-  Index* const rows = workspace.template take<Index>(A.nnz);
-  for_each_share(
-      context, "keel::triplets_of", {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
-        A.each_entry(share, [&](Size row, Size k) { rows[k] = static_cast<Index>(row); });
-      });
-  return {A.rows, A.cols, {rows, A.nnz}, {A.columns, A.nnz}, {A.values, A.nnz}};
+  return {A.rows,
+          A.cols,
+          rows_of_entries<Space, Index, Offset, false>(context, workspace, A),
+          {A.columns, A.nnz},
+          {A.values, A.nnz}};
 }
 
 /// op(A): A itself, or arrays in the workspace.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
-CsrArrays<Scalar, Index, Offset> apply_op(const Context<Space>& context, Workspace<Space>& workspace, Op op,
-                                          CsrArrays<Scalar, Index, Offset> A) {
+KEEL_LAUNCHER CsrArrays<Scalar, Index, Offset> apply_op(const Context<Space>& context, Workspace<Space>& workspace,
+                                                        Op op, CsrArrays<Scalar, Index, Offset> A) {
   if (op == Op::none) return A;
   const CsrOutput<Scalar, Index, Offset> out{workspace.template take<Offset>(A.cols + 1),
                                              workspace.template take<Index>(A.nnz),

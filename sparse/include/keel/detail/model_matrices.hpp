@@ -7,8 +7,8 @@
 namespace keel::detail {
 
 template <class Scalar, class Index, class Offset, class Space, class Model>
-CsrIn<Space, Scalar, Index, Offset> matrix_of_model(const Context<Space>& context, const char* routine, Size n,
-                                                    const Model& model) {
+KEEL_LAUNCHER CsrIn<Space, Scalar, Index, Offset> matrix_of_model(const Context<Space>& context, const char* routine,
+                                                                  Size n, const Model& model) {
   const auto length = KOKKOS_LAMBDA(Size row) {
     Size count = 0;
     model.each(row, [&](Size /*column*/, int /*value*/) { ++count; });
@@ -146,7 +146,8 @@ struct MeshModel {
 };
 
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
-CsrIn<Space, Scalar, Index, Offset> mesh_matrix(const Context<Space>& caller, Size n, std::uint64_t seed) {
+KEEL_LAUNCHER CsrIn<Space, Scalar, Index, Offset> mesh_matrix(const Context<Space>& caller, Size n,
+                                                              std::uint64_t seed) {
   const char* const routine = "keel::mesh";
   constexpr int bits = MeshModel::bits;
   require_entries_fit<Offset>(routine, n, 15 * static_cast<double>(n));
@@ -175,7 +176,8 @@ CsrIn<Space, Scalar, Index, Offset> mesh_matrix(const Context<Space>& caller, Si
 }
 
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
-CsrIn<Space, Scalar, Index, Offset> rmat_matrix(const Context<Space>& caller, int scale, std::uint64_t seed) {
+KEEL_LAUNCHER CsrIn<Space, Scalar, Index, Offset> rmat_matrix(const Context<Space>& caller, int scale,
+                                                              std::uint64_t seed) {
   const char* const routine = "keel::powerlaw";
   require_entries_fit<Offset>(routine, scale, std::ldexp(16.0, scale));
   const Size n = Size{1} << scale;

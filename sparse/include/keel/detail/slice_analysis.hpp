@@ -33,7 +33,7 @@ int longest_short_row(const Pattern<Index, Offset>& A) {
 }
 
 template <class Space, class Index, class Offset>
-RowSurvey survey_rows(const Context<Space>& context, Pattern<Index, Offset> A) {
+KEEL_LAUNCHER RowSurvey survey_rows(const Context<Space>& context, Pattern<Index, Offset> A) {
   const int longest = longest_short_row(A);
   return sum_shares_on_host<RowSurvey>(
       context, "keel::plan::survey", {A.rows}, KOKKOS_LAMBDA(const Share<Space>& share) {
@@ -57,8 +57,8 @@ RowSurvey survey_rows(const Context<Space>& context, Pattern<Index, Offset> A) {
 
 /// Orders the short rows by falling length within each window, whose size is a multiple of the lanes.
 template <class Space, class Index, class Offset>
-void order_rows(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout,
-                Size window) {
+KEEL_LAUNCHER void order_rows(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout,
+                              Size window) {
   using Layout = SliceLayout<Space, Index>;
   const int longest = longest_short_row(A);
   const Size positions = layout.row_slices * Layout::lanes;
@@ -87,8 +87,8 @@ void order_rows(const Context<Space>& context, Pattern<Index, Offset> A, SliceLa
 
 /// Sets the lengths of the first `count` slices, and returns the sum of their steps.
 template <class Space, class Index, class Offset>
-Size measure_slices(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout,
-                    Size count) {
+KEEL_LAUNCHER Size measure_slices(const Context<Space>& context, Pattern<Index, Offset> A,
+                                  SliceLayout<Space, Index> layout, Size count) {
   return sum_on_host<Size>(
       context, "keel::plan::measure", count, KOKKOS_LAMBDA(Size slice) {
         constexpr int lanes = SliceLayout<Space, Index>::lanes;
@@ -111,7 +111,8 @@ Size measure_slices(const Context<Space>& context, Pattern<Index, Offset> A, Sli
 }
 
 template <class Space, class Index, class Offset>
-void list_long_rows(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout) {
+KEEL_LAUNCHER void list_long_rows(const Context<Space>& context, Pattern<Index, Offset> A,
+                                  SliceLayout<Space, Index> layout) {
   using Layout = SliceLayout<Space, Index>;
   const Size longest = longest_short_row(A);
   Workspace workspace(context);
@@ -131,8 +132,8 @@ void list_long_rows(const Context<Space>& context, Pattern<Index, Offset> A, Sli
 
 /// Calls `body(slice, lane)` for the lanes of the first `count` slices.
 template <class Space, class Index, class Body>
-void for_each_lane(const Context<Space>& context, const char* label, const SliceLayout<Space, Index>& /*layout*/,
-                   Size count, const Body& body) {
+KEEL_LAUNCHER void for_each_lane(const Context<Space>& context, const char* label,
+                                 const SliceLayout<Space, Index>& /*layout*/, Size count, const Body& body) {
   constexpr int lanes = SliceLayout<Space, Index>::lanes;
   for_each_share(
       context, label, {count * lanes, 4096, team_size}, KOKKOS_LAMBDA(const Share<Space>& share) {
@@ -160,7 +161,8 @@ void find_base_columns(const Context<Space>& context, Pattern<Index, Offset> A, 
 
 /// The same on a GPU.
 template <class Space, class Index, class Offset>
-void fill_page_tables(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout) {
+KEEL_LAUNCHER void fill_page_tables(const Context<Space>& context, Pattern<Index, Offset> A,
+                                    SliceLayout<Space, Index> layout) {
   using Table = PageTable<Index>;
   const char* const label = "keel::plan::codebooks";
   for_each(
@@ -190,7 +192,8 @@ void fill_page_tables(const Context<Space>& context, Pattern<Index, Offset> A, S
 /// Demotes each slice from the best encoding that its lengths allow to the best that its columns allow.
 /// Lanes may race to write a verdict, but all write the same one.
 template <class Space, class Index, class Offset>
-void choose_encodings(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout) {
+KEEL_LAUNCHER void choose_encodings(const Context<Space>& context, Pattern<Index, Offset> A,
+                                    SliceLayout<Space, Index> layout) {
   for_each_lane(
       context, "keel::plan::runs", layout, layout.row_slices, KOKKOS_LAMBDA(Size slice, int lane) {
         if (layout.slices[slice].encoding != Encoding::run) return;
@@ -211,7 +214,7 @@ void choose_encodings(const Context<Space>& context, Pattern<Index, Offset> A, S
 
 /// Gives each slice its place in the values and in its index array, and sets the arrays' sizes.
 template <class Space, class Index>
-void place_slices(const Context<Space>& context, SliceLayout<Space, Index>& result) {
+KEEL_LAUNCHER void place_slices(const Context<Space>& context, SliceLayout<Space, Index>& result) {
   const SliceLayout<Space, Index> layout = result;
   const Size count = layout.slice_count();
   // One scan over four lists of sizes: those of the three encodings' indices, and of the values.

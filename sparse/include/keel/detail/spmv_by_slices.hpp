@@ -8,8 +8,8 @@
 namespace keel::detail {
 
 template <class Space, class Scalar, class Index, class Product, class Dots = typename Product::Dots>
-void multiply_by_slices(const Context<Space>& context, const SliceLayout<Space, Index>& layout, const Scalar* values,
-                        const Product& product, Dots* dots = nullptr) {
+KEEL_LAUNCHER void multiply_by_slices(const Context<Space>& context, const SliceLayout<Space, Index>& layout,
+                                      const Scalar* values, const Product& product, Dots* dots = nullptr) {
   using Sum = typename Product::Sum;
   using Kernel = std::conditional_t<on_host<Space>, SlicesOnCpu<Space, Scalar, Index, Product>,
                                     SlicesOnGpu<Space, Scalar, Index, Product>>;

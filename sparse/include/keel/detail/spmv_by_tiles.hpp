@@ -56,14 +56,21 @@ struct Tiles {
     const auto term = [&](Size at) { return product.term(A.values[at], product.load(A.column(at))); };
     Sum even{};
     Sum odd{};
-    for (; k + 4 <= last; k += 4) {
+    const auto add_four = [&] {
       prefetch(A.values, k + prefetch_distance);
       prefetch(A.columns, k + prefetch_distance);
       even += term(k);
       odd += term(k + 1);
       even += term(k + 2);
       odd += term(k + 3);
+    };
+    // The columns of a long row are likely to be scattered.
+    constexpr int ahead = 128;
+    for (; k + ahead <= last && k + ahead + 4 <= A.nnz; k += 4) {
+      for (int u = 0; u < 4; ++u) product.expect(A.column(k + ahead + u));
+      add_four();
     }
+    for (; k + 4 <= last; k += 4) add_four();
     if (k + 2 <= last) {
       even += term(k++);
       odd += term(k++);
@@ -155,7 +162,7 @@ struct Tiles {
 };
 
 template <class Space, class Matrix, class Product>
-void multiply_by_tiles(const Context<Space>& context, const Matrix& A, const Product& product) {
+KEEL_LAUNCHER void multiply_by_tiles(const Context<Space>& context, const Matrix& A, const Product& product) {
   using Kernel = Tiles<Space, Matrix, Product>;
   using Sum = typename Product::Sum;
   const Size count = divide_up(A.rows + A.nnz, Kernel::items);

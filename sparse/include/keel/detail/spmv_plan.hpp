@@ -9,7 +9,7 @@ namespace keel::detail {
 
 /// A hash of the pattern: an accidental match is as likely as guessing 64 bits.
 template <class Space, class Index, class Offset>
-std::uint64_t fingerprint(const Context<Space>& context, Pattern<Index, Offset> A) {
+KEEL_LAUNCHER std::uint64_t fingerprint(const Context<Space>& context, Pattern<Index, Offset> A) {
   return sum_shares_on_host<std::uint64_t>(
       context, "keel::fingerprint", {A.nnz + A.rows}, KOKKOS_LAMBDA(const Share<Space>& share) {
         return share.template sum<std::uint64_t>([&](Size i) {
@@ -35,7 +35,8 @@ KOKKOS_FORCEINLINE_FUNCTION void copy_in_batches(int count, const Load& load, co
 }
 
 template <class Space, class Index, class Offset>
-void fill_indices(const Context<Space>& context, Pattern<Index, Offset> A, SliceLayout<Space, Index> layout) {
+KEEL_LAUNCHER void fill_indices(const Context<Space>& context, Pattern<Index, Offset> A,
+                                SliceLayout<Space, Index> layout) {
   using Layout = SliceLayout<Space, Index>;
   for_each_lane(
       context, "keel::plan::indices", layout, layout.slice_count(), KOKKOS_LAMBDA(Size s, int lane) {
@@ -61,8 +62,8 @@ void fill_indices(const Context<Space>& context, Pattern<Index, Offset> A, Slice
 }
 
 template <class Space, class Scalar, class Index, class Offset>
-void fill_values(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A,
-                 const SpmvPlan<Space, Scalar, Index, Offset>& plan) {
+KEEL_LAUNCHER void fill_values(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A,
+                               const SpmvPlan<Space, Scalar, Index, Offset>& plan) {
   const auto layout = plan.layout;
   Scalar* const values = plan.values;
   if (!plan.sliced) {

@@ -1,20 +1,22 @@
 #pragma once
 
-#include <keel/csr_matrix.hpp>
+#include <keel/bsr_matrix.hpp>
 #include <keel/level1.hpp>
 
 namespace keel {
 namespace detail {
 
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
-void invert_diagonal(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A, Scalar* inverse) {
+KEEL_LAUNCHER void invert_diagonal(const Context<Space>& context, BlockArrays<Scalar, Index, Offset> A,
+                                   Scalar* inverse) {
   // The code of a fault is twice its row, and one more if the entry is stored.
   const auto fault = sum_on_host<Smallest>(
-      context, "keel::Jacobi", A.rows, KOKKOS_LAMBDA(Size row) {
-        const Size k = A.find(row, row);
+      context, "keel::Jacobi", A.rows * A.size, KOKKOS_LAMBDA(Size row) {
+        const Size k = A.find(row / A.size, row / A.size);
         if (k < 0) return Smallest{2 * row};
-        inverse[row] = Scalar{1} / A.values[k];
-        return is_finite(inverse[row]) || !is_finite(A.values[k]) ? Smallest{} : Smallest{2 * row + 1};
+        const Scalar entry = A.block(k)(row % A.size, row % A.size);
+        inverse[row] = Scalar{1} / entry;
+        return is_finite(inverse[row]) || !is_finite(entry) ? Smallest{} : Smallest{2 * row + 1};
       });
   if (fault.found()) {
     fail(ErrorCode::invalid_structure, "keel::Jacobi", "row ", fault.value / 2, " (counted from 0) has ",
@@ -30,14 +32,14 @@ KEEL_READY_MADE(invert_diagonal)
 template <class Scalar, class Memory = detail::DefaultMemory>
 class Jacobi {
  public:
-  /// Waits for `where`. Throws, naming the row, if a diagonal entry is missing or zero.
-  template <class Where, class Index, class Offset>
-  Jacobi(const Where& where, const CsrMatrix<Scalar, Memory, Index, Offset>& A) {
+  /// A is a CsrMatrix or a BsrMatrix. Waits for `where`. Throws, naming the row, if a diagonal entry is missing or
+  /// zero.
+  template <class Where, class Matrix>
+  Jacobi(const Where& where, const Matrix& A) {
     static_assert(detail::can_access<Where, decltype(inverse_)>, "keel::Jacobi: the space must be able to access A");
     detail::require_equal("keel::Jacobi", {"A.rows()", A.rows()}, {"A.cols()", A.cols()});
     inverse_ = detail::allocate<Scalar, Memory>("keel::Jacobi", A.rows());
-    detail::invert_diagonal<typename Where::execution_space, Scalar, Index, Offset>(
-        Context(where), detail::arrays_of(A), inverse_.data());
+    detail::invert_diagonal(Context(where), detail::blocks_of(A), inverse_.data());
   }
 
   template <class Where, class R, class Z>
@@ -50,5 +52,8 @@ class Jacobi {
  private:
   Kokkos::View<Scalar*, Memory> inverse_;
 };
+
+template <class Where, class Matrix>
+Jacobi(Where, Matrix) -> Jacobi<typename Matrix::scalar_type, typename Matrix::memory_space>;
 
 }  // namespace keel

@@ -59,7 +59,7 @@ struct Bicgstab {
   }
 
   /// p = r + beta (p - omega v). There is no omega yet in the first iteration, whose direction is r.
-  void update_direction() const {
+  KEEL_LAUNCHER void update_direction() const {
     const Vectors c = vectors;
     for_each_share(
         context, "keel::bicgstab::direction", {c.n}, KOKKOS_LAMBDA(const Share<Space>& share) {
@@ -83,7 +83,7 @@ struct Bicgstab {
   }
 
   /// s = r - alpha v.
-  void take_half_step() const {
+  KEEL_LAUNCHER void take_half_step() const {
     const Vectors c = vectors;
     reduce<Real>(
         context, "keel::bicgstab::half_step", {c.n},
@@ -113,7 +113,7 @@ struct Bicgstab {
   }
 
   /// d += alpha y + omega z, and r = s - omega t.
-  void finish_step() const {
+  KEEL_LAUNCHER void finish_step() const {
     const Vectors c = vectors;
     reduce<EndSums>(
         context, "keel::bicgstab::finish_step", {c.n},

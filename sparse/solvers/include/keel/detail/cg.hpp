@@ -34,7 +34,7 @@ struct Cg {
     return product;
   }
 
-  void start() const {
+  KEEL_LAUNCHER void start() const {
     const auto c = correction;
     Scalar* const p = direction;
     const Scalar* const z = precondition();
@@ -59,7 +59,7 @@ struct Cg {
     return usable ? Stop::not_yet : Stop::breakdown;
   }
 
-  void update_residual() const {
+  KEEL_LAUNCHER void update_residual() const {
     using Sums = Several<Real, 2>;
     const auto c = correction;
     const Scalar* const q = product;
@@ -86,7 +86,7 @@ struct Cg {
         });
   }
 
-  void update_direction(int iteration, const Scalar* z) const {
+  KEEL_LAUNCHER void update_direction(int iteration, const Scalar* z) const {
     const auto c = correction;
     Scalar* const p = direction;
     for_each_share(

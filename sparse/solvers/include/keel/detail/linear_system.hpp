@@ -29,7 +29,8 @@ struct LinearSystem {
 };
 
 template <class Space, class Scalar>
-void product_dots(const Context<Space>& context, Size n, const Scalar* w, const Scalar* y, ProductDots<Scalar>* dots) {
+KEEL_LAUNCHER void product_dots(const Context<Space>& context, Size n, const Scalar* w, const Scalar* y,
+                                ProductDots<Scalar>* dots) {
   using Dots = ProductDots<Scalar>;
   reduce<Dots>(
       context, "keel::product_dots", {n},
@@ -64,6 +65,12 @@ void set_matrix(const char* routine, const Context<Space>& context, const Matrix
 
 template <class Space, class Scalar, class Memory, class Index, class Offset>
 void set_operator(const char* routine, const Context<Space>& context, const CsrMatrix<Scalar, Memory, Index, Offset>& A,
+                  Precision precision, LinearSystem<Scalar>& system) {
+  set_matrix(routine, context, A, precision, system);
+}
+
+template <class Space, class Scalar, class Memory, class Index, class Offset>
+void set_operator(const char* routine, const Context<Space>& context, const BsrMatrix<Scalar, Memory, Index, Offset>& A,
                   Precision precision, LinearSystem<Scalar>& system) {
   set_matrix(routine, context, A, precision, system);
 }

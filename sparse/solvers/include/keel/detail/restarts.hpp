@@ -24,8 +24,8 @@ double norm_of(const Context<Space>& context, Norm norm, Span<const Scalar> x) {
 /// Sets d to the candidate x + unit d (to x, if `unit` is 0) and r to its residual.
 /// Returns the residual's norm, or NaN if the candidate is not finite.
 template <class Space, class Scalar>
-double try_candidate(const Context<Space>& context, const LinearSystem<Scalar>& system, Correction<Scalar> c,
-                     double unit) {
+KEEL_LAUNCHER double try_candidate(const Context<Space>& context, const LinearSystem<Scalar>& system,
+                                   Correction<Scalar> c, double unit) {
   const auto x = system.x;
   const auto b = system.b;
   const auto non_finite = sum_shares_on_host<Size>(
@@ -46,7 +46,8 @@ double try_candidate(const Context<Space>& context, const LinearSystem<Scalar>& 
 
 /// Measures r in `unit`s, so that the method never sees the scale of b.
 template <class Space, class Scalar>
-void begin_correction(const Context<Space>& context, Correction<Scalar> c, double unit, double target, int iterations) {
+KEEL_LAUNCHER void begin_correction(const Context<Space>& context, Correction<Scalar> c, double unit, double target,
+                                    int iterations) {
   const double factor = 1 / unit;
   for_each(
       context.space(), "keel::solve::begin", c.n, KOKKOS_LAMBDA(Size i) {

@@ -1,0 +1,125 @@
+// The steps of a triangular solve around its kernel: the pivot, the marks, a copy of B and the diagonal's inverses.
+#pragma once
+
+#include <keel/detail/dense_layout.hpp>
+#include <keel/detail/invert_block.hpp>
+#include <keel/detail/trsm_on_cpu.hpp>
+#include <keel/detail/trsm_on_gpu.hpp>
+
+namespace keel::detail {
+
+/// B and X with their transpositions applied.
+template <class Scalar>
+struct TrsmOperands {
+  Coefficient<Scalar> alpha;
+  DenseSpan<const Scalar> B;
+  bool conjugates_b;
+  DenseSpan<Scalar> X;
+  bool conjugates_x;
+};
+
+/// A GPU's lanes run across the right-hand sides, so from this many on it works on row-major copies.
+inline constexpr Size fewest_sides_by_rows = 4;
+
+/// The most that a solve takes from its context.
+template <class Space, class Scalar>
+std::size_t trsm_workspace(Size block_rows, Size size, Diagonal diagonal, Size sides) {
+  const bool whole = diagonal == Diagonal::whole;
+  const Size copies = on_host<Space>                 ? (whole && size > largest_unrolled_block ? 1 : 0)
+                      : sides < fewest_sides_by_rows ? 1
+                                                     : 2;
+  return block_rows * size * ((copies * sides + (whole ? size : 0)) * sizeof(Scalar) + (whole ? sizeof(int) : 0)) +
+         8 * Arena<Space>::alignment;
+}
+
+/// Starts the pivot and the ticket counter, and marks `X` as pending.
+template <class Space, class Scalar>
+KEEL_LAUNCHER void begin_solve(const Context<Space>& context, Size* pivot, Size known_pivot, Size* counter,
+                               DenseSpan<Scalar> X) {
+  if (X.row_stride > X.col_stride && X.cols > 1) X = X.transposed();
+  const bool contiguous = X.cols == 1 || X.col_stride == X.rows * X.row_stride;
+  const Size count = X.rows * X.cols;
+  for_each_share(
+      context, "keel::trsm::begin", {max<Size>(count, 1)}, KOKKOS_LAMBDA(const Share<Space>& share) {
+        if (share.first == 0) {
+          *pivot = known_pivot;
+          *counter = 0;
+        }
+        share.each([&](Size k) {
+          if (k < count) (contiguous ? X(k, 0) : X(k % X.rows, k / X.rows)) = Mailbox<Scalar>::mark();
+        });
+      });
+}
+
+template <class Space, class Scalar, class Index, class Offset>
+KEEL_LAUNCHER const Scalar* invert_diagonal_blocks(const Context<Space>& context, Workspace<Space>& workspace,
+                                                   Substitution<Scalar, Index, Offset> solve, Size rows) {
+  const Size n = solve.block_size;
+  Scalar* const inverses = workspace.template take<Scalar>(rows * n * n);
+  int* const swaps = workspace.template take<int>(rows * n);
+  for_each(
+      context.space(), "keel::trsm::invert", rows, KOKKOS_LAMBDA(Size position) {
+        const auto row = solve.rows[position];
+        if (row.diagonal == ScheduledRow<Index, Offset>::missing) return;
+        if (!invert_block(solve.block(row.diagonal, solve.block_size), inverses + n * n * row.row, swaps + n * row.row))
+          solve.note_zero_pivot(row.row);
+      });
+  return inverses;
+}
+
+/// Writes the zero pivot, or -1, to `pivot`.
+template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
+void solve_triangle(const Context<Space>& context, const RowSchedule<Space, Index, Offset>& schedule, Op op,
+                    Diagonal diagonal, BlockArrays<Scalar, Index, Offset> A, const TrsmOperands<Scalar>& operands,
+                    Size* pivot) {
+  const Size rows = operands.X.rows;
+  const Size sides = operands.X.cols;
+  const bool empty = rows == 0 || sides == 0;
+  Workspace workspace(context);
+  const auto new_sides = [&] { return take_matrix<Scalar>(workspace, sides, rows).transposed(); };
+  const auto suits = [&](Size col_stride) { return on_host<Space> || sides < fewest_sides_by_rows || col_stride == 1; };
+  const DenseSpan<Scalar> X = suits(operands.X.col_stride) ? operands.X : new_sides();
+  const bool copies_b = !suits(operands.B.col_stride) || (schedule.waits && operands.B.data == X.data);
+  const bool needs_sums = diagonal == Diagonal::whole && A.size > largest_unrolled_block;
+  const DenseSpan<Scalar> spare = copies_b || needs_sums ? new_sides() : DenseSpan<Scalar>();
+  if (copies_b) copy_matrix<Space, Scalar>(context, Part::whole, false, operands.B, spare);
+
+  const Smallest missing = schedule.first_without_diagonal;
+  Size* const counter = workspace.template take<Size>(1);
+  begin_solve(context, pivot, empty || diagonal == Diagonal::unit || !missing.found() ? -1 : missing.value + A.base,
+              counter, schedule.waits ? X : DenseSpan<Scalar>());
+  if (empty) return;
+
+  const bool conjugated = op == Op::conjugate_transpose;
+  Substitution<Scalar, Index, Offset> solve{schedule,
+                                            A.values,
+                                            A.size,
+                                            A.by_rows == (op == Op::none),
+                                            diagonal,
+                                            nullptr,
+                                            operands.alpha,
+                                            copies_b ? DenseSpan<const Scalar>(spare) : operands.B,
+                                            operands.conjugates_b,
+                                            conjugated,
+                                            X,
+                                            operands.conjugates_x != conjugated,
+                                            spare,
+                                            pivot,
+                                            A.base};
+  if (diagonal == Diagonal::whole) solve.inverses = invert_diagonal_blocks(context, workspace, solve, A.rows);
+  with_block_size(A.size, [&](auto size) {
+    constexpr int n = decltype(size)::value;
+    if constexpr (!on_host<Space>) {
+      substitute_on_gpu<n>(context, schedule, solve, counter);
+    } else if (X.cols == 1) {
+      substitute_on_cpu<n, false>(context, schedule, solve);
+    } else {
+      substitute_on_cpu<n, true>(context, schedule, solve);
+    }
+  });
+  if (X.data != operands.X.data) copy_matrix<Space, Scalar>(context, Part::whole, false, X, operands.X);
+}
+
+KEEL_READY_MADE(solve_triangle)
+
+}  // namespace keel::detail

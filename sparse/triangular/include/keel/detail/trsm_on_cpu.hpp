@@ -1,0 +1,179 @@
+// The triangular solve on a CPU: vectors across the right-hand sides, and threads across those and within wide levels.
+#pragma once
+
+#include <keel/detail/substitution.hpp>
+
+namespace keel::detail {
+
+/// One row of a tile of right-hand sides.
+template <class Scalar, int width>
+struct Sides {
+  Scalar item[width];
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator-=(const Sides& other) {
+    for (int j = 0; j < width; ++j) item[j] -= other.item[j];
+  }
+  friend KOKKOS_FORCEINLINE_FUNCTION Sides operator*(const Scalar& factor, Sides sides) {
+    for (Scalar& one : sides.item) one = factor * one;
+    return sides;
+  }
+};
+
+/// A tile is a cache line of right-hand sides, or a single one. Real ones are a vector register.
+template <class Scalar, bool wide>
+struct TileOf {
+  static constexpr int width = wide ? (is_complex<Scalar> ? 64 : widest_pack_bytes) / sizeof(Scalar) : 1;
+  using Value =
+      std::conditional_t<wide && !is_complex<Scalar>, Pack<RealOf<Scalar>, widest_pack_bytes>, Sides<Scalar, width>>;
+};
+
+template <class Scalar, class Index, class Offset, int n, bool wide>
+struct SubstitutionOnCpu : Substitution<Scalar, Index, Offset> {
+  using Row = ScheduledRow<Index, Offset>;
+  using Value = typename TileOf<Scalar, wide>::Value;
+  static constexpr int width = TileOf<Scalar, wide>::width;
+  Size first_side;
+  int sides = static_cast<int>(min<Size>(this->X.cols - first_side, width));
+
+  template <class T>
+  Value load(const DenseSpan<T>& M, Size i, bool conjugated) const {
+    Value value;
+    if (!wide || (sides == width && M.col_stride == 1)) {
+      std::memcpy(static_cast<void*>(&value), &M(i, first_side), sizeof(value));
+    } else {
+      value = gather(&M(i, first_side), M.col_stride, std::make_integer_sequence<int, width>());
+    }
+    return conjugate_all(conjugated, value);
+  }
+
+  template <int... j>
+  Value gather(const Scalar* first, Size stride, std::integer_sequence<int, j...> /*sides*/) const {
+    return Value{first[min(j, sides - 1) * stride]...};
+  }
+
+  static Value conjugate_all([[maybe_unused]] bool conjugated, Value value) {
+    if constexpr (is_complex<Scalar>) {
+      for (Scalar& item : value.item) item = conjugate_if(conjugated, item);
+    }
+    return value;
+  }
+
+  void store(const DenseSpan<Scalar>& M, Size i, const Value& value) const {
+    const auto items = bit_cast<Sides<Scalar, width>>(conjugate_all(this->conjugates_x, value));
+    if (!wide || (sides == width && M.col_stride == 1)) {
+      std::memcpy(static_cast<void*>(&M(i, first_side)), &items, sizeof(items));
+    } else {
+      for (int j = 0; j < sides; ++j) M(i, first_side + j) = items.item[j];
+    }
+  }
+
+  Value right_sides(const Scalar& factor, Size i) const {
+    return conjugate_all(this->conjugates_rhs, factor * load(this->B, i, this->conjugates_b));
+  }
+
+  void solve_unrolled(const Row& row, const Scalar& factor) const {
+    constexpr int size = max(n, 1);
+    Value sum[size];
+    Scalar scales[size];
+    KEEL_UNROLL(6)
+    for (int i = 0; i < size; ++i) {
+      sum[i] = right_sides(factor, Size{size} * row.row + i);
+    }
+    this->find_scales(row, scales);
+    for (Index k = 0; k < row.needs; ++k) {
+      const Need<Index, Offset> need = this->needs[row.first_need + k];
+      Value x[size];
+      KEEL_UNROLL(6)
+      for (int i = 0; i < size; ++i) x[i] = load(this->X, Size{size} * need.column + i, this->conjugates_x);
+      this->subtract_block(sum, this->values + Size{size} * size * need.place, x);
+    }
+    this->solve_diagonal(sum, row, scales);
+    KEEL_UNROLL(6)
+    for (int i = 0; i < size; ++i) store(this->X, Size{size} * row.row + i, sum[i]);
+  }
+
+  /// Row i of M, from column `first` to `last`, times those rows of a block row of `from`.
+  Value minus_product(const DenseSpan<const Scalar>& M, int i, int first, int last, const DenseSpan<Scalar>& from,
+                      Size block_row) const {
+    Value sums[4]{};
+    const auto subtract = [&](int u, int j) {
+      sums[u] -= M(i, j) * load(from, block_row * this->block_size + j, this->conjugates_x);
+    };
+    for (; first + 4 <= last; first += 4) {
+      KEEL_UNROLL(4)
+      for (int u = 0; u < 4; ++u) subtract(u, first + u);
+    }
+    for (; first < last; ++first) subtract(0, first);
+    for (int u = 1; u < 4; ++u) sums[0] -= Scalar{-1} * sums[u];
+    return Scalar{-1} * sums[0];
+  }
+
+  void solve_any(const Row& row, const Scalar& factor) const {
+    const int size = this->block_size;
+    const Size top = Size{size} * row.row;
+    const bool present = row.diagonal != Row::missing;
+    const bool whole = present && this->diagonal == Diagonal::whole;
+    for (int turn = 0; turn < size; ++turn) {
+      const int i = this->backwards ? size - 1 - turn : turn;
+      Value sum = right_sides(factor, top + i);
+      for (Index k = 0; k < row.needs; ++k) {
+        const Need<Index, Offset> need = this->needs[row.first_need + k];
+        sum -= minus_product(this->block(need.place, size), i, 0, size, this->X, need.column);
+      }
+      if (present && !whole) {
+        sum -= minus_product(this->block(row.diagonal, size), i, this->backwards ? i + 1 : 0,
+                             this->backwards ? size : i, this->X, row.row);
+      }
+      store(whole ? this->unfinished : this->X, top + i, this->scale_of(row, size, i) * sum);
+    }
+    for (int i = 0; whole && i < size; ++i) {
+      store(this->X, top + i,
+            minus_product({this->inverses + top * size, size, size, size, 1}, i, 0, size, this->unfinished, row.row));
+    }
+  }
+
+  /// Stores to X cannot change a copy of `self`, so it stays in registers.
+  [[gnu::noinline, gnu::flatten]] static void solve_rows(const SubstitutionOnCpu self, Size first, Size last) {
+    constexpr Size ahead = 16;
+    const Scalar factor = self.alpha.get();
+    for (Size position = first; position < last; ++position) {
+      if constexpr (n == 0) {
+        self.solve_any(self.rows[position], factor);
+      } else {
+        self.expect(self.rows[min(position + ahead, last - 1)]);
+        self.solve_unrolled(self.rows[position], factor);
+      }
+    }
+  }
+
+  /// Each row waits for the last, which keeps the CPU from looking ahead by itself.
+  void expect(const Row& row) const {
+    constexpr int per_line = 64 / sizeof(Scalar);
+    if (row.needs > 0) {
+      const Size start = Size{n} * n * this->needs[row.first_need].place;
+      for (int i = 0; i < n * n * min<Size>(row.needs + 1, 16); i += per_line)
+        prefetch(this->values, start + (this->backwards ? n * n - i : i));
+    }
+    for (int i = 0; wide && i < n; ++i) {
+      prefetch(&this->B(Size{n} * row.row + i, first_side), 0);
+      prefetch(&this->X(Size{n} * row.row + i, first_side), 0);
+    }
+  }
+};
+
+template <int n, bool wide, class Space, class Scalar, class Index, class Offset>
+void substitute_on_cpu(const Context<Space>& context, const RowSchedule<Space, Index, Offset>& schedule,
+                       const Substitution<Scalar, Index, Offset>& solve) {
+  using Kernel = SubstitutionOnCpu<Scalar, Index, Offset, n, wide>;
+  const Size tiles = divide_up(solve.X.cols, Kernel::width);
+  for (const Stage& stage : *schedule.stages) {
+    const Size rows = stage.last_row - stage.first_row;
+    const Size chunk = stage.serial ? rows : divide_up(rows, 4 * context.space().concurrency());
+    for_each_task(context.space(), "keel::trsm", divide_up(rows, chunk) * tiles, [&](Size task) {
+      const Size first = stage.first_row + task / tiles * chunk;
+      Kernel::solve_rows({solve, task % tiles * Kernel::width}, first, min(first + chunk, stage.last_row));
+    });
+  }
+}
+
+}  // namespace keel::detail

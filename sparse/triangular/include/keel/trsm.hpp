@@ -1,0 +1,156 @@
+// Sparse triangular solves with many right-hand sides: op(A) op(X) = alpha op(B).
+//
+// A is a square CsrMatrix or BsrMatrix, or transposed(A) or conjugate_transposed(A). What lies outside its chosen
+// triangle is ignored. B and X are vectors or rank-2 Views, each perhaps transposed or conjugate-transposed too. They
+// are either apart or the same View with the same transposition. alpha is a host value or a rank-0 View.
+#pragma once
+
+#include <keel/bsr_matrix.hpp>
+#include <keel/detail/trsm_driver.hpp>
+#include <keel/level1.hpp>
+
+namespace keel {
+namespace detail {
+
+struct PlanAccess;
+
+template <class Matrix>
+WithOp<Matrix> with_op(const Matrix& A) {
+  return {A, Op::none};
+}
+
+template <class Matrix>
+const WithOp<Matrix>& with_op(const WithOp<Matrix>& A) {
+  return A;
+}
+
+template <class Matrix>
+using WithoutOp = decltype(with_op(std::declval<Matrix>()).matrix);
+
+}  // namespace detail
+
+/// The analysis of a triangle's pattern. It serves any values and any number of right-hand sides, for a matrix with
+/// that pattern and that op. It never changes, so threads with their own contexts may share it.
+template <class Space = Kokkos::DefaultExecutionSpace, class Index = std::int32_t, class Offset = Index>
+class TrsmPlan {
+ public:
+  /// Waits for `where`.
+  template <class Where, class Matrix>
+  TrsmPlan(const Where& where, const Matrix& A, const TrsmOptions& options = {})
+      : options_(options), op_(detail::with_op(A).op) {
+    static_assert(detail::can_access<Where, detail::WithoutOp<Matrix>>,
+                  "keel::TrsmPlan: the space must be able to access A");
+    const auto blocks = detail::blocks_of(detail::with_op(A).matrix);
+    detail::require_equal("keel::TrsmPlan", detail::NamedSize("A.rows()", blocks.rows * blocks.size),
+                          detail::NamedSize("A.cols()", blocks.cols * blocks.size));
+    blocks_ = blocks.nnz;
+    block_size_ = blocks.size;
+    base_ = blocks.base;
+    schedule_ = detail::schedule_rows<Space, Index, Offset>(Context<Space>(where), blocks, blocks.size, op_,
+                                                            options.triangle, options.schedule == Schedule::automatic);
+  }
+
+  /// The smallest block row, counted from the matrix's base, that has no diagonal block. None for a unit diagonal.
+  [[nodiscard]] std::optional<std::int64_t> zero_pivot() const {
+    if (options_.diagonal == Diagonal::unit || !schedule_.first_without_diagonal.found()) return std::nullopt;
+    return schedule_.first_without_diagonal.value + base_;
+  }
+
+  /// The length of the longest chain of block rows, each of which needs the last.
+  [[nodiscard]] std::int64_t levels() const { return schedule_.levels; }
+
+  /// The bytes of a buffer with which a context allocates nothing in a solve with this many right-hand sides.
+  template <class Scalar>
+  [[nodiscard]] std::size_t workspace(std::int64_t right_hand_sides) const {
+    return detail::trsm_workspace<Space, Scalar>(schedule_.row_count, block_size_, options_.diagonal, right_hand_sides);
+  }
+
+ private:
+  friend struct detail::PlanAccess;
+  TrsmOptions options_;
+  Op op_;
+  detail::Size blocks_;
+  int block_size_;
+  int base_;
+  detail::RowSchedule<Space, Index, Offset> schedule_;
+};
+
+template <class Where, class Matrix, class... Options>
+TrsmPlan(Where, Matrix, Options...)
+    -> TrsmPlan<typename Where::execution_space, typename detail::WithoutOp<Matrix>::index_type,
+                typename detail::WithoutOp<Matrix>::offset_type>;
+
+namespace detail {
+
+template <class Where, class View>
+auto sides_of(const WithOp<View>& X) {
+  static_assert(can_access<Where, View>, "keel::trsm: the space must be able to access B and X");
+  return X.op == Op::none ? dense_span_of(X.matrix) : dense_span_of(X.matrix).transposed();
+}
+
+template <class Scalar>
+void check_sides(Size rows, DenseSpan<const Scalar> B, DenseSpan<const Scalar> X) {
+  const char* const routine = "keel::trsm";
+  require_equal(routine, {"op(B)'s row count", B.rows}, {"A.rows()", rows});
+  require_equal(routine, {"op(X)'s row count", X.rows}, {"A.rows()", rows});
+  require_equal(routine, {"op(B)'s column count", B.cols}, {"op(X)'s", X.cols});
+  if (X.cols > 1 << 22)
+    fail(ErrorCode::too_large, routine, X.cols, " right-hand sides are past the limit of ", 1 << 22);
+  const bool same =
+      B.data == X.data && (rows == 1 || B.row_stride == X.row_stride) && (X.cols == 1 || B.col_stride == X.col_stride);
+  if (!same && overlap(B, X)) fail(ErrorCode::invalid_value, routine, "B and X overlap in part");
+}
+
+struct PlanAccess {
+  template <class Space, class Index, class Offset, class Alpha, class Matrix, class Rhs, class Solution>
+  static void solve(const Context<Space>& context, const TrsmPlan<Space, Index, Offset>& plan, const Alpha& alpha,
+                    const WithOp<Matrix>& A, const WithOp<Rhs>& B, const WithOp<Solution>& X, Size* pivot) {
+    using Scalar = typename Matrix::scalar_type;
+    static_assert(can_access<Space, Matrix>, "keel::trsm: the space must be able to access A");
+    const char* const routine = "keel::trsm";
+    const auto blocks = blocks_of(A.matrix);
+    require_equal(routine, {"A's block size", blocks.size}, {"the plan's", plan.block_size_});
+    require_equal(routine, {"A's number of block rows", blocks.rows}, {"the plan's", plan.schedule_.row_count});
+    require_equal(routine, {"A's number of block columns", blocks.cols}, {"the plan's", plan.schedule_.row_count});
+    require_equal(routine, {"A's number of blocks", blocks.nnz}, {"the plan's", plan.blocks_});
+    if ((A.op == Op::none) != (plan.op_ == Op::none))
+      fail(ErrorCode::invalid_value, routine, "only one of A and the plan is transposed");
+    const TrsmOperands<Scalar> operands{coefficient<Scalar, Space>(alpha), sides_of<Space>(B),
+                                        B.op == Op::conjugate_transpose, sides_of<Space>(X),
+                                        X.op == Op::conjugate_transpose};
+    check_sides<Scalar>(A.matrix.rows(), operands.B, operands.X);
+    solve_triangle(context, plan.schedule_, A.op, plan.options_.diagonal, blocks, operands, pivot);
+  }
+};
+
+}  // namespace detail
+
+/// Solves, and writes the zero pivot, or -1, to a rank-0 View of std::int64_t. It does not wait.
+template <class Where, class Space, class Index, class Offset, class Alpha, class Matrix, class Rhs, class Solution,
+          class Pivot>
+void trsm(const Where& where, const TrsmPlan<Space, Index, Offset>& plan, const Alpha& alpha, const Matrix& A,
+          const Rhs& B, const Solution& X, const Pivot& zero_pivot) {
+  detail::PlanAccess::solve(Context<Space>(where), plan, alpha, detail::with_op(A), detail::with_op(B),
+                            detail::with_op(X), detail::result_in<Where>(zero_pivot));
+}
+
+/// Solves, and waits for `where`.
+template <class Where, class Space, class Index, class Offset, class Alpha, class Matrix, class Rhs, class Solution>
+TrsmResult trsm(const Where& where, const TrsmPlan<Space, Index, Offset>& plan, const Alpha& alpha, const Matrix& A,
+                const Rhs& B, const Solution& X) {
+  const Context<Space> context(where);
+  const auto pivot = detail::computed_on_host<std::int64_t>(context, [&](std::int64_t* result) {
+    detail::PlanAccess::solve(context, plan, alpha, detail::with_op(A), detail::with_op(B), detail::with_op(X), result);
+  });
+  return pivot < 0 ? TrsmResult{} : TrsmResult{pivot};
+}
+
+/// Analyses and solves.
+template <class Where, class Alpha, class Matrix, class Rhs, class Solution>
+TrsmResult trsm(const Where& where, const TrsmOptions& options, const Alpha& alpha, const Matrix& A, const Rhs& B,
+                const Solution& X) {
+  const Context context(where);
+  return keel::trsm(context, TrsmPlan(context, A, options), alpha, A, B, X);
+}
+
+}  // namespace keel

@@ -1,0 +1,34 @@
+// What a triangular solve takes and returns.
+#pragma once
+
+#include <keel/modes.hpp>
+
+#include <cstdint>
+#include <optional>
+
+namespace keel {
+
+enum class Diagonal {
+  triangular,  ///< The triangle is taken entry by entry, so half of each diagonal block is ignored.
+  unit,        ///< The same, with ones on the diagonal whatever is stored. A missing block is the identity.
+  whole,       ///< Each diagonal block is taken whole, as block ILU needs.
+};
+
+enum class Schedule {
+  automatic,
+  levels,  ///< A GPU's teams never wait for each other. It takes more launches, and is always so on HIP.
+};
+
+struct TrsmOptions {
+  Triangle triangle = Triangle::lower;  ///< Of the stored matrix, before any transposition.
+  Diagonal diagonal = Diagonal::triangular;
+  Schedule schedule = Schedule::automatic;
+};
+
+struct [[nodiscard]] TrsmResult {
+  /// The smallest block row, counted from the matrix's base, whose diagonal block is missing or singular.
+  /// If there is one, X is unspecified.
+  std::optional<std::int64_t> zero_pivot;
+};
+
+}  // namespace keel

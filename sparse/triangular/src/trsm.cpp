@@ -1,0 +1,7 @@
+#include <keel/detail/trsm_driver.hpp>
+
+namespace keel::detail {
+
+KEEL_INSTANTIATE(solve_triangle)
+
+}  // namespace keel::detail

@@ -1,0 +1,8 @@
+#include <keel/detail/row_schedule.hpp>
+
+namespace keel::detail {
+
+template RowSchedule<Kokkos::DefaultExecutionSpace, std::int32_t, std::int32_t> schedule_rows(
+    const Context<>&, BlockPattern<std::int32_t, std::int32_t>, int, Op, Triangle, bool);
+
+}  // namespace keel::detail
