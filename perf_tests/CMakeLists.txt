@@ -3,8 +3,8 @@ find_package(CLI11 REQUIRED)
 find_package(KokkosKernels REQUIRED)
 find_package(LAPACK REQUIRED)
 
-add_executable(keel_perf batched.cpp cholesky.cpp dot.cpp gemv.cpp harness.cpp main.cpp solvers.cpp spmv.cpp trsm.cpp
-                         peers/kokkos_kernels.cpp peers/lapack.cpp)
+add_executable(keel_perf add.cpp batched.cpp cholesky.cpp dot.cpp gemv.cpp harness.cpp main.cpp solvers.cpp spmv.cpp
+                         trsm.cpp peers/kokkos_kernels.cpp peers/lapack.cpp)
 target_include_directories(keel_perf PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(keel_perf PRIVATE keel::keel Kokkos::kokkoskernels benchmark::benchmark CLI11::CLI11)
 

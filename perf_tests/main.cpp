@@ -12,7 +12,8 @@ int run(int argc, char** argv) {
   Settings settings;
   bool check = false;
   CLI::App app("Times keel beside its peers. Google Benchmark's --benchmark_* flags apply too.", "keel_perf");
-  app.add_option("--matrix", settings.matrix, "Time SpMV on this file or generator, in place of the usual cases");
+  app.add_option("--matrix", settings.matrix,
+                 "Time SpMV and add on this file or generator, in place of the usual cases");
   app.add_option("--sizes", settings.sizes,
                  "Time dot and the dense routines at these sizes, in place of the usual cases")
       ->delimiter(',')
@@ -41,7 +42,10 @@ int run(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(count, pointers.data());
   const bool usual_cases = settings.matrix.empty() && settings.sizes.empty() && !settings.own_trsm();
   if (usual_cases || settings.own_trsm()) add_trsm_benchmarks(settings);
-  if (usual_cases || !settings.matrix.empty()) add_spmv_benchmarks(settings);
+  if (usual_cases || !settings.matrix.empty()) {
+    add_spmv_benchmarks(settings);
+    add_sum_benchmarks(settings);
+  }
   if (usual_cases || !settings.sizes.empty()) {
     add_dot_benchmarks(settings);
     add_gemv_benchmarks(settings);

@@ -25,6 +25,18 @@ struct TrsmInput {
   Vector<Real> X;
 };
 
+/// alpha A + beta B, into arrays of just the right size.
+template <class Real>
+struct AddInput {
+  Real alpha;
+  CsrMatrix<Real> A;
+  Real beta;
+  CsrMatrix<Real> B;
+  Vector<int> offsets;
+  Vector<int> columns;
+  Vector<Real> values;
+};
+
 /// `prepare` does all that can be done beforehand, and returns the work on those operands.
 template <class... Operands>
 struct Peer {
@@ -65,6 +77,7 @@ struct Peers {
   std::vector<Peer<Triangle, HostMatrix<Real>>> host_potrf;
   std::vector<Peer<Triangle, Matrices<Real>>> potrf_batched;
   std::vector<Peer<WithOp<Matrix<Real>>, Vector<Real>, Vector<Real>>> gemv;
+  std::vector<Peer<AddInput<Real>>> add;
   std::vector<Peer<TrsmInput<Real>>> trsm;
   std::vector<Peer<TrsmInput<Real>>> trsm_analysis;
 };

@@ -1,4 +1,5 @@
 keel_add_headers(${CMAKE_CURRENT_SOURCE_DIR}/include)
+keel_add_headers(${CMAKE_CURRENT_SOURCE_DIR}/operations/include)
 keel_add_headers(${CMAKE_CURRENT_SOURCE_DIR}/preconditioners/include)
 keel_add_headers(${CMAKE_CURRENT_SOURCE_DIR}/solvers/include)
 keel_add_headers(${CMAKE_CURRENT_SOURCE_DIR}/triangular/include)
@@ -9,6 +10,7 @@ target_sources(keel PRIVATE
   src/spmv_by_slices.cpp
   src/spmv_by_tiles.cpp
   src/spmv_plan.cpp
+  operations/src/operations.cpp
   preconditioners/src/jacobi.cpp
   solvers/src/solve_report.cpp
   solvers/src/solvers.cpp

@@ -33,6 +33,12 @@ struct SpmvArguments {
   std::string x;
 };
 
+struct AddArguments {
+  std::string matrix;
+  double alpha = 1;
+  double beta = 1;
+};
+
 struct TrsmArguments {
   std::string rhs;
   int block = 1;
@@ -49,6 +55,7 @@ struct SolveArguments {
 };
 
 ExitStatus run_info(const Arguments& arguments);
+ExitStatus run_add(const Arguments& arguments, const AddArguments& add);
 ExitStatus run_chol(const Arguments& arguments);
 ExitStatus run_spmv(const Arguments& arguments, const SpmvArguments& spmv);
 ExitStatus run_trsm(const Arguments& arguments, const TrsmArguments& trsm);

@@ -6,6 +6,7 @@
 #include "progress.hpp"
 
 #include <keel/cholesky.hpp>
+#include <keel/csr_operations.hpp>
 
 namespace keel::tools {
 namespace {
@@ -26,13 +27,9 @@ void require_room(Size rows, Size cols) {
 }
 
 template <class Scalar>
-Columns<Scalar> dense_copy(const Context<>& context, const CsrMatrix<Scalar>& matrix) {
-  const auto A = detail::arrays_of(matrix);
-  auto dense = filled(context, A.rows, A.cols, Scalar{});
-  detail::for_each(
-      context.space(), "dense_copy", A.rows, KOKKOS_LAMBDA(Size row) {
-        for (Size k = A.start(row); k < A.start(row + 1); ++k) dense(row, A.column(k)) = A.values[k];
-      });
+Columns<Scalar> dense_copy(const Context<>& context, const CsrMatrix<Scalar>& A) {
+  auto dense = detail::allocate_view<Columns<Scalar>>("keel chol", A.rows(), A.cols());
+  to_dense(context, A, dense);
   return dense;
 }
 

@@ -97,6 +97,7 @@ ExitStatus run(int argc, char** argv) {
 
   Arguments arguments;
   SpmvArguments spmv;
+  AddArguments add;
   TrsmArguments trsm;
   SolveArguments solve;
   const CLI::App& info_command = add_subcommand(app, "info", "Describe a matrix and draw its pattern", arguments);
@@ -105,6 +106,11 @@ ExitStatus run(int argc, char** argv) {
       ->check(check_source);
   add_op_option(spmv_command, arguments);
   add_product_options(spmv_command, arguments);
+  CLI::App& add_command = add_subcommand(app, "add", "Compute alpha A + beta B", arguments);
+  add_command.add_option("B", add.matrix, "The same for B")->required()->check(check_source);
+  add_command.add_option("--alpha", add.alpha);
+  add_command.add_option("--beta", add.beta);
+  add_output_option(add_command, arguments);
   CLI::App& chol_command = add_subcommand(app, "chol", "Factor A = L L^H as a dense matrix", arguments);
   chol_command.add_flag("--upper", arguments.upper, "Factor A = U^H U instead");
   add_output_option(chol_command, arguments);
@@ -120,11 +126,12 @@ ExitStatus run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? done : bad_input;
   }
-  check_streams(arguments, solve, {arguments.matrix, spmv.x, trsm.rhs, solve.rhs, solve.x0});
+  check_streams(arguments, solve, {arguments.matrix, add.matrix, spmv.x, trsm.rhs, solve.rhs, solve.x0});
 
   argc = 1;  // The arguments are spent.
   const Kokkos::ScopeGuard kokkos(argc, argv);
   if (info_command) return run_info(arguments);
+  if (add_command) return run_add(arguments, add);
   if (chol_command) return run_chol(arguments);
   if (trsm_command) return run_trsm(arguments, trsm);
   return spmv_command ? run_spmv(arguments, spmv) : run_solve(arguments, solve);

@@ -18,11 +18,24 @@ void flush(std::ostream& stream) {
   if (!stream.flush()) throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
 }
 
-/// JSON has no numbers for these.
-Fact with_finite_value(const Fact& fact) {
-  const double* const number = std::get_if<double>(&fact.value);
-  if (number == nullptr || std::isfinite(*number)) return fact;
-  return {fact.key, std::isnan(*number) ? "nan" : *number > 0 ? "inf" : "-inf"};
+/// JSON has no numbers for what is not finite.
+nlohmann::ordered_json json_of(const Fact::Value& value) {
+  if (const auto* const text = std::get_if<std::string>(&value)) return *text;
+  if (const auto* const whole = std::get_if<std::optional<std::int64_t>>(&value))
+    return *whole ? nlohmann::ordered_json(**whole) : nullptr;
+  const double number = std::get<double>(value);
+  if (std::isfinite(number)) return number;
+  return std::isnan(number) ? "nan" : number > 0 ? "inf" : "-inf";
+}
+
+void print_plainly(std::ostream& stream, const nlohmann::ordered_json& value) {
+  if (value.is_string()) {
+    stream << value.get<std::string>();
+  } else if (value.is_number_float()) {
+    stream << value.get<double>();
+  } else {
+    stream << (value.is_null() ? "none" : value.dump());
+  }
 }
 
 }  // namespace
@@ -31,15 +44,13 @@ void print_facts(const std::vector<Fact>& facts, bool json, const std::string& p
   std::ostream& stream = *facts_stream;
   if (json) {
     nlohmann::ordered_json object;
-    for (const Fact& fact : facts) {
-      std::visit([&](const auto& value) { object[fact.key] = value; }, with_finite_value(fact).value);
-    }
+    for (const Fact& fact : facts) object[fact.key] = json_of(fact.value);
     stream << object.dump() << '\n';
   } else {
     for (const Fact& fact : facts) {
       stream << std::left << std::setw(19) << fact.key;
-      const bool none = std::holds_alternative<std::nullptr_t>(fact.value);
-      std::visit([&](const auto& value) { stream << value << '\n'; }, none ? "none" : with_finite_value(fact).value);
+      print_plainly(stream, json_of(fact.value));
+      stream << '\n';
     }
     stream << picture;
   }

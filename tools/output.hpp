@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -10,7 +11,7 @@
 namespace keel::tools {
 
 struct Fact {
-  using Value = std::variant<std::int64_t, double, std::string, std::nullptr_t>;
+  using Value = std::variant<std::optional<std::int64_t>, double, std::string>;
   const char* key;
   Value value;
 };

@@ -4,6 +4,7 @@
 #include "progress.hpp"
 
 #include <keel/bsr_conversions.hpp>
+#include <keel/csr_operations.hpp>
 #include <keel/spmv.hpp>
 #include <keel/trsm.hpp>
 
@@ -11,19 +12,6 @@ namespace keel::tools {
 namespace {
 
 using detail::Size;
-
-/// Zeroes what a solve ignores, and a unit diagonal too.
-template <class Scalar>
-void keep_triangle(const Context<>& context, const CsrMatrix<Scalar>& matrix, Triangle triangle, bool unit) {
-  const auto A = detail::arrays_of(matrix);
-  Scalar* const values = matrix.values().data();
-  detail::for_each(
-      context.space(), "keep_triangle", A.rows, KOKKOS_LAMBDA(Size row) {
-        for (Size k = A.start(row); k < A.start(row + 1); ++k) {
-          if (A.column(k) == row ? unit : (A.column(k) > row) == (triangle == Triangle::lower)) values[k] = 0;
-        }
-      });
-}
 
 template <class Scalar>
 ExitStatus substitute_in(const Arguments& arguments, const TrsmArguments& given, const MatrixInput& input,
@@ -47,18 +35,15 @@ ExitStatus substitute_in(const Arguments& arguments, const TrsmArguments& given,
   if (!pivot) {
     const Kokkos::View<Scalar*> all_of_b(B.data(), B.size());
     const double b_norm = nrm2(context, all_of_b);
-    keep_triangle(context, A, arguments.triangle(), given.unit);
-    spmv(context, -1, WithOp{A, arguments.op()}, X, 1, B, Precision::extended);
+    const auto T = extract_triangle(context, arguments.triangle(), A, given.unit ? 1 : 0);
+    spmv(context, -1, WithOp{T, arguments.op()}, X, 1, B, Precision::extended);
     for (int j = 0; given.unit && j < B.extent_int(1); ++j)
       axpy(context, -1, Kokkos::subview(X, Kokkos::ALL, j), Kokkos::subview(B, Kokkos::ALL, j));
     residual = b_norm == 0 ? 0 : nrm2(context, all_of_b) / b_norm;
   }
   if (std::isfinite(residual))
     write_result(arguments.output, [&](std::ostream& stream) { write_matrix_market(context, stream, X); });
-  print_facts({{"zero_pivot", pivot ? Fact::Value(*pivot) : Fact::Value(nullptr)},
-               {"residual", residual},
-               {"levels", plan.levels()},
-               {"seconds", seconds}},
+  print_facts({{"zero_pivot", pivot}, {"residual", residual}, {"levels", plan.levels()}, {"seconds", seconds}},
               arguments.json);
   if (std::isfinite(residual)) return done;
   if (pivot) {

@@ -27,8 +27,8 @@ keel_add_tests(keel_tests
   sparse/index_types_test.cpp)
 target_compile_options(keel_tests PRIVATE -O1)
 
-keel_add_tests(keel_block_tests sparse/bsr_test.cpp sparse/trsm_test.cpp)
-target_compile_options(keel_block_tests PRIVATE -O1)
+keel_add_tests(keel_structure_tests sparse/add_test.cpp sparse/bsr_test.cpp sparse/csr_operations_test.cpp sparse/trsm_test.cpp)
+target_compile_options(keel_structure_tests PRIVATE -O1)
 
 find_package(KokkosKernels REQUIRED)
 set(KEEL_NETLIB /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}

@@ -1,6 +1,7 @@
 // All of keel.
 #pragma once
 
+#include <keel/add.hpp>
 #include <keel/bsr_conversions.hpp>
 #include <keel/bsr_matrix.hpp>
 #include <keel/cholesky.hpp>
@@ -9,6 +10,7 @@
 #include <keel/csr_assembly.hpp>
 #include <keel/csr_file.hpp>
 #include <keel/csr_matrix.hpp>
+#include <keel/csr_operations.hpp>
 #include <keel/dense_generators.hpp>
 #include <keel/error.hpp>
 #include <keel/gemv.hpp>

@@ -96,8 +96,32 @@ Level1<Real> level1() {
           multiply<Real>};
 }
 
+template <class Real, auto buffer_size, auto numeric>
+Run sum_of(const AddInput<Real>& in) {
+  const auto handle = owned(cusparseCreate, cusparseDestroy);
+  check(cusparseSetStream(handle.get(), Space().cuda_stream()));
+  const auto general = owned(cusparseCreateMatDescr, cusparseDestroyMatDescr);
+  const auto A = detail::arrays_of(in.A);
+  const auto B = detail::arrays_of(in.B);
+  const auto call = [=, &in](auto function, auto* last) {
+    check(function(handle.get(), A.rows, A.cols, &in.alpha, general.get(), A.nnz, A.values, A.offsets, A.columns,
+                   &in.beta, general.get(), B.nnz, B.values, B.offsets, B.columns, general.get(), in.values.data(),
+                   in.offsets.data(), in.columns.data(), last));
+  };
+  std::size_t bytes = 0;
+  call(buffer_size, &bytes);
+  const Kokkos::View<char*> buffer("buffer", bytes + 1);
+  return [=, &in] {
+    int nnz = 0;
+    check(cusparseXcsrgeam2Nnz(handle.get(), A.rows, A.cols, general.get(), A.nnz, A.offsets, A.columns, general.get(),
+                               B.nnz, B.offsets, B.columns, general.get(), in.offsets.data(), &nnz, buffer.data()));
+    call(numeric, buffer.data());
+  };
+}
+
 template <class Real>
-bool add_peers(Level1<Real> (*cublas)()) {
+bool add_peers(Level1<Real> (*cublas)(), Run (*sum)(const AddInput<Real>&)) {
+  peers<Real>().add.push_back({"cusparse", sum});
   peers<Real>().spmv.push_back({"cusparse_csr_alg1", csr_product<Real, CUSPARSE_SPMV_CSR_ALG1>, cublas});
   peers<Real>().spmv.push_back({"cusparse_csr_alg2", csr_product<Real, CUSPARSE_SPMV_CSR_ALG2>, cublas});
   peers<Real>().spmv.push_back({"cusparse_sell", sliced_product<Real>, cublas});
@@ -105,8 +129,10 @@ bool add_peers(Level1<Real> (*cublas)()) {
   return true;
 }
 
-const bool added = add_peers(level1<float, cublasSdot, cublasSaxpy, cublasSscal>) &&
-                   add_peers(level1<double, cublasDdot, cublasDaxpy, cublasDscal>);
+const bool added = add_peers(level1<float, cublasSdot, cublasSaxpy, cublasSscal>,
+                             sum_of<float, cusparseScsrgeam2_bufferSizeExt, cusparseScsrgeam2>) &&
+                   add_peers(level1<double, cublasDdot, cublasDaxpy, cublasDscal>,
+                             sum_of<double, cusparseDcsrgeam2_bufferSizeExt, cusparseDcsrgeam2>);
 
 }  // namespace
 }  // namespace keel::perf

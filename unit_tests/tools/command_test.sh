@@ -43,6 +43,12 @@ expect 0 norm2 spmv A.mtx -o y.mtx --extended
 expect 0 norm2 spmv A.mtx --op t --x v.mtx -o y.mtx
 [[ $(values_of y.mtx) == '18 24 24' ]] || fail "A^T x is $(values_of y.mtx)"
 
+expect 0 '{"rows":2,"cols":2,"nnz":4}' add upper.mtx - --alpha 2 --beta -3 -o C.mtx --json <swap.mtx
+[[ $(values_of C.mtx) == '1 1 4 1 2 -1 2 1 -3 2 2 8' ]] || fail "the sum is $(values_of C.mtx)"
+expect 2 'A.cols() is 3 but B.cols() is 2' add A.mtx upper.mtx
+expect 2 'must be finite' add A.mtx A.mtx --alpha nan
+expect 2 'only one input' add - -
+
 expect 0 '"solver":"cg","preconditioner":"jacobi","status":"converged","iterations":1' \
   solve diagonal.mtx --rhs v.mtx -o x.mtx --history history.csv --json
 [[ $(values_of x.mtx) == '3 0.5' ]] || fail "x is $(values_of x.mtx)"

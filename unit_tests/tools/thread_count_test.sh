@@ -19,6 +19,7 @@ results() {
     "$keel" spmv powerlaw:15 --x x.mtx --op "$op" -o -
     "$keel" spmv powerlaw:15 --x x.mtx --op "$op" -o - --extended
   done
+  "$keel" add mesh:32768 powerlaw:15 --alpha 0.1 -o -
   "$keel" trsm mesh:32768 --rhs x.mtx --block 2 -o -
   for solver in cg bicgstab; do
     "$keel" solve mesh:32768 --rhs x.mtx --solver "$solver" -o - --history history.csv

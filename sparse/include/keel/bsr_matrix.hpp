@@ -66,6 +66,7 @@ class BsrMatrix {
     detail::check_format(routine, format);
     detail::require_fits<Index>(routine, {"block_rows", block_rows});
     detail::require_fits<Index>(routine, {"block_cols", block_cols});
+    detail::require_fits<Index>(routine, {"block_cols + base", block_cols + format.base});
     detail::require_fits<Offset>(routine, {"the last offset", columns.extent(0) + format.base});
     detail::require_equal(routine, {"offsets.extent(0)", offsets.extent(0)}, {"block_rows + 1", block_rows + 1});
     detail::require_equal(routine, {"values.extent(0)", values.extent(0)},
@@ -117,6 +118,19 @@ BlockArrays<Scalar, Index, Offset> blocks_of(const BsrMatrix<Scalar, Memory, Ind
 template <class Scalar, class Memory, class Index, class Offset>
 BlockArrays<Scalar, Index, Offset> blocks_of(const CsrMatrix<Scalar, Memory, Index, Offset>& A) {
   return {{A.rows(), A.cols(), A.nnz(), A.offsets().data(), A.columns().data()}, A.values().data(), 1, true};
+}
+
+/// A matrix of the same shape and format over other arrays, unchecked.
+template <class Scalar, class Memory, class Index, class Offset, class... Arrays>
+CsrMatrix<Scalar, Memory, Index, Offset> with_arrays(const CsrMatrix<Scalar, Memory, Index, Offset>& A,
+                                                     const Arrays&... arrays) {
+  return {unchecked, A.rows(), A.cols(), arrays...};
+}
+
+template <class Scalar, class Memory, class Index, class Offset, class... Arrays>
+BsrMatrix<Scalar, Memory, Index, Offset> with_arrays(const BsrMatrix<Scalar, Memory, Index, Offset>& A,
+                                                     const Arrays&... arrays) {
+  return {unchecked, A.block_rows(), A.block_cols(), arrays..., A.format()};
 }
 
 template <class To, class Where, class Scalar, class Memory, class Index, class Offset>

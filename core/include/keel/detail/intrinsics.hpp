@@ -213,6 +213,15 @@ KOKKOS_FORCEINLINE_FUNCTION Real opaque(Real x) {
   return x;
 }
 
+/// Returns `address`, hidden from a GPU's optimiser, which would otherwise spend registers on all that follows from it.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T* unhoisted(T* address) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("" : "+l"(address));
+#endif
+  return address;
+}
+
 /// A rounded result and its rounding error: together they are exact.
 template <class Real>
 struct Rounded {

@@ -8,10 +8,11 @@
 namespace keel::detail {
 
 /// The first i in [first, last) for which `reached(i)` holds, or last. It must hold from there on.
-template <class Predicate>
-KOKKOS_FORCEINLINE_FUNCTION Size first_where(Size first, Size last, const Predicate& reached) {
+template <class Count = Size, class Predicate>
+KOKKOS_FORCEINLINE_FUNCTION Count first_where(std::common_type_t<Count> first, std::common_type_t<Count> last,
+                                              const Predicate& reached) {
   while (first < last) {
-    const Size middle = first + (last - first) / 2;
+    const Count middle = first + (last - first) / 2;
     if (reached(middle)) {
       last = middle;
     } else {

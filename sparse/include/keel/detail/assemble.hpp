@@ -33,41 +33,59 @@ CsrIn<Space, Scalar, Index, Offset> sort_triplets(const Context<Space>& context,
   return sorted.matrix();
 }
 
+/// The entries for which `kept(row, k)` holds. With `absorbs`, each takes on the values of those left out after it.
+template <class Space, class Scalar, class Index, class Offset, class Kept>
+KEEL_LAUNCHER CsrIn<Space, Scalar, Index, Offset> keep_entries(const Context<Space>& context, const char* routine,
+                                                               CsrArrays<Scalar, Index, Offset> A, bool absorbs,
+                                                               Kept kept) {
+  Workspace workspace(context);
+  Offset* const place = workspace.template take<Offset>(A.nnz + 1);
+  for_each_share(
+      context, routine, {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
+        A.each_entry(share, [&](Size row, Size k) { place[k] = kept(row, k) ? 1 : 0; });
+      });
+  sizes_to_starts(context, place, A.nnz);
+  const NewCsr<Scalar, MemoryOf<Space>, Index, Offset> result(routine, A.rows, A.cols,
+                                                              fetch(context.space(), place + A.nnz));
+  const auto out = result.output();
+  for_each(
+      context.space(), routine, A.rows + 1,
+      KOKKOS_LAMBDA(Size row) { out.offsets[row] = A.nnz > 0 ? place[A.start(row)] : 0; });
+  for_each(
+      context.space(), routine, A.nnz, KOKKOS_LAMBDA(Size k) {
+        if (place[k] == place[k + 1]) return;
+        Scalar sum = A.values[k];
+        for (Size next = k + 1; absorbs && next < A.nnz && place[next] == place[next + 1]; ++next)
+          sum += A.values[next];
+        out.columns[place[k]] = A.columns[k];
+        out.values[place[k]] = sum;
+      });
+  context.fence();
+  return result.matrix();
+}
+
+template <class Index, class Offset>
+struct FirstAtItsPosition {
+  Pattern<Index, Offset> A;
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(Size row, Size k) const {
+    return k == A.start(row) || A.column(k) != A.column(k - 1);
+  }
+};
+
 /// Adds up the entries that share a position, in their order.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 KEEL_LAUNCHER CsrIn<Space, Scalar, Index, Offset> sum_repeats(const Context<Space>& context,
                                                               const CsrIn<Space, Scalar, Index, Offset>& sorted) {
   const char* const label = "keel::sum_repeats";
   const auto A = arrays_of(sorted);
-  const auto is_first = KOKKOS_LAMBDA(Size row, Size k) { return k == A.start(row) || A.column(k) != A.column(k - 1); };
+  const FirstAtItsPosition<Index, Offset> is_first{A};
   const auto nnz = sum_shares_on_host<Size>(
       context, label, {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
         Size count = 0;
         A.each_entry(share, [&](Size row, Size k) { count += is_first(row, k) ? 1 : 0; });
         return count;
       });
-  if (nnz == A.nnz) return sorted;
-
-  const NewCsr<Scalar, MemoryOf<Space>, Index, Offset> summed(label, A.rows, A.cols, nnz);
-  const auto out = summed.output();
-  Workspace workspace(context);
-  Offset* const place = workspace.template take<Offset>(A.nnz + 1);
-  for_each_share(
-      context, label, {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
-        A.each_entry(share, [&](Size row, Size k) { place[k] = is_first(row, k) ? 1 : 0; });
-      });
-  sizes_to_starts(context, place, A.nnz);
-  for_each(context.space(), label, A.rows + 1, KOKKOS_LAMBDA(Size row) { out.offsets[row] = place[A.start(row)]; });
-  for_each(
-      context.space(), label, A.nnz, KOKKOS_LAMBDA(Size k) {
-        if (place[k] == place[k + 1]) return;
-        Scalar sum = A.values[k];
-        for (Size next = k + 1; next < A.nnz && place[next] == place[next + 1]; ++next) sum += A.values[next];
-        out.columns[place[k]] = A.columns[k];
-        out.values[place[k]] = sum;
-      });
-  context.fence();
-  return summed.matrix();
+  return nnz == A.nnz ? sorted : keep_entries(context, label, A, true, is_first);
 }
 
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>

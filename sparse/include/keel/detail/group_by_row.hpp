@@ -131,15 +131,20 @@ void group_by_row(const Context<Space>& context, Triplets<Scalar, Index> in, boo
   }
 }
 
-/// The row of each entry, in the workspace.
 template <class Space, class Index, class Offset, bool based>
-KEEL_LAUNCHER Span<const Index> rows_of_entries(const Context<Space>& context, Workspace<Space>& workspace,
-                                                Pattern<Index, Offset, based> A) {
-  Index* const rows = workspace.template take<Index>(A.nnz);
+KEEL_LAUNCHER void write_rows_of_entries(const Context<Space>& context, Pattern<Index, Offset, based> A, Index* rows) {
   for_each_share(
       context, "keel::rows_of_entries", {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
         A.each_entry(share, [&](Size row, Size k) { rows[k] = static_cast<Index>(row); });
       });
+}
+
+/// The row of each entry, in the workspace.
+template <class Space, class Index, class Offset, bool based>
+Span<const Index> rows_of_entries(const Context<Space>& context, Workspace<Space>& workspace,
+                                  Pattern<Index, Offset, based> A) {
+  Index* const rows = workspace.template take<Index>(A.nnz);
+  write_rows_of_entries(context, A, rows);
   return {rows, A.nnz};
 }
 
@@ -153,25 +158,31 @@ Triplets<Scalar, Index> triplets_of(const Context<Space>& context, Workspace<Spa
           {A.values, A.nnz}};
 }
 
-/// op(A): A itself, or arrays in the workspace.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
-KEEL_LAUNCHER CsrArrays<Scalar, Index, Offset> apply_op(const Context<Space>& context, Workspace<Space>& workspace,
-                                                        Op op, CsrArrays<Scalar, Index, Offset> A) {
+KEEL_LAUNCHER void transpose_into(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A, bool conjugated,
+                                  CsrOutput<Scalar, Index, Offset> out) {
+  Workspace workspace(context);
+  const auto in = triplets_of(context, workspace, A);
+  group_by_row<Space, Scalar, Index, Offset>(context, {in.cols, in.rows, in.column, in.row, in.value}, false, out);
+  if (is_complex<Scalar> && conjugated) {
+    for_each(
+        context.space(), "keel::conjugate", A.nnz, KOKKOS_LAMBDA(Size k) { out.values[k] = conjugate(out.values[k]); });
+  }
+}
+
+/// op(A): A itself, or arrays in the workspace.
+template <class Space, class Scalar, class Index, class Offset>
+CsrArrays<Scalar, Index, Offset> apply_op(const Context<Space>& context, Workspace<Space>& workspace, Op op,
+                                          CsrArrays<Scalar, Index, Offset> A) {
   if (op == Op::none) return A;
   const CsrOutput<Scalar, Index, Offset> out{workspace.template take<Offset>(A.cols + 1),
                                              workspace.template take<Index>(A.nnz),
                                              workspace.template take<Scalar>(A.nnz)};
-  Workspace inner(context);
-  const auto in = triplets_of(context, inner, A);
-  group_by_row<Space, Scalar, Index, Offset>(context, {in.cols, in.rows, in.column, in.row, in.value}, false, out);
-  if (is_complex<Scalar> && op == Op::conjugate_transpose) {
-    for_each(
-        context.space(), "keel::conjugate", A.nnz, KOKKOS_LAMBDA(Size k) { out.values[k] = conjugate(out.values[k]); });
-  }
+  transpose_into(context, A, op == Op::conjugate_transpose, out);
   return {{A.cols, A.rows, A.nnz, out.offsets, out.columns}, out.values};
 }
 
 KEEL_READY_MADE(group_by_row)
-KEEL_READY_MADE(apply_op)
+KEEL_READY_MADE(transpose_into)
 
 }  // namespace keel::detail

@@ -1,5 +1,4 @@
-// One triangular solve as its kernels see it, and the arithmetic of a block row that is small enough to unroll.
-// A Value there is a Scalar, or the Scalars of several right-hand sides.
+// One triangular solve as its kernels see it.
 #pragma once
 
 #include <keel/detail/row_schedule.hpp>
@@ -28,13 +27,14 @@ struct Substitution : ScheduleArrays<Index, Offset> {
   int block_size;
   bool by_rows;  ///< Of op(A)'s blocks.
   Diagonal diagonal;
-  const Scalar* inverses;  ///< Of whole diagonal blocks, by block row.
+  const Scalar* inverses;  ///< Of whole diagonal blocks, by block row. If null, each is in its block's place.
 
   Coefficient<Scalar> alpha;
   DenseSpan<const Scalar> B;
   bool conjugates_b;    ///< Before alpha.
   bool conjugates_rhs;  ///< After alpha.
   DenseSpan<Scalar> X;
+  DenseSpan<Scalar> result;  ///< X or, if a GPU works in a copy, the caller's.
   bool conjugates_x;
   DenseSpan<Scalar> unfinished;  ///< Sums in X's shape, for whole diagonal blocks that are not unrolled.
 
@@ -47,6 +47,10 @@ struct Substitution : ScheduleArrays<Index, Offset> {
 
   KOKKOS_FORCEINLINE_FUNCTION DenseSpan<const Scalar> block(Size place, int n) const {
     return {values + place * n * n, n, n, by_rows ? n : 1, by_rows ? 1 : n};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION const Scalar* inverse_of(const Row& row, int n) const {
+    return inverses != nullptr ? inverses + Size{n} * n * row.row : values + Size{n} * n * row.diagonal;
   }
 
   /// Unsigned, the -1 that stands for none is the largest.
@@ -66,58 +70,6 @@ struct Substitution : ScheduleArrays<Index, Offset> {
     const Scalar entry = diagonal_entry(row, n, i);
     if (entry == Scalar{}) note_zero_pivot(row.row);
     return Scalar{1} / entry;
-  }
-
-  /// The same for a whole block row, with its loads under way together.
-  template <int n>
-  KOKKOS_FORCEINLINE_FUNCTION void find_scales(const Row& row, Scalar (&scales)[n]) const {
-    bool singular = false;
-    for (int i = 0; i < n; ++i) scales[i] = diagonal_entry(row, n, i);
-    for (int i = 0; i < n; ++i) {
-      singular |= scales[i] == Scalar{};
-      scales[i] = Scalar{1} / scales[i];
-    }
-    if (singular) note_zero_pivot(row.row);
-  }
-
-  template <int n, class Value>
-  KOKKOS_FORCEINLINE_FUNCTION void subtract_block(Value (&sum)[n], const Scalar* entries, const Value* x) const {
-    if (by_rows) {
-      KEEL_UNROLL(36)
-      for (int k = 0; k < n * n; ++k) sum[k / n] -= entries[k] * x[k % n];
-    } else {
-      KEEL_UNROLL(36)
-      for (int k = 0; k < n * n; ++k) sum[k % n] -= entries[k] * x[k / n];
-    }
-  }
-
-  template <int n, bool from_the_end, class Value>
-  KOKKOS_FORCEINLINE_FUNCTION static void substitute_within(Value (&sum)[n], DenseSpan<const Scalar> T,
-                                                            const Scalar (&scales)[n]) {
-    const auto at = [](int turn) { return from_the_end ? n - 1 - turn : turn; };
-    KEEL_UNROLL(6)
-    for (int j = 0; j < n; ++j) {
-      sum[at(j)] = scales[at(j)] * sum[at(j)];
-      KEEL_UNROLL(6)
-      for (int i = j + 1; i < n; ++i) sum[at(i)] -= T(at(i), at(j)) * sum[at(j)];
-    }
-  }
-
-  /// Turns a row's sums into its part of the solution.
-  template <int n, class Value>
-  KOKKOS_FORCEINLINE_FUNCTION void solve_diagonal(Value (&sum)[n], const Row& row, const Scalar (&scales)[n]) const {
-    if (row.diagonal == Row::missing) return;
-    if (diagonal == Diagonal::whole) {
-      const Scalar* const inverse = inverses + Size{n} * n * row.row;
-      Value product[n]{};
-      KEEL_UNROLL(36)
-      for (int k = 0; k < n * n; ++k) product[k / n] -= -inverse[k] * sum[k % n];
-      for (int i = 0; i < n; ++i) sum[i] = product[i];
-    } else if (this->backwards) {
-      substitute_within<n, true>(sum, block(row.diagonal, n), scales);
-    } else {
-      substitute_within<n, false>(sum, block(row.diagonal, n), scales);
-    }
   }
 };
 

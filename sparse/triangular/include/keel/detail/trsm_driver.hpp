@@ -1,4 +1,4 @@
-// The steps of a triangular solve around its kernel: the pivot, the marks, a copy of B and the diagonal's inverses.
+// The steps of a triangular solve around its kernel: the pivot, the marks, a copy of X and the diagonal's inverses.
 #pragma once
 
 #include <keel/detail/dense_layout.hpp>
@@ -16,18 +16,17 @@ struct TrsmOperands {
   bool conjugates_b;
   DenseSpan<Scalar> X;
   bool conjugates_x;
+  bool inverted = false;  ///< A holds the inverses of its whole diagonal blocks, by rows.
 };
 
-/// A GPU's lanes run across the right-hand sides, so from this many on it works on row-major copies.
+/// A GPU's lanes run across the right-hand sides, so from this many on it works in a row-major X.
 inline constexpr Size fewest_sides_by_rows = 4;
 
 /// The most that a solve takes from its context.
 template <class Space, class Scalar>
 std::size_t trsm_workspace(Size block_rows, Size size, Diagonal diagonal, Size sides) {
   const bool whole = diagonal == Diagonal::whole;
-  const Size copies = on_host<Space>                 ? (whole && size > largest_unrolled_block ? 1 : 0)
-                      : sides < fewest_sides_by_rows ? 1
-                                                     : 2;
+  const Size copies = (on_host<Space> ? 0 : 1) + (whole && size > largest_unrolled_block ? 1 : 0);
   return block_rows * size * ((copies * sides + (whole ? size : 0)) * sizeof(Scalar) + (whole ? sizeof(int) : 0)) +
          8 * Arena<Space>::alignment;
 }
@@ -77,12 +76,10 @@ void solve_triangle(const Context<Space>& context, const RowSchedule<Space, Inde
   const bool empty = rows == 0 || sides == 0;
   Workspace workspace(context);
   const auto new_sides = [&] { return take_matrix<Scalar>(workspace, sides, rows).transposed(); };
-  const auto suits = [&](Size col_stride) { return on_host<Space> || sides < fewest_sides_by_rows || col_stride == 1; };
-  const DenseSpan<Scalar> X = suits(operands.X.col_stride) ? operands.X : new_sides();
-  const bool copies_b = !suits(operands.B.col_stride) || (schedule.waits && operands.B.data == X.data);
+  const bool marks_b = schedule.waits && operands.B.data == operands.X.data;
+  const bool scattered = !on_host<Space> && sides >= fewest_sides_by_rows && operands.X.col_stride != 1;
+  const DenseSpan<Scalar> X = marks_b || scattered ? new_sides() : operands.X;
   const bool needs_sums = diagonal == Diagonal::whole && A.size > largest_unrolled_block;
-  const DenseSpan<Scalar> spare = copies_b || needs_sums ? new_sides() : DenseSpan<Scalar>();
-  if (copies_b) copy_matrix<Space, Scalar>(context, Part::whole, false, operands.B, spare);
 
   const Smallest missing = schedule.first_without_diagonal;
   Size* const counter = workspace.template take<Size>(1);
@@ -98,15 +95,17 @@ void solve_triangle(const Context<Space>& context, const RowSchedule<Space, Inde
                                             diagonal,
                                             nullptr,
                                             operands.alpha,
-                                            copies_b ? DenseSpan<const Scalar>(spare) : operands.B,
+                                            operands.B,
                                             operands.conjugates_b,
                                             conjugated,
                                             X,
+                                            operands.X,
                                             operands.conjugates_x != conjugated,
-                                            spare,
+                                            needs_sums ? new_sides() : DenseSpan<Scalar>(),
                                             pivot,
                                             A.base};
-  if (diagonal == Diagonal::whole) solve.inverses = invert_diagonal_blocks(context, workspace, solve, A.rows);
+  if (diagonal == Diagonal::whole && !operands.inverted)
+    solve.inverses = invert_diagonal_blocks(context, workspace, solve, A.rows);
   with_block_size(A.size, [&](auto size) {
     constexpr int n = decltype(size)::value;
     if constexpr (!on_host<Space>) {
@@ -117,7 +116,6 @@ void solve_triangle(const Context<Space>& context, const RowSchedule<Space, Inde
       substitute_on_cpu<n, true>(context, schedule, solve);
     }
   });
-  if (X.data != operands.X.data) copy_matrix<Space, Scalar>(context, Part::whole, false, X, operands.X);
 }
 
 KEEL_READY_MADE(solve_triangle)

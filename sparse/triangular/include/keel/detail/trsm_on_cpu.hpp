@@ -32,6 +32,7 @@ struct SubstitutionOnCpu : Substitution<Scalar, Index, Offset> {
   using Row = ScheduledRow<Index, Offset>;
   using Value = typename TileOf<Scalar, wide>::Value;
   static constexpr int width = TileOf<Scalar, wide>::width;
+  static constexpr int unrolled = max(n, 1);
   Size first_side;
   int sides = static_cast<int>(min<Size>(this->X.cols - first_side, width));
 
@@ -71,23 +72,71 @@ struct SubstitutionOnCpu : Substitution<Scalar, Index, Offset> {
     return conjugate_all(this->conjugates_rhs, factor * load(this->B, i, this->conjugates_b));
   }
 
+  /// The scales of a whole block row, with their loads under way together.
+  void find_scales(const Row& row, Scalar (&scales)[unrolled]) const {
+    bool singular = false;
+    for (int i = 0; i < unrolled; ++i) scales[i] = this->diagonal_entry(row, unrolled, i);
+    for (int i = 0; i < unrolled; ++i) {
+      singular |= scales[i] == Scalar{};
+      scales[i] = Scalar{1} / scales[i];
+    }
+    if (singular) this->note_zero_pivot(row.row);
+  }
+
+  void subtract_block(Value (&sum)[unrolled], const Scalar* entries, const Value* x) const {
+    if (this->by_rows) {
+      KEEL_UNROLL(36)
+      for (int k = 0; k < unrolled * unrolled; ++k) sum[k / unrolled] -= entries[k] * x[k % unrolled];
+    } else {
+      KEEL_UNROLL(36)
+      for (int k = 0; k < unrolled * unrolled; ++k) sum[k % unrolled] -= entries[k] * x[k / unrolled];
+    }
+  }
+
+  template <bool from_the_end>
+  static void substitute_within(Value (&sum)[unrolled], DenseSpan<const Scalar> T, const Scalar (&scales)[unrolled]) {
+    const auto at = [](int turn) { return from_the_end ? unrolled - 1 - turn : turn; };
+    KEEL_UNROLL(6)
+    for (int j = 0; j < unrolled; ++j) {
+      sum[at(j)] = scales[at(j)] * sum[at(j)];
+      KEEL_UNROLL(6)
+      for (int i = j + 1; i < unrolled; ++i) sum[at(i)] -= T(at(i), at(j)) * sum[at(j)];
+    }
+  }
+
+  /// Turns a row's sums into its part of the solution.
+  void solve_diagonal(Value (&sum)[unrolled], const Row& row, const Scalar (&scales)[unrolled]) const {
+    if (row.diagonal == Row::missing) return;
+    if (this->diagonal == Diagonal::whole) {
+      const Scalar* const inverse = this->inverse_of(row, unrolled);
+      Value product[unrolled]{};
+      KEEL_UNROLL(36)
+      for (int k = 0; k < unrolled * unrolled; ++k) product[k / unrolled] -= -inverse[k] * sum[k % unrolled];
+      for (int i = 0; i < unrolled; ++i) sum[i] = product[i];
+    } else if (this->backwards) {
+      substitute_within<true>(sum, this->block(row.diagonal, unrolled), scales);
+    } else {
+      substitute_within<false>(sum, this->block(row.diagonal, unrolled), scales);
+    }
+  }
+
   void solve_unrolled(const Row& row, const Scalar& factor) const {
-    constexpr int size = max(n, 1);
+    constexpr int size = unrolled;
     Value sum[size];
     Scalar scales[size];
     KEEL_UNROLL(6)
     for (int i = 0; i < size; ++i) {
       sum[i] = right_sides(factor, Size{size} * row.row + i);
     }
-    this->find_scales(row, scales);
+    find_scales(row, scales);
     for (Index k = 0; k < row.needs; ++k) {
       const Need<Index, Offset> need = this->needs[row.first_need + k];
       Value x[size];
       KEEL_UNROLL(6)
       for (int i = 0; i < size; ++i) x[i] = load(this->X, Size{size} * need.column + i, this->conjugates_x);
-      this->subtract_block(sum, this->values + Size{size} * size * need.place, x);
+      subtract_block(sum, this->values + Size{size} * size * need.place, x);
     }
-    this->solve_diagonal(sum, row, scales);
+    solve_diagonal(sum, row, scales);
     KEEL_UNROLL(6)
     for (int i = 0; i < size; ++i) store(this->X, Size{size} * row.row + i, sum[i]);
   }
@@ -128,7 +177,7 @@ struct SubstitutionOnCpu : Substitution<Scalar, Index, Offset> {
     }
     for (int i = 0; whole && i < size; ++i) {
       store(this->X, top + i,
-            minus_product({this->inverses + top * size, size, size, size, 1}, i, 0, size, this->unfinished, row.row));
+            minus_product({this->inverse_of(row, size), size, size, size, 1}, i, 0, size, this->unfinished, row.row));
     }
   }
 

@@ -3,6 +3,7 @@
 // another. Level by level, the same kernels find every value ready.
 #pragma once
 
+#include <keel/detail/rows_on_gpu.hpp>
 #include <keel/detail/substitution.hpp>
 
 namespace keel::detail {
@@ -36,70 +37,130 @@ struct Mailbox {
   }
 };
 
-/// A thread takes one right-hand side of one block row, and a task is a team's worth of those from one group.
+/// Passes an entry of the solution on, and gives it to the caller.
+template <class Scalar, class Index, class Offset>
+KOKKOS_FORCEINLINE_FUNCTION void deliver(const Substitution<Scalar, Index, Offset>& solve, Size i, Size side,
+                                         const Scalar& value) {
+  Mailbox<Scalar>::publish(&solve.X(i, side), conjugate_if(solve.conjugates_x, value));
+  if (solve.result.data != solve.X.data) solve.result(i, side) = conjugate_if(solve.conjugates_x, value);
+}
+
+/// A thread takes one right-hand side of one block row. The row's lanes first bring its blocks into scratch, so that
+/// nothing is left to fetch when their wait ends. There the blocks are by rows and, in a backward solve, reversed.
 template <class Space, class Scalar, class Index, class Offset, int n>
 struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
-  using Scratch = Size[2];
   using Row = ScheduledRow<Index, Offset>;
-  /// The blocks that are awaited together.
-  static constexpr int batch = n == 1 ? 32 / sizeof(Scalar) : n * sizeof(Scalar) <= 48 ? 3 : 1;
-  static constexpr int resident = n * sizeof(Scalar) <= 32 ? 4 : n * sizeof(Scalar) <= 48 ? 3 : 1;
-  Tickets tickets;
-  int tasks_per_group;
+  /// The blocks that are awaited together. The diagonal one is kept after them.
+  static constexpr int batch = n == 1 ? 4 : n * sizeof(Scalar) <= 48 ? 3 : 1;
+  static constexpr int resident = n * sizeof(Scalar) <= 24 ? 4 : n * sizeof(Scalar) <= 40 ? 3 : 2;
+  /// Blocks of one stay in registers.
+  static constexpr int fewest_lanes = n == 1 ? 1 : n == 2 ? 4 : 8;
+  using Blocks = Scalar[batch + 1][n * n];
+  using Scratch = Blocks[n == 1 ? 1 : team_size / fewest_lanes];
 
-  /// The threads of a row share out the fetching of a block, so that it is near when their wait ends.
-  KOKKOS_FORCEINLINE_FUNCTION void expect(Size place, unsigned side) const {
-    constexpr unsigned per_sector = 32 / sizeof(Scalar);
-    KEEL_UNROLL(1)
-    for (unsigned i = side * per_sector; i < n * n + per_sector - 1;
-         i += static_cast<unsigned>(this->X.cols) * per_sector) {
-      prefetch(this->values, Size{n} * n * place + min(i, n * n - 1U));
+  /// The lanes that stage one row together.
+  struct Crew {
+    int own;
+    int size;
+  };
+
+  /// Sets each entry of `to` to `change(place, entry)`.
+  template <class Change>
+  KOKKOS_FORCEINLINE_FUNCTION void stage(Crew crew, const Scalar* from, bool rows_first, Scalar* to,
+                                         const Change& change) const {
+    KEEL_UNROLL(5)
+    for (int turn = 0; turn < (n * n + fewest_lanes - 1) / fewest_lanes; ++turn) {
+      const int k = crew.own + turn * crew.size;
+      const int source = rows_first ? k : k % n * n + k / n;
+      if (k < n * n)
+        to[k] = change(k, from == nullptr ? Scalar{} : from[this->backwards ? n * n - 1 - source : source]);
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void subtract_batch(Scalar (&sum)[n], const Need<Index, Offset>* needs, Index left,
-                                                  unsigned side) const {
-    Need<Index, Offset> need[batch];
-    for (int b = 0; b < batch; ++b) need[b] = needs[b < left ? b : 0];
-    for (int b = 0; b < batch; ++b) expect(need[b].place, side);
-    Scalar x[batch][n];
+  /// A triangle's diagonal is staged as its reciprocal.
+  KOKKOS_FORCEINLINE_FUNCTION void stage_diagonal(Crew crew, const Row& row, Scalar* to) const {
+    const bool whole = this->diagonal == Diagonal::whole;
+    const Scalar* const block = row.diagonal == Row::missing ? nullptr
+                                : whole                      ? this->inverse_of(row, n)
+                                                             : this->values + Size{n} * n * row.diagonal;
+    stage(crew, block, whole || this->by_rows, to, [&](int k, const Scalar& entry) {
+      if (whole || k % (n + 1) != 0) return entry;
+      if (block == nullptr || this->diagonal == Diagonal::unit) return Scalar{1};
+      if (entry == Scalar{}) this->note_zero_pivot(row.row);
+      return Scalar{1} / entry;
+    });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Size scalar_row(Size block_row, int i) const {
+    return n * block_row + (this->backwards ? n - 1 - i : i);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void await(const Index (&columns)[batch], Size side, Scalar (&x)[batch][n]) const {
+    const Size step = this->backwards ? -this->X.row_stride : this->X.row_stride;
     for (bool ready = false; !ready;) {
       ready = true;
       for (int b = 0; b < batch; ++b) {
-        for (int i = 0; i < n; ++i)
-          ready &= Mailbox<Scalar>::collect(&this->X(Size{n} * need[b].column + i, side), x[b][i]);
+        const Scalar* address = unhoisted(&this->X(scalar_row(columns[b], 0), side));
+        for (int i = 0; i < n; ++i, address += step) ready &= Mailbox<Scalar>::collect(address, x[b][i]);
       }
     }
-    for (int b = 0; b < batch; ++b) {
-      for (int i = 0; i < n; ++i) x[b][i] = b < left ? conjugate_if(this->conjugates_x, x[b][i]) : Scalar{};
-      Scalar entries[n * n];
-      for (int k = 0; k < n * n; ++k) entries[k] = b < left ? this->values[Size{n} * n * need[b].place + k] : Scalar{};
-      this->subtract_block(sum, entries, x[b]);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void finish(const Row& row, Size side, const Scalar* D, Scalar (&sum)[n]) const {
+    for (int i = 0; i < n; ++i) {
+      Scalar x = this->diagonal == Diagonal::whole ? Scalar{} : sum[i];
+      if (this->diagonal == Diagonal::whole) {
+        for (int j = 0; j < n; ++j) x += D[i * n + j] * sum[j];
+      } else {
+        for (int j = 0; j < i; ++j) x -= D[i * n + j] * sum[j];
+        x = sum[i] = D[i * n + i] * x;
+      }
+      deliver(*this, scalar_row(row.row, i), side, x);
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void solve(const Row& row, unsigned side) const {
-    const Need<Index, Offset>* const needs = this->needs + row.first_need;
+  /// The whole warp calls it. A lane past the last row gets one that is empty.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const RowTask<Scratch, Index, Offset>& task) const {
+    const Row& row = task.row;
+    const Size side = task.item;
+    const bool active = task.active && side < this->X.cols;
+    const Crew crew{n == 1 ? 0 : task.item & (task.lanes - 1), task.lanes};
+    Blocks in_registers;
+    Blocks& blocks = n == 1 ? in_registers : task.scratch[task.slot];
     Scalar sum[n];
-    Scalar scales[n];
-    for (int i = 0; i < n; ++i) sum[i] = this->right_side(this->alpha.get(), Size{n} * row.row + i, side);
-    if (row.diagonal != Row::missing) expect(row.diagonal, side);
-    this->find_scales(row, scales);
+    Index k = 0;
     KEEL_UNROLL(1)
-    for (Index k = 0; k < row.needs; k += batch) subtract_batch(sum, needs + k, row.needs - k, side);
-    this->solve_diagonal(sum, row, scales);
-    for (int i = 0; i < n; ++i)
-      Mailbox<Scalar>::publish(&this->X(Size{n} * row.row + i, side), conjugate_if(this->conjugates_x, sum[i]));
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team<Space, Scratch>& team) const {
-    tickets.each(team, team.scratch, [&](Size task) {
-      const Size group = task / tasks_per_group;
-      const auto item = static_cast<unsigned>(task - group * tasks_per_group) * team_size + team.thread();
-      const auto sides = static_cast<unsigned>(this->X.cols);
-      const Size position = this->group_starts[group] + Size{item / sides};
-      if (position < static_cast<Size>(this->group_starts[group + 1])) solve(Row(this->rows[position]), item % sides);
-    });
+    do {
+      Need<Index, Offset> need[batch];
+      Index columns[batch];
+      const Index left = k < row.needs ? row.needs - k : 0;
+      for (int b = 0; b < batch; ++b) {
+        need[b] = left > 0 ? this->needs[row.first_need + k + (b < left ? b : 0)] : Need<Index, Offset>{};
+        columns[b] = need[b].column;
+      }
+      for (int i = 0; k == 0 && i < n; ++i)
+        sum[i] = active ? this->right_side(this->alpha.get(), scalar_row(row.row, i), side) : Scalar{};
+      if (n > 1) warp_barrier();
+      for (int b = 0; b < batch; ++b) {
+        stage(crew, b < left ? this->values + Size{n} * n * need[b].place : nullptr, this->by_rows, blocks[b],
+              [](int /*place*/, const Scalar& entry) { return entry; });
+      }
+      if (k == 0) stage_diagonal(crew, row, blocks[batch]);
+      if (n > 1) warp_barrier();
+      if (active && left > 0) {
+        Scalar x[batch][n];
+        await(columns, side, x);
+        for (int b = 0; b < batch; ++b) {
+          for (int j = 0; j < n; ++j) {
+            const Scalar factor = b < left ? conjugate_if(this->conjugates_x, x[b][j]) : Scalar{};
+            for (int i = 0; i < n; ++i) sum[i] -= blocks[b][i * n + j] * factor;
+          }
+        }
+      }
+      k += min<Index>(left, batch);
+      k += k == 0 ? 1 : 0;
+    } while (n == 1 ? k < row.needs : ballot(k < row.needs) != 0);
+    if (active) finish(row, side, blocks[batch], sum);
   }
 };
 
@@ -117,7 +178,7 @@ struct LargeBlocksOnGpu : Substitution<Scalar, Index, Offset> {
   };
 
   Tickets tickets;
-  int tasks_per_group;  ///< Here a group is one row.
+  int tasks_per_row;
 
   /// Puts the tile of M at (top, left) into scratch, with zeros past M's edges.
   KOKKOS_FORCEINLINE_FUNCTION static Scalar entry_for(int thread, const DenseSpan<const Scalar>& M, int top, int left,
@@ -201,9 +262,9 @@ struct LargeBlocksOnGpu : Substitution<Scalar, Index, Offset> {
         }
         sum = substitute_tile(team, sum, scale, entry, i, j, min(n - top, int{tile}));
       }
-      if (active)
-        Mailbox<Scalar>::publish(&(whole ? part(this->unfinished, row.row) : own)(r, side),
-                                 conjugate_if(this->conjugates_x, sum));
+      if (active && whole)
+        Mailbox<Scalar>::publish(&part(this->unfinished, row.row)(r, side), conjugate_if(this->conjugates_x, sum));
+      if (active && !whole) deliver(*this, Size{n} * row.row + r, first_side + side, sum);
     }
 
     for (int top = 0; whole && top < n; top += tile) {
@@ -211,42 +272,33 @@ struct LargeBlocksOnGpu : Substitution<Scalar, Index, Offset> {
       Scalar sum{};
       team.barrier();
       for (int left = 0; left < n; left += tile) {
-        subtract_tile(team, sum, {this->inverses + Size{n} * n * row.row, n, n, n, 1}, top, left,
-                      part(this->unfinished, row.row), this->conjugates_x);
+        subtract_tile(team, sum, {this->inverse_of(row, n), n, n, n, 1}, top, left, part(this->unfinished, row.row),
+                      this->conjugates_x);
       }
-      if (r < n && side < sides) Mailbox<Scalar>::publish(&own(r, side), conjugate_if(this->conjugates_x, -sum));
+      if (r < n && side < sides) deliver(*this, Size{n} * row.row + r, first_side + side, -sum);
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team<Space, Scratch>& team) const {
-    tickets.each(team, team.scratch.next, [&](Size task) {
-      solve(team, Row(this->rows[task / tasks_per_group]), task % tasks_per_group * tile);
-    });
+    tickets.each(team, team.scratch.next,
+                 [&](Size task) { solve(team, Row(this->rows[task / tasks_per_row]), task % tasks_per_row * tile); });
   }
 };
 
 template <int n, class Space, class Scalar, class Index, class Offset>
 void substitute_on_gpu(const Context<Space>& context, const RowSchedule<Space, Index, Offset>& schedule,
                        const Substitution<Scalar, Index, Offset>& solve, Size* counter) {
-  using Kernel = std::conditional_t<n == 0, LargeBlocksOnGpu<Space, Scalar, Index, Offset>,
-                                    SmallBlocksOnGpu<Space, Scalar, Index, Offset, max(n, 1)>>;
-  const Size group_rows = n == 0 ? 1 : min<Size>(schedule.widest_level, schedule.group_size);
-  const Size per_group = n == 0 ? divide_up(solve.X.cols, 16) : divide_up(group_rows * solve.X.cols, team_size);
-  const auto launch = [&](const Stage& stage, Size most_teams, Size* tickets) {
-    const Size first = (n == 0 ? stage.first_row : stage.first_group) * per_group;
-    const Size last = (n == 0 ? stage.last_row : stage.last_group) * per_group;
-    const auto teams = static_cast<int>(min(last - first, most_teams));
-    for_each_team<typename Kernel::Scratch, Kernel::resident>(
-        context.space(), "keel::trsm", teams,
-        Kernel{solve, {tickets, first, last, teams}, static_cast<int>(per_group)});
-  };
-  const Size resident_teams = context.space().concurrency() / team_size;
-  if (schedule.waits) {
-    // Enough teams to fetch a few levels ahead. Any more would only crowd the cache with their polling.
-    const Size per_level = divide_up(schedule.widest_level, group_rows) * per_group;
-    launch({0, schedule.row_count, 0, schedule.group_count, false}, min(4 * per_level, resident_teams), counter);
+  if constexpr (n > 0) {
+    using Kernel = SmallBlocksOnGpu<Space, Scalar, Index, Offset, n>;
+    for_each_row_on_gpu(context, "keel::trsm", schedule, counter, max<Size>(solve.X.cols, Kernel::fewest_lanes),
+                        Kernel{solve});
   } else {
-    for (const Stage& stage : *schedule.stages) launch(stage, stage.serial ? 1 : resident_teams, nullptr);
+    using Kernel = LargeBlocksOnGpu<Space, Scalar, Index, Offset>;
+    const Size per_row = divide_up(solve.X.cols, Kernel::tile);
+    for_each_launch(context, schedule, counter, {1, per_row}, [&](Tickets tickets) {
+      for_each_team<typename Kernel::Scratch, Kernel::resident>(context.space(), "keel::trsm", tickets.teams,
+                                                                Kernel{solve, tickets, static_cast<int>(per_row)});
+    });
   }
 }
 

@@ -1,0 +1,207 @@
+// C = alpha A + beta B, for two CsrMatrix or two BsrMatrix of one type, shape, block size and base.
+//
+// C's pattern is the union of theirs whatever the values, and its blocks are in A's order. alpha and beta are host
+// values or rank-0 Views. An operand whose coefficient is zero may hold NaN.
+#pragma once
+
+#include <keel/bsr_matrix.hpp>
+#include <keel/detail/merged_sum.hpp>
+#include <keel/level1.hpp>
+
+namespace keel {
+namespace detail {
+
+template <class Where, class Matrix>
+void check_summands(const char* routine, const Matrix& A, const Matrix& B) {
+  static_assert(can_access<Where, Matrix>, "keel: the space must be able to access A and B");
+  require_equal(routine, {"A.rows()", A.rows()}, {"B.rows()", B.rows()});
+  require_equal(routine, {"A.cols()", A.cols()}, {"B.cols()", B.cols()});
+  require_equal(routine, {"A's block size", blocks_of(A).size}, {"B's", blocks_of(B).size});
+  require_equal(routine, {"A's base", blocks_of(A).base}, {"B's", blocks_of(B).base});
+}
+
+template <class Where, class Alpha, class Beta, class Matrix>
+auto summands(const char* routine, const Alpha& alpha, const Matrix& A, const Beta& beta, const Matrix& B) {
+  using Scalar = typename Matrix::scalar_type;
+  check_summands<Where>(routine, A, B);
+  return SumOperands<Scalar, typename Matrix::index_type, typename Matrix::offset_type>{
+      coefficient<Scalar, Where>(alpha), blocks_of(A), coefficient<Scalar, Where>(beta), blocks_of(B)};
+}
+
+/// Merges in the workspace, and sums into the offsets, columns and values that `arrays(blocks)` returns.
+template <class Space, class Scalar, class Index, class Offset, class Matrix, class Arrays>
+Matrix add_into(const Context<Space>& context, const SumOperands<Scalar, Index, Offset>& in, const Matrix& like,
+                const Arrays& arrays) {
+  Workspace workspace(context);
+  const auto merge = take_merge<Space, Index, Offset>(workspace, in.A, in.B);
+  const Size total = merge_patterns<Space, Index, Offset>(context, in.A, in.B, merge);
+  require_fits<Offset>("keel::add", {"the last offset of the sum", total + in.A.base});
+  const auto [offsets, columns, values] = arrays(total);
+  merged_offsets<Space, Index, Offset>(context, in.A, in.B, merge, total, offsets.data());
+  merged_sum(context, in, merge, columns.data(), values.data());
+  return with_arrays(like, offsets, columns, values);
+}
+
+template <class View>
+auto first_items(const char* name, const View& array, Size count) {
+  if (static_cast<Size>(array.size()) < count)
+    fail(ErrorCode::invalid_size, "keel::add", name, " has room for ", array.size(), " items, and needs ", count);
+  return Kokkos::subview(array, std::pair<Size, Size>(0, count));
+}
+
+template <class T>
+void require_apart(const char* name, Span<const T> output, Span<const T> of_a, Span<const T> of_b) {
+  if (overlap(output, of_a) || overlap(output, of_b))
+    fail(ErrorCode::invalid_value, "keel::add", "the ", name, " of the sum overlap those of A or B");
+}
+
+struct AddPlanAccess;
+
+}  // namespace detail
+
+/// The merge of two patterns. It serves any values on them. It never changes, so threads with their own contexts may
+/// share it.
+template <class Space = Kokkos::DefaultExecutionSpace, class Offset = std::int32_t>
+class AddPlan {
+ public:
+  /// Waits for `where`.
+  template <class Where, class Matrix>
+  AddPlan(const Where& where, const Matrix& A, const Matrix& B) {
+    using Index = typename Matrix::index_type;
+    using Memory = detail::MemoryOf<Space>;
+    const char* const routine = "keel::AddPlan";
+    detail::check_summands<Where>(routine, A, B);
+    const detail::BlockPattern<Index, Offset> a = detail::blocks_of(A);
+    const detail::BlockPattern<Index, Offset> b = detail::blocks_of(B);
+    const Context<Space> context(where);
+    const detail::Size count = detail::segment_count(a, b);
+    segments_ = detail::allocate<detail::Segment<Offset>, Memory>(routine, count);
+    run_starts_ =
+        detail::allocate<detail::Size, Memory>(routine, detail::divide_up(count, detail::segments_per_run) + 1);
+    within_ = detail::allocate<std::uint16_t, Memory>(routine, count);
+    detail::Workspace workspace(context);
+    rows_ = a.rows;
+    of_a_ = a.nnz;
+    of_b_ = b.nnz;
+    of_sum_ = detail::merge_patterns<Space, Index, Offset>(
+        context, a, b,
+        {count, segments_.data(), run_starts_.data(), within_.data(), workspace.template take<std::uint32_t>(count)});
+    detail::require_fits<Offset>(routine, detail::NamedSize("the last offset of the sum", of_sum_ + a.base));
+  }
+
+  /// The entries of the sum or, for BSR, its blocks.
+  [[nodiscard]] std::int64_t entries() const { return of_sum_; }
+
+ private:
+  friend struct detail::AddPlanAccess;
+  detail::Size rows_;
+  detail::Size of_a_;
+  detail::Size of_b_;
+  detail::Size of_sum_;
+  Kokkos::View<detail::Segment<Offset>*, detail::MemoryOf<Space>> segments_;
+  Kokkos::View<detail::Size*, detail::MemoryOf<Space>> run_starts_;
+  Kokkos::View<std::uint16_t*, detail::MemoryOf<Space>> within_;
+};
+
+template <class Where, class Matrix>
+AddPlan(Where, Matrix, Matrix) -> AddPlan<typename Where::execution_space, typename Matrix::offset_type>;
+
+namespace detail {
+
+struct AddPlanAccess {
+  template <class Space, class Offset, class Blocks>
+  static MergeArrays<Offset> merge_for(const AddPlan<Space, Offset>& plan, const Blocks& A, const Blocks& B,
+                                       const Blocks& C) {
+    const char* const routine = "keel::add";
+    require_equal(routine, {"A's number of rows", A.rows}, {"the plan's", plan.rows_});
+    require_equal(routine, {"A's number of entries", A.nnz}, {"the plan's", plan.of_a_});
+    require_equal(routine, {"B's number of entries", B.nnz}, {"the plan's", plan.of_b_});
+    require_equal(routine, {"C's number of entries", C.nnz}, {"the plan's", plan.of_sum_});
+    return {static_cast<Size>(plan.segments_.size()), plan.segments_.data(), plan.run_starts_.data(),
+            plan.within_.data(), nullptr};
+  }
+};
+
+}  // namespace detail
+
+/// The sum as a new matrix. Waits for `where` to learn its size.
+template <class Where, class Alpha, class Beta, class Matrix>
+[[nodiscard]] Matrix add(const Where& where, const Alpha& alpha, const Matrix& A, const Beta& beta, const Matrix& B) {
+  using Memory = typename Matrix::memory_space;
+  const char* const routine = "keel::add";
+  const auto in = detail::summands<Where>(routine, alpha, A, beta, B);
+  return detail::add_into(Context(where), in, A, [&](detail::Size total) {
+    return std::make_tuple(
+        detail::allocate<typename Matrix::offset_type, Memory>(routine, in.A.rows + 1),
+        detail::allocate<typename Matrix::index_type, Memory>(routine, total),
+        detail::allocate<typename Matrix::scalar_type, Memory>(routine, total * in.A.size * in.A.size));
+  });
+}
+
+/// The same, over the start of your own arrays, which must have room for it.
+template <class Where, class Alpha, class Beta, class Matrix>
+[[nodiscard]] Matrix add(const Where& where, const Alpha& alpha, const Matrix& A, const Beta& beta, const Matrix& B,
+                         const Kokkos::View<typename Matrix::offset_type*, typename Matrix::memory_space>& offsets,
+                         const Kokkos::View<typename Matrix::index_type*, typename Matrix::memory_space>& columns,
+                         const typename Matrix::Values& values) {
+  using detail::span_of;
+  const auto in = detail::summands<Where>("keel::add", alpha, A, beta, B);
+  detail::require_apart<typename Matrix::offset_type>("offsets", span_of(offsets), span_of(A.offsets()),
+                                                      span_of(B.offsets()));
+  detail::require_apart<typename Matrix::index_type>("columns", span_of(columns), span_of(A.columns()),
+                                                     span_of(B.columns()));
+  detail::require_apart<typename Matrix::scalar_type>("values", span_of(values), span_of(A.values()),
+                                                      span_of(B.values()));
+  return detail::add_into(Context(where), in, A, [&](detail::Size total) {
+    return std::make_tuple(detail::first_items("offsets", offsets, in.A.rows + 1),
+                           detail::first_items("columns", columns, total),
+                           detail::first_items("values", values, total * in.A.size * in.A.size));
+  });
+}
+
+/// New values for a C that has the sum's pattern, in one pass that neither allocates nor waits. C may be A or B.
+template <class Where, class Space, class Offset, class Alpha, class Beta, class Matrix>
+void add(const Where& where, const AddPlan<Space, Offset>& plan, const Alpha& alpha, const Matrix& A, const Beta& beta,
+         const Matrix& B, const Matrix& C) {
+  using Scalar = typename Matrix::scalar_type;
+  const char* const routine = "keel::add";
+  const auto in = detail::summands<Where>(routine, alpha, A, beta, B);
+  const auto out = detail::blocks_of(C);
+  detail::require_equal(routine, {"C.rows()", C.rows()}, {"A.rows()", A.rows()});
+  detail::require_equal(routine, {"C.cols()", C.cols()}, {"A.cols()", A.cols()});
+  if (out.size != in.A.size || (out.size > 1 && out.by_rows != in.A.by_rows))
+    detail::fail(ErrorCode::invalid_value, routine, "C's blocks differ from A's in size or order");
+  const auto merge = detail::AddPlanAccess::merge_for(plan, in.A, in.B, out);
+  const auto unless_same = [&](const auto& operand) {
+    const bool same = operand.values == out.values && operand.nnz == out.nnz && operand.by_rows == out.by_rows;
+    return detail::Span<const Scalar>{operand.values, same ? 0 : operand.nnz * out.size * out.size};
+  };
+  detail::require_apart<Scalar>("values", detail::span_of(C.values()), unless_same(in.A), unless_same(in.B));
+  detail::merged_sum<Space, Scalar, typename Matrix::index_type, Offset>(Context<Space>(where), in, merge, nullptr,
+                                                                         C.values().data());
+}
+
+/// The Frobenius norm of A - B, over the union of their patterns. Waits for `where`.
+template <class Where, class Matrix>
+[[nodiscard]] auto frobenius_distance(const Where& where, const Matrix& A, const Matrix& B) {
+  using Space = typename Where::execution_space;
+  using Scalar = typename Matrix::scalar_type;
+  using Index = typename Matrix::index_type;
+  using Offset = typename Matrix::offset_type;
+  const auto in = detail::summands<Where>("keel::frobenius_distance", 1, A, -1, B);
+  const Context context(where);
+  detail::Workspace workspace(context);
+  const auto merge = detail::take_merge<Space, Index, Offset>(workspace, in.A, in.B);
+  const auto count = detail::merge_patterns<Space, Index, Offset>(context, in.A, in.B, merge) * in.A.size * in.A.size;
+  const detail::Unmanaged<Scalar, detail::MemoryOf<Where>> difference(workspace.template take<Scalar>(count), count);
+  detail::merged_sum<Space, Scalar, Index, Offset>(context, in, merge, nullptr, difference.data());
+  return keel::nrm2(context, difference);
+}
+
+/// Waits for `where`.
+template <class Where, class Matrix>
+[[nodiscard]] auto frobenius_norm(const Where& where, const Matrix& A) {
+  return keel::nrm2(where, A.values());
+}
+
+}  // namespace keel

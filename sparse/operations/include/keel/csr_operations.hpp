@@ -1,0 +1,102 @@
+// Everyday operations on a CsrMatrix. Those that return a matrix or a View make new arrays, and wait for `where`.
+#pragma once
+
+#include <keel/bsr_matrix.hpp>
+#include <keel/detail/rearrange.hpp>
+#include <keel/level1.hpp>
+
+namespace keel {
+namespace detail {
+
+template <class Where, class Matrix>
+auto csr_in(const Matrix& A) {
+  static_assert(can_access<Where, Matrix>, "keel: the space must be able to access A");
+  return arrays_of(A);
+}
+
+}  // namespace detail
+
+/// transposed(A) or conjugate_transposed(A) as a matrix of its own.
+template <class Where, class Scalar, class Memory, class Index, class Offset>
+[[nodiscard]] detail::CsrIn<Where, Scalar, Index, Offset> to_csr(
+    const Where& where, const WithOp<CsrMatrix<Scalar, Memory, Index, Offset>>& A) {
+  const Context context(where);
+  const auto in = detail::csr_in<Where>(A.matrix);
+  if (A.op == Op::none) return detail::select_entries(context, "keel::to_csr", in, -in.rows, in.cols, -1);
+  const detail::NewCsr<Scalar, detail::MemoryOf<Where>, Index, Offset> result("keel::to_csr", in.cols, in.rows, in.nnz);
+  detail::transpose_into(context, in, A.op == Op::conjugate_transpose, result.output());
+  context.fence();
+  return result.matrix();
+}
+
+/// A without the entries whose magnitude is at most `threshold`: by default, without its zeros. NaN stays.
+template <class Where, class Scalar, class Memory, class Index, class Offset>
+[[nodiscard]] detail::CsrIn<Where, Scalar, Index, Offset> drop_small(const Where& where,
+                                                                     const CsrMatrix<Scalar, Memory, Index, Offset>& A,
+                                                                     double threshold = 0) {
+  const char* const routine = "keel::drop_small";
+  if (!(threshold >= 0))
+    detail::fail(ErrorCode::invalid_value, routine, "the threshold is ", threshold, ", not 0 or more");
+  return detail::select_entries(Context(where), routine, detail::csr_in<Where>(A), -A.rows(), A.cols(), threshold);
+}
+
+/// The entries that lie at least `gap` diagonals into the triangle: a gap of 1 leaves the diagonal out.
+template <class Where, class Scalar, class Memory, class Index, class Offset>
+[[nodiscard]] detail::CsrIn<Where, Scalar, Index, Offset> extract_triangle(
+    const Where& where, Triangle triangle, const CsrMatrix<Scalar, Memory, Index, Offset>& A, std::int64_t gap = 0) {
+  const bool lower = triangle == Triangle::lower;
+  gap = detail::max(gap, -detail::largest<detail::Size>);
+  return detail::select_entries(Context(where), "keel::extract_triangle", detail::csr_in<Where>(A),
+                                lower ? -A.rows() : gap, lower ? -gap : A.cols(), -1);
+}
+
+/// d(i) = A(i, i), or 0 where that is not stored. A may be a BsrMatrix too.
+template <class Where, class Matrix, class Diagonal>
+void extract_diagonal(const Where& where, const Matrix& A, const Diagonal& d) {
+  static_assert(detail::can_access<Where, Matrix>, "keel: the space must be able to access A");
+  detail::require_equal("keel::extract_diagonal", {"d.extent(0)", d.extent(0)},
+                        {"the diagonal's length", detail::min(A.rows(), A.cols())});
+  detail::copy_diagonal(Context(where), detail::blocks_of(A), detail::vector_in<Where>(d));
+}
+
+/// The matrix whose entry (i, j) is A(order(i), order(j)). `order` is a View of A's index type.
+template <class Where, class Scalar, class Memory, class Index, class Offset, class Order>
+[[nodiscard]] detail::CsrIn<Where, Scalar, Index, Offset> permute(const Where& where,
+                                                                  const CsrMatrix<Scalar, Memory, Index, Offset>& A,
+                                                                  const Order& order) {
+  detail::require_equal("keel::permute", {"A.rows()", A.rows()}, {"A.cols()", A.cols()});
+  detail::require_equal("keel::permute", {"order.extent(0)", order.extent(0)}, {"A.rows()", A.rows()});
+  return detail::permute_entries<typename Where::execution_space, Scalar, Index, Offset>(
+      Context(where), detail::csr_in<Where>(A), detail::vector_in<Where>(order));
+}
+
+/// The row of each entry. With A.columns() and A.values() it is A in COO form; csr_from_triplets is the way back.
+template <class Where, class Scalar, class Memory, class Index, class Offset>
+[[nodiscard]] Kokkos::View<Index*, detail::MemoryOf<Where>> row_indices(
+    const Where& where, const CsrMatrix<Scalar, Memory, Index, Offset>& A) {
+  const Context context(where);
+  const auto rows = detail::allocate<Index, detail::MemoryOf<Where>>("keel::row_indices", A.nnz());
+  detail::write_rows_of_entries(context, detail::Pattern<Index, Offset>(detail::csr_in<Where>(A)), rows.data());
+  context.fence();
+  return rows;
+}
+
+/// Writes all of D, a rank-2 View of A's shape.
+template <class Where, class Scalar, class Memory, class Index, class Offset, class Dense>
+void to_dense(const Where& where, const CsrMatrix<Scalar, Memory, Index, Offset>& A, const Dense& D) {
+  static_assert(detail::can_access<Where, Dense>, "keel::to_dense: the space must be able to access D");
+  detail::require_equal("keel::to_dense", {"D.extent(0)", D.extent(0)}, {"A.rows()", A.rows()});
+  detail::require_equal("keel::to_dense", {"D.extent(1)", D.extent(1)}, {"A.cols()", A.cols()});
+  detail::scatter_to_dense(Context(where), detail::csr_in<Where>(A), detail::dense_span_of(D));
+}
+
+/// The entries of a rank-2 View that are not zero.
+template <class Index = std::int32_t, class Offset = Index, class Where, class Dense>
+[[nodiscard]] detail::CsrIn<Where, detail::ValueOf<Dense>, Index, Offset> csr_from_dense(const Where& where,
+                                                                                         const Dense& D) {
+  static_assert(detail::can_access<Where, Dense>, "keel::csr_from_dense: the space must be able to access D");
+  return detail::gather_from_dense<typename Where::execution_space, detail::ValueOf<Dense>, Index, Offset>(
+      Context(where), detail::dense_span_of(D));
+}
+
+}  // namespace keel

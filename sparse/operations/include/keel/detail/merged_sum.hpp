@@ -1,0 +1,161 @@
+// The entries of alpha A + beta B, in one streaming pass over a merge of the patterns.
+#pragma once
+
+#include <keel/detail/merge.hpp>
+
+namespace keel::detail {
+
+template <class Scalar, class Index, class Offset>
+struct SumOperands {
+  Coefficient<Scalar> alpha;
+  BlockArrays<Scalar, Index, Offset> A;
+  Coefficient<Scalar> beta;
+  BlockArrays<Scalar, Index, Offset> B;
+};
+
+template <class Space, class Scalar, class Index, class Offset, bool with_columns>
+struct MergedSum : SumOperands<Scalar, Index, Offset> {
+  static constexpr int lanes = warp_size<Space>;
+  MergeArrays<Offset> merge;
+  Index* columns;
+  Scalar* values;
+
+  struct Weights {
+    Scalar of_a;
+    Scalar of_b;
+
+    /// A term that is absent, or whose coefficient is zero, counts for nothing, even beside an Inf or a NaN.
+    KOKKOS_FORCEINLINE_FUNCTION Scalar sum(bool in_a, const Scalar& a, bool in_b, const Scalar& b) const {
+      return (in_a && of_a != Scalar{} ? of_a * a : Scalar{}) + (in_b && of_b != Scalar{} ? of_b * b : Scalar{});
+    }
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION static bool has(unsigned mask, unsigned j) { return (mask >> j & 1U) != 0; }
+  KOKKOS_FORCEINLINE_FUNCTION static int before(unsigned mask, unsigned j) {
+    return count_bits(mask & ((1U << j) - 1));
+  }
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T load_if(bool present, const T* address) {
+    return present ? *address : T{};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_segment(Size index, Weights weights) const {
+    const Segment<Offset> segment = merge.segments[index];
+    auto a = static_cast<Size>(segment.first_a);
+    auto b = static_cast<Size>(segment.first_b);
+    Size c = merge.start(index);
+    constexpr int ahead = prefetch_distance / 4;
+    for (int k = ahead; k < ahead + 24; k += 64 / sizeof(Scalar)) {
+      prefetch(this->A.values, a + k);
+      prefetch(this->B.values, b + k);
+      prefetch(values, c + k);
+    }
+    for (int k = ahead; with_columns && k < ahead + 24; k += 64 / sizeof(Index)) {
+      prefetch(this->A.columns, a + k);
+      prefetch(columns, c + k);
+    }
+    for (unsigned from_a = segment.from_a, from_b = segment.from_b; (from_a | from_b) != 0; ++c) {
+      const bool in_a = has(from_a, 0);
+      const bool in_b = has(from_b, 0);
+      values[c] = weights.sum(in_a, load_if(in_a, this->A.values + a), in_b, load_if(in_b, this->B.values + b));
+      if (with_columns) columns[c] = in_a ? this->A.columns[a] : this->B.columns[b];
+      a += in_a ? 1 : 0;
+      b += in_b ? 1 : 0;
+      from_a >>= 1U;
+      from_b >>= 1U;
+    }
+  }
+
+  /// Each lane reads one segment of the run. The warp then takes them in turn, with several under way together.
+  KOKKOS_FORCEINLINE_FUNCTION void add_run(Size run, int lane, Weights weights) const {
+    constexpr int batch = sizeof(Scalar) <= 8 ? 8 : 4;
+    const Size index = run * segments_per_run + lane;
+    const Segment<Offset> own = index < merge.count ? merge.segments[index] : Segment<Offset>{};
+    const auto a = shuffle(static_cast<Size>(own.first_a), 0);
+    const auto b = shuffle(static_cast<Size>(own.first_b), 0);
+    const Size c = merge.run_starts[run];
+    // A run has fewer than 1024 items, so three places within it share a word.
+    const auto own_places =
+        index < merge.count
+            ? static_cast<unsigned>((own.first_a - a) + (own.first_b - b) * 1024 + merge.within[index] * 1024 * 1024)
+            : 0U;
+    KEEL_UNROLL(1)
+    for (int first = 0; first < segments_per_run; first += batch) {
+      Scalar of_a[batch];
+      Scalar of_b[batch];
+      Index column[batch];
+      unsigned target[batch];  // The place, times four, plus a bit for each operand.
+      KEEL_UNROLL(8)
+      for (int k = 0; k < batch; ++k) {
+        const unsigned from_a = shuffle(own.from_a, first + k);
+        const unsigned from_b = shuffle(own.from_b, first + k);
+        const unsigned places = shuffle(own_places, first + k);
+        const unsigned i = places % 1024 + before(from_a, lane);
+        const unsigned j = places / 1024 % 1024 + before(from_b, lane);
+        const bool in_a = has(from_a, lane);
+        const bool in_b = has(from_b, lane);
+        of_a[k] = load_if(in_a, this->A.values + a + i);
+        of_b[k] = load_if(in_b, this->B.values + b + j);
+        if (with_columns) column[k] = load_if(in_a || in_b, in_a ? this->A.columns + a + i : this->B.columns + b + j);
+        target[k] = (places / 1024 / 1024 + lane) * 4 + (in_a ? 1 : 0) + (in_b ? 2 : 0);
+      }
+      KEEL_UNROLL(8)
+      for (int k = 0; k < batch; ++k) {
+        if (target[k] % 4 == 0) continue;
+        (values + c)[target[k] / 4] = weights.sum(has(target[k], 0), of_a[k], has(target[k], 1), of_b[k]);
+        if (with_columns) (columns + c)[target[k] / 4] = column[k];
+      }
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_blocks(Size index, int lane, Weights weights) const {
+    const Segment<Offset> segment = merge.segments[index];
+    const Size first = merge.start(index);
+    const int count = count_bits(segment.from_a | segment.from_b);
+    const int n = this->A.size;
+    const int area = n * n;
+    for (int j = lane / area, k = lane % area; j < count; k += lanes) {
+      const bool in_a = has(segment.from_a, j);
+      const bool in_b = has(segment.from_b, j);
+      const Size a = static_cast<Size>(segment.first_a) + before(segment.from_a, j);
+      const Size b = static_cast<Size>(segment.first_b) + before(segment.from_b, j);
+      const int k_in_b = this->A.by_rows == this->B.by_rows ? k : k % n * n + k / n;
+      values[(first + j) * area + k] = weights.sum(in_a, load_if(in_a, this->A.values + a * area + k), in_b,
+                                                   load_if(in_b, this->B.values + b * area + k_in_b));
+      if (with_columns && k == 0) columns[first + j] = in_a ? this->A.columns[a] : this->B.columns[b];
+      for (; k + lanes >= area; k -= area) ++j;
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Share<Space>& share) const {
+    const Weights weights{this->alpha.get(), this->beta.get()};
+    share.each([&](Size i) {
+      const auto lane = static_cast<int>(i & (lanes - 1));
+      if (this->A.size > 1) {
+        add_blocks(i / lanes, lane, weights);
+      } else if (on_host<Space>) {
+        add_segment(i, weights);
+      } else {
+        add_run(i / lanes, lane, weights);
+      }
+    });
+  }
+};
+
+/// Writes the values, and the columns too unless that pointer is null.
+template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
+void merged_sum(const Context<Space>& context, const SumOperands<Scalar, Index, Offset>& operands,
+                MergeArrays<Offset> merge, Index* columns, Scalar* values) {
+  const auto launch = [&](auto with_columns) {
+    using Kernel = MergedSum<Space, Scalar, Index, Offset, decltype(with_columns)::value>;
+    const Size warps = on_host<Space> || operands.A.size > 1 ? merge.count : merge.runs();
+    for_each_share(context, "keel::add", {warps * Kernel::lanes, segments_per_tile, team_size},
+                   Kernel{operands, merge, columns, values});
+  };
+  columns != nullptr ? launch(std::true_type()) : launch(std::false_type());
+}
+
+KEEL_READY_MADE(merged_sum)
+
+}  // namespace keel::detail

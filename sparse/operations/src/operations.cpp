@@ -1,0 +1,17 @@
+#include <keel/detail/merged_sum.hpp>
+#include <keel/detail/rearrange.hpp>
+
+namespace keel::detail {
+
+template Size merge_patterns(const Context<>&, BlockPattern<std::int32_t, std::int32_t>,
+                             BlockPattern<std::int32_t, std::int32_t>, MergeArrays<std::int32_t>);
+template void merged_offsets(const Context<>&, BlockPattern<std::int32_t, std::int32_t>,
+                             BlockPattern<std::int32_t, std::int32_t>, MergeArrays<std::int32_t>, Size, std::int32_t*);
+KEEL_INSTANTIATE(merged_sum)
+KEEL_INSTANTIATE(select_entries)
+KEEL_INSTANTIATE(copy_diagonal)
+KEEL_INSTANTIATE(permute_entries)
+KEEL_INSTANTIATE(scatter_to_dense)
+KEEL_INSTANTIATE(gather_from_dense)
+
+}  // namespace keel::detail

@@ -1,0 +1,95 @@
+// Runs a schedule's rows on a GPU: in one launch whose teams wait for each other, or in a launch to a stage.
+#pragma once
+
+#include <keel/detail/row_schedule.hpp>
+
+namespace keel::detail {
+
+/// Each row, or each group of a schedule, is cut into so many tasks.
+struct Division {
+  Size rows;  ///< 1 for single rows.
+  Size tasks;
+  bool by_groups = false;
+};
+
+/// Calls `launch(tickets)` for each kernel that the schedule needs. `counter` is zero, and is used if teams wait.
+template <class Space, class Index, class Offset, class Launch>
+void for_each_launch(const Context<Space>& context, const RowSchedule<Space, Index, Offset>& schedule, Size* counter,
+                     Division division, const Launch& launch) {
+  const auto run = [&](const Stage& stage, Size most_teams) {
+    const Size first = (division.by_groups ? stage.first_group : stage.first_row) * division.tasks;
+    const Size last = (division.by_groups ? stage.last_group : stage.last_row) * division.tasks;
+    launch(Tickets{schedule.waits ? counter : nullptr, first, last, static_cast<int>(min(last - first, most_teams))});
+  };
+  const Size resident_teams = context.space().concurrency() / team_size;
+  if (schedule.waits) {
+    // Enough teams to fetch a few levels ahead. Any more would only crowd the cache with their polling.
+    const Size per_level = divide_up(schedule.widest_level, division.rows) * division.tasks;
+    run({0, schedule.row_count, 0, schedule.group_count, false}, min(4 * per_level, resident_teams));
+  } else {
+    for (const Stage& stage : *schedule.stages) run(stage, stage.serial ? 1 : 16 * resident_teams);
+  }
+}
+
+/// One thread's part in a row. The rows of a warp are in one level.
+template <class Scratch, class Index, class Offset>
+struct RowTask {
+  ScheduledRow<Index, Offset> row;
+  bool active;  ///< Otherwise the thread is past the level's end, and its row has no blocks.
+  int item;     ///< Among the row's threads.
+  int lanes;    ///< Those of them that are in this warp: a power of two.
+  int slot;     ///< Counts such sets of lanes within the team.
+  Scratch& scratch;
+};
+
+template <class Space, class Index, class Offset, class Body>
+struct RowsOnGpu {
+  using Row = ScheduledRow<Index, Offset>;
+  struct Scratch {
+    Size next[2];
+    typename Body::Scratch of_body;
+  };
+  ScheduleArrays<Index, Offset> schedule;
+  Tickets tickets;
+  unsigned tasks_per_group;
+  unsigned threads_per_row;
+  Body body;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team<Space, Scratch>& team) const {
+    const int lanes = min(threads_per_row, 32U);
+    const int slot = team.thread() / lanes;
+    tickets.each(team, team.scratch.next, [&](Size task) {
+      const Size group = task / tasks_per_group;
+      const auto thread = static_cast<unsigned>(task - group * tasks_per_group) * team_size + team.thread();
+      const Size position = schedule.group_starts[group] + Size{thread / threads_per_row};
+      const bool active = position < static_cast<Size>(schedule.group_starts[group + 1]);
+      if (ballot(active) == 0) return;
+      const Row row = active ? schedule.rows[position] : Row{0, Row::missing, 0, 0};
+      // Later tasks find their rows and needs in the cache.
+      const Size ahead = Size{tickets.teams} * team_size / threads_per_row;
+      prefetch(schedule.rows, position + ahead);
+      prefetch(schedule.needs, row.first_need + ahead * row.needs);
+      body(RowTask<typename Body::Scratch, Index, Offset>{row, active, static_cast<int>(thread % threads_per_row),
+                                                          lanes, slot, team.scratch.of_body});
+    });
+  }
+};
+
+/// Calls `body(task)` on whole warps, with at least `threads` threads to each row.
+template <class Space, class Index, class Offset, class Body>
+void for_each_row_on_gpu(const Context<Space>& context, const char* label,
+                         const RowSchedule<Space, Index, Offset>& schedule, Size* counter, Size threads,
+                         const Body& body) {
+  using Kernel = RowsOnGpu<Space, Index, Offset, Body>;
+  Size per_row = round_up(threads, 32);
+  while (per_row <= 32 && per_row / 2 >= threads) per_row /= 2;
+  const Size group_rows = min<Size>(schedule.widest_level, schedule.group_size);
+  const Size per_group = divide_up(group_rows * per_row, team_size);
+  for_each_launch(context, schedule, counter, {group_rows, per_group, true}, [&](Tickets tickets) {
+    for_each_team<typename Kernel::Scratch, Body::resident>(
+        context.space(), label, tickets.teams,
+        Kernel{schedule, tickets, static_cast<unsigned>(per_group), static_cast<unsigned>(per_row), body});
+  });
+}
+
+}  // namespace keel::detail
