@@ -3,8 +3,8 @@ list(TRANSFORM scalars REPLACE "(.+)" "X(\\1, argument)")
 list(JOIN scalars " " KEEL_SCALAR_EXPANSION)
 configure_file(include/keel/detail/config.hpp.in include/keel/detail/config.hpp)
 
-keel_add_headers(${CMAKE_CURRENT_SOURCE_DIR}/include)
-keel_add_headers(${CMAKE_CURRENT_BINARY_DIR}/include)
+keel_add_headers(keel ${CMAKE_CURRENT_SOURCE_DIR}/include)
+keel_add_headers(keel ${CMAKE_CURRENT_BINARY_DIR}/include)
 set(host_sources
   src/matrix_market/entries.cpp
   src/matrix_market/fields.cpp

@@ -1,12 +1,5 @@
-keel_add_headers(${CMAKE_CURRENT_SOURCE_DIR}/include)
+keel_add_headers(keel ${CMAKE_CURRENT_SOURCE_DIR}/include)
 target_sources(keel PRIVATE src/batched.cpp src/cholesky.cpp src/dense_generators.cpp src/gemv.cpp)
-
-if(KEEL_NEEDS_KOKKOS_KERNELS)
-  if(NOT TARGET Kokkos::kokkoskernels)
-    find_package(KokkosKernels REQUIRED)
-  endif()
-  target_link_libraries(keel PUBLIC Kokkos::kokkoskernels)
-endif()
 
 if(KEEL_VENDOR_BLAS)
   find_package(BLAS REQUIRED)

@@ -52,7 +52,10 @@ int run(int argc, char** argv) {
     add_cholesky_benchmarks(settings);
     add_batched_benchmarks(settings);
   }
-  if (usual_cases) add_solver_benchmarks(settings);
+  if (usual_cases) {
+    add_solver_benchmarks(settings);
+    add_preconditioner_benchmarks(settings);
+  }
   return run_benchmarks(settings) ? 0 : 1;
 }
 

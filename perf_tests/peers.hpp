@@ -70,8 +70,27 @@ struct Level1Peer {
 };
 
 template <class Real>
+using Precondition = std::function<void(const Vector<Real>& r, const Vector<Real>& z)>;
+
+template <class Real>
+struct Factorisation {
+  Run set_up;
+  Precondition<Real> apply;
+};
+
+template <class Real>
+using Orderer = std::function<Vector<int>(const Context<>&, const CsrMatrix<Real>&)>;
+
+template <class Real>
+struct Ic0Peer {
+  std::string name;
+  std::function<Factorisation<Real>(const CsrMatrix<Real>& lower)> prepare;
+  Orderer<Real> order;  ///< By the library's own colouring.
+};
+
+template <class Real>
 struct Peers {
-  std::vector<SpmvPeer<Real>> spmv;
+  std::vector<SpmvPeer<Real>> spmv;  ///< A library's fastest on a stencil comes last.
   std::vector<Level1Peer<Real>> dot;
   std::vector<Peer<Triangle, Matrix<Real>>> potrf;
   std::vector<Peer<Triangle, HostMatrix<Real>>> host_potrf;
@@ -80,6 +99,8 @@ struct Peers {
   std::vector<Peer<AddInput<Real>>> add;
   std::vector<Peer<TrsmInput<Real>>> trsm;
   std::vector<Peer<TrsmInput<Real>>> trsm_analysis;
+  std::vector<Peer<BsrMatrix<Real>>> ilu0;  ///< In place.
+  std::vector<Ic0Peer<Real>> ic0;
 };
 
 template <class Real>

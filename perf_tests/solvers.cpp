@@ -22,15 +22,6 @@ Run keel_solver(bool by_cg, const SolverInput<Real>& in) {
 }
 
 template <class Real>
-double relative_residual(const SolverInput<Real>& in, const Run& solve) {
-  solve();
-  const Vector<Real> r = new_vector<Real>(in.A.rows());
-  Kokkos::deep_copy(r, in.b);
-  spmv(Space(), -1, in.A, in.x, 1, r, Precision::extended);
-  return nrm2(Space(), r) / nrm2(Space(), in.b);
-}
-
-template <class Real>
 Trial checked_trial(bool by_cg, const SolverInput<Real>& in, const Run& solve) {
   const auto from_zero = [&in](const Run& run) {
     return [&in, run] {

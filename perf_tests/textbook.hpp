@@ -5,6 +5,8 @@
 #include "cases.hpp"
 #include "peers.hpp"
 
+#include <keel/spmv.hpp>
+
 namespace keel::perf {
 
 inline constexpr int solver_iterations = 100;
@@ -16,6 +18,15 @@ struct SolverInput {
   Vector<Real> b;
   Vector<Real> x;
 };
+
+template <class Real>
+double relative_residual(const SolverInput<Real>& in, const Run& solve) {
+  solve();
+  const Vector<Real> r = new_vector<Real>(in.A.rows());
+  Kokkos::deep_copy(r, in.b);
+  spmv(Space(), -1, in.A, in.x, 1, r, Precision::extended);
+  return nrm2(Space(), r) / nrm2(Space(), in.b);
+}
 
 template <class Real>
 struct Scalars {
@@ -46,9 +57,10 @@ KEEL_LAUNCHER void compute(Update update, Scalars<Real>* scalars) {
   }
 }
 
-/// The result solves from x = 0.
+/// The result solves from x = 0. The preconditioner is Jacobi unless another is given.
 template <class Real>
-Run textbook_cg(const SpmvPeer<Real>& peer, const SolverInput<Real>& in) {
+Run textbook_cg(const SpmvPeer<Real>& peer, const SolverInput<Real>& in, const Precondition<Real>& M = nullptr,
+                int iterations = solver_iterations) {
   const auto vector = [&] { return new_vector<Real>(in.A.rows()); };
   const auto r = vector();
   const auto z = vector();
@@ -58,16 +70,16 @@ Run textbook_cg(const SpmvPeer<Real>& peer, const SolverInput<Real>& in) {
           scalars = Kokkos::View<Scalars<Real>>("scalars")] {
     Scalars<Real>* const s = scalars.data();
     Kokkos::deep_copy(Space(), r, in.b);
-    blas.multiply(in.inverse_diagonal, r, p);
+    M ? M(r, p) : blas.multiply(in.inverse_diagonal, r, p);
     blas.dot(r, p, &s->rho);
-    for (int k = 0; k < solver_iterations; ++k) {
+    for (int k = 0; k < iterations; ++k) {
       multiply();
       blas.dot(p, q, &s->divisor);
       compute(Update::alpha, s);
       blas.axpy(&s->alpha, p, in.x);
       blas.axpy(&s->minus_alpha, q, r);
       blas.dot(r, r, &s->residual);
-      blas.multiply(in.inverse_diagonal, r, z);
+      M ? M(r, z) : blas.multiply(in.inverse_diagonal, r, z);
       blas.dot(r, z, &s->next_rho);
       compute(Update::cg_beta, s);
       blas.xpby(z, &s->beta, p);

@@ -51,6 +51,8 @@ struct SolveArguments {
   std::string history;
   std::string solver = "auto";
   std::string preconditioner = "jacobi";
+  std::string ordering = "natural";
+  int block = 1;
   SolveOptions options;
 };
 
@@ -60,5 +62,6 @@ ExitStatus run_chol(const Arguments& arguments);
 ExitStatus run_spmv(const Arguments& arguments, const SpmvArguments& spmv);
 ExitStatus run_trsm(const Arguments& arguments, const TrsmArguments& trsm);
 ExitStatus run_solve(const Arguments& arguments, const SolveArguments& solve);
+ExitStatus run_solve_over_ranks(const Arguments& arguments, const SolveArguments& solve);
 
 }  // namespace keel::tools

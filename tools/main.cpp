@@ -1,6 +1,8 @@
 #include "arguments.hpp"
+#include "launch.hpp"
 
 #include <keel/detail/config.hpp>
+#include <keel/error.hpp>
 
 #include <CLI/CLI.hpp>
 #include <Kokkos_Core.hpp>
@@ -65,8 +67,13 @@ void add_solve_options(CLI::App& command, SolveArguments& solve) {
   command.add_option("--rhs", solve.rhs, "The file of b (default: A times ones)")->check(check_source);
   command.add_option("--x0", solve.x0, "The file of the initial guess (default: zeros)")->check(check_source);
   command.add_option("--solver", solve.solver, "auto takes CG if A is Hermitian with a positive diagonal")
-      ->check(CLI::IsMember({"auto", "cg", "bicgstab"}));
-  command.add_option("--precond", solve.preconditioner)->check(CLI::IsMember({"none", "jacobi"}));
+      ->check(CLI::IsMember({"auto", "cg", "bicgstab", "gmres"}));
+  command.add_option("--restart", solve.options.restart, "The iterations in a cycle of GMRES");
+  command.add_option("--precond", solve.preconditioner)
+      ->check(CLI::IsMember({"none", "jacobi", "block-jacobi", "ilu0", "ic0"}));
+  command.add_option("--block", solve.block, "The side of a block, for block-jacobi, ilu0 and ic0")
+      ->check(CLI::PositiveNumber);
+  command.add_option("--ordering", solve.ordering, "Of ilu0 and ic0")->check(CLI::IsMember({"natural", "multicolour"}));
   command.add_option("--rtol", solve.options.rtol, "Stop when ||b - A x|| <= max(rtol ||b||, atol)");
   command.add_option("--atol", solve.options.atol);
   command.add_option("--max-iterations", solve.options.max_iterations);
@@ -86,7 +93,21 @@ void check_streams(const Arguments& arguments, const SolveArguments& solve, cons
   }
 }
 
-ExitStatus run(int argc, char** argv) {
+/// A preconditioner's failure comes with advice.
+ExitStatus solve_or_advise(const Arguments& arguments, SolveArguments solve, [[maybe_unused]] bool over_ranks) {
+  solve.options.precision = arguments.products();
+  try {
+#if defined(KEEL_WITH_MPI)
+    if (over_ranks) return run_solve_over_ranks(arguments, solve);
+#endif
+    return run_solve(arguments, solve);
+  } catch (const PivotError& error) {
+    std::cerr << "error: " << error.what() << "; try --precond none, or block-jacobi with a larger --block\n";
+    return error.code() == ErrorCode::bad_pivot ? numerical_failure : bad_input;
+  }
+}
+
+ExitStatus run(int argc, char** argv, const Launch& launch) {
   CLI::App app("Try keel on a matrix.", "keel");
   app.option_defaults()->always_capture_default();
   app.set_version_flag("--version", "keel " KEEL_VERSION);
@@ -127,6 +148,7 @@ ExitStatus run(int argc, char** argv) {
     return app.exit(error) == 0 ? done : bad_input;
   }
   check_streams(arguments, solve, {arguments.matrix, add.matrix, spmv.x, trsm.rhs, solve.rhs, solve.x0});
+  if (launch.several_ranks() && !solve_command) throw std::invalid_argument("only solve runs on several ranks");
 
   argc = 1;  // The arguments are spent.
   const Kokkos::ScopeGuard kokkos(argc, argv);
@@ -134,7 +156,7 @@ ExitStatus run(int argc, char** argv) {
   if (add_command) return run_add(arguments, add);
   if (chol_command) return run_chol(arguments);
   if (trsm_command) return run_trsm(arguments, trsm);
-  return spmv_command ? run_spmv(arguments, spmv) : run_solve(arguments, solve);
+  return spmv_command ? run_spmv(arguments, spmv) : solve_or_advise(arguments, solve, launch.several_ranks());
 }
 
 }  // namespace
@@ -147,8 +169,9 @@ int main(int argc, char** argv) {
   // Threads are left unbound unless the user says otherwise. Unset, this variable makes Kokkos print a warning.
   setenv("OMP_PROC_BIND", "false", 0);
   std::ios::sync_with_stdio(false);
+  const keel::tools::Launch launch;
   try {
-    return keel::tools::run(argc, argv);
+    return keel::tools::run(argc, argv, launch);
   } catch (const std::bad_alloc&) {
     std::cerr << "error: out of memory\n";
   } catch (const std::exception& error) {

@@ -1,50 +1,30 @@
-#include "arguments.hpp"
-#include "hermitian.hpp"
-#include "inputs.hpp"
 #include "output.hpp"
-#include "progress.hpp"
-
-#include <keel/solvers.hpp>
+#include "solving.hpp"
 
 #include <iomanip>
 
 namespace keel::tools {
 namespace {
 
-using detail::Size;
-
-/// True if A is Hermitian, with a positive diagonal.
-template <class Scalar>
-bool suits_cg(const Context<>& context, const CsrMatrix<Scalar>& matrix) {
-  const auto A = detail::arrays_of(matrix);
-  const auto positive = detail::sum_on_host<Size>(
-      context, "suits_cg", A.rows, KOKKOS_LAMBDA(Size row) {
-        const Size k = A.find(row, row);
-        return k >= 0 && detail::real_part(A.values[k]) > 0 ? 1 : 0;
-      });
-  return positive == A.rows && !first_asymmetry(context, matrix);
-}
-
-template <class Scalar>
-std::optional<Jacobi<Scalar>> preconditioner_for(const Context<>& context, const CsrMatrix<Scalar>& A,
-                                                 const std::string& name) {
-  try {
-    return name == "jacobi" ? std::optional(Jacobi(context, A)) : std::nullopt;
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::invalid_structure) throw;
-    throw Error(error.code(), error.what() + std::string("; try --precond none"));
-  }
-}
-
-const char* explain(SolveStatus status, bool by_cg) {
-  switch (status) {
+std::string advice_after(const Outcome& outcome, const SolveArguments& solve) {
+  const bool factored = solve.preconditioner == "ilu0" || solve.preconditioner == "ic0";
+  const bool by_gmres = outcome.solver == Solver::gmres;
+  const std::string other = !factored  ? (outcome.solver == Solver::cg ? "--precond ic0" : "--precond ilu0")
+                            : by_gmres ? "a larger --restart"
+                                       : "--solver gmres";
+  switch (outcome.result.status) {
     case SolveStatus::iteration_limit:
-      return "the iteration limit was reached; raise --max-iterations, or loosen --rtol";
-    case SolveStatus::stagnation: return "the residual no longer falls; the tolerance is too tight for this precision";
-    case SolveStatus::non_finite: return "the input holds an Inf or a NaN, or the iteration overflowed";
+      return "the iteration limit was reached; try " + other + ", more --max-iterations, or a looser --rtol";
+    case SolveStatus::stagnation:
+      return std::string("the residual no longer falls; try ") + (by_gmres ? "a larger --restart, or " : "") +
+             "a looser --rtol: this one may be too tight for the precision";
+    case SolveStatus::non_finite:
+      return "the input holds an Inf or a NaN, or the iteration overflowed; if it is finite, try " + other;
     default:
-      return by_cg ? "CG broke down, so the matrix is not positive definite; try --solver bicgstab"
-                   : "BiCGStab broke down";
+      if (by_gmres) return "GMRES broke down, so the matrix or the preconditioner is singular; try another --precond";
+      return outcome.solver == Solver::cg
+                 ? "CG broke down, so the matrix or the preconditioner is not positive definite; try --solver bicgstab"
+                 : "BiCGStab broke down; try --solver gmres";
   }
 }
 
@@ -55,66 +35,42 @@ void write_history(std::ostream& stream, const std::vector<SolveProgress>& histo
   }
 }
 
-/// The monitor is left out when nobody would see it, because on a GPU it costs a wait in every iteration.
-template <class Solve>
-SolveResult watch(SolveOptions options, std::vector<SolveProgress>* history, const Solve& solve) {
-  ProgressLine line("solving");
-  if (line.visible() || history != nullptr) {
-    options.monitor = [&](const SolveProgress& step) {
-      if (history != nullptr) history->push_back(step);
-      if (line.due())
-        line.show(detail::concatenate("iteration ", step.iteration, ", relative residual ", step.relative_residual));
-    };
-  }
-  return solve(options);
-}
-
 template <class Scalar>
-ExitStatus solve_in(const Arguments& arguments, const SolveArguments& solve, const MatrixInput& matrix,
-                    const VectorInput& rhs, const VectorInput& guess) {
+ExitStatus solve_in(const Arguments& arguments, const SolveArguments& solve, const SolveInputs& inputs) {
   const Context context;
-  const auto A = while_showing("loading the matrix", [&] { return matrix.load<Scalar>(context); });
-  require_square("solve", A.rows(), A.cols());
-  const auto b = Kokkos::subview(rhs.load(context, A.rows(), false, Scalar{}), Kokkos::ALL, 0);
-  const auto x = Kokkos::subview(guess.load(context, A.rows(), false, Scalar{}), Kokkos::ALL, 0);
-  if (!rhs.given()) spmv(context, A, filled(context, A.rows(), 1, Scalar{1}), b);
-  const bool by_cg = solve.solver == "auto" ? suits_cg(context, A) : solve.solver == "cg";
-
+  const Problem<Scalar> problem = inputs.load<Scalar>(context, solve);
   const Kokkos::Timer timer;
-  const auto M = preconditioner_for(context, A, solve.preconditioner);
-  const SpmvOperator planned(context, A);
-  std::vector<SolveProgress> history;
-  const SolveResult result =
-      watch(solve.options, solve.history.empty() ? nullptr : &history, [&](SolveOptions options) {
-        options.precision = arguments.products();
-        if (by_cg) return M ? cg(context, planned, b, x, *M, options) : cg(context, planned, b, x, options);
-        return M ? bicgstab(context, planned, b, x, *M, options) : bicgstab(context, planned, b, x, options);
-      });
-  const double seconds = timer.seconds();
-
-  write_result(arguments.output, [&](std::ostream& stream) { write_matrix_market(context, stream, x); });
-  write_result(solve.history, [&](std::ostream& stream) { write_history(stream, history); });
-  print_facts({{"solver", by_cg ? "cg" : "bicgstab"},
-               {"preconditioner", solve.preconditioner},
-               {"status", to_string(result.status)},
-               {"iterations", std::int64_t{result.iterations}},
-               {"relative_residual", result.relative_residual},
-               {"seconds", seconds}},
-              arguments.json);
-  if (result.converged()) return done;
-  std::cerr << "not converged: " << explain(result.status, by_cg) << '\n';
-  return numerical_failure;
+  const Preconditioner<Scalar> M(context, problem.A, solve);
+  Outcome outcome =
+      iterate(context, SpmvOperator(context, problem.A), problem, M, solve.options, !solve.history.empty());
+  outcome.seconds = timer.seconds();
+  report_solve(arguments, solve, outcome,
+               [&](std::ostream& stream) { write_matrix_market(context, stream, problem.x); });
+  return outcome.result.converged() ? done : numerical_failure;
 }
 
 }  // namespace
 
+void report_solve(const Arguments& arguments, const SolveArguments& solve, const Outcome& outcome,
+                  const std::function<void(std::ostream&)>& write_solution) {
+  constexpr const char* solvers[] = {"cg", "bicgstab", "gmres"};
+  write_result(arguments.output, write_solution);
+  write_result(solve.history, [&](std::ostream& stream) { write_history(stream, outcome.history); });
+  std::vector<Fact> facts{{"solver", solvers[static_cast<int>(outcome.solver)]},
+                          {"preconditioner", solve.preconditioner},
+                          {"status", to_string(outcome.result.status)},
+                          {"iterations", std::int64_t{outcome.result.iterations}},
+                          {"relative_residual", outcome.result.relative_residual},
+                          {"seconds", outcome.seconds}};
+  if (solve.preconditioner == "ic0") facts.emplace_back(Fact{"shift", {}}).value = outcome.shift;
+  print_facts(facts, arguments.json);
+  if (!outcome.result.converged()) std::cerr << "not converged: " << advice_after(outcome, solve) << '\n';
+}
+
 ExitStatus run_solve(const Arguments& arguments, const SolveArguments& solve) {
-  detail::check_options("solve", solve.options);
-  const MatrixInput matrix(arguments.matrix, arguments.limits);
-  const VectorInput rhs("--rhs", solve.rhs, arguments.limits);
-  const VectorInput guess("--x0", solve.x0, arguments.limits);
-  return with_scalar(arguments.precision, matrix.is_complex() || rhs.is_complex() || guess.is_complex(),
-                     [&](auto zero) { return solve_in<decltype(zero)>(arguments, solve, matrix, rhs, guess); });
+  const SolveInputs inputs(arguments, solve);
+  return with_scalar(arguments.precision, inputs.is_complex(),
+                     [&](auto zero) { return solve_in<decltype(zero)>(arguments, solve, inputs); });
 }
 
 }  // namespace keel::tools

@@ -8,6 +8,13 @@ function(keel_add_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 endfunction()
 
+# Open MPI must be told that a test may have more ranks than cores, and may run as root in a container.
+function(keel_runs_mpi test)
+  set(variables OMP_NUM_THREADS=1 OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+                OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+  set_tests_properties(${test} PROPERTIES TIMEOUT 300 ENVIRONMENT "${variables}")
+endfunction()
+
 add_library(keel_test_main OBJECT support/main.cpp)
 target_link_libraries(keel_test_main PRIVATE Kokkos::kokkos GTest::gtest)
 
@@ -27,20 +34,28 @@ keel_add_tests(keel_tests
   sparse/index_types_test.cpp)
 target_compile_options(keel_tests PRIVATE -O1)
 
-keel_add_tests(keel_structure_tests sparse/add_test.cpp sparse/bsr_test.cpp sparse/csr_operations_test.cpp sparse/trsm_test.cpp)
+keel_add_tests(keel_structure_tests
+  sparse/add_test.cpp
+  sparse/bsr_test.cpp
+  sparse/csr_operations_test.cpp
+  sparse/trsm_test.cpp
+  sparse/incomplete_test.cpp
+  sparse/jacobi_test.cpp)
 target_compile_options(keel_structure_tests PRIVATE -O1)
 
-find_package(KokkosKernels REQUIRED)
 set(KEEL_NETLIB /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}
     CACHE PATH "The folder that holds Netlib's blas/libblas.so.3 and lapack/liblapack.so.3")
+add_library(keel_netlib INTERFACE)
+target_compile_definitions(keel_netlib INTERFACE KEEL_NETLIB="${KEEL_NETLIB}")
+target_link_libraries(keel_netlib INTERFACE ${CMAKE_DL_LIBS})
+
 keel_add_tests(keel_dense_tests
   dense/batched_test.cpp
   dense/cholesky_test.cpp
   dense/gemv_test.cpp
   dense/portable_level3_test.cpp)
 target_compile_options(keel_dense_tests PRIVATE -O1)
-target_compile_definitions(keel_dense_tests PRIVATE KEEL_NETLIB="${KEEL_NETLIB}")
-target_link_libraries(keel_dense_tests PRIVATE Kokkos::kokkoskernels ${CMAKE_DL_LIBS})
+target_link_libraries(keel_dense_tests PRIVATE keel_netlib)
 set_source_files_properties(dense/portable_level3_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(NOT "CUDA" IN_LIST Kokkos_DEVICES AND NOT "HIP" IN_LIST Kokkos_DEVICES)
@@ -53,4 +68,7 @@ if(KEEL_BUILD_TOOLS)
   add_test(NAME ThreadCount COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/thread_count_test.sh $<TARGET_FILE:keel_command>)
 endif()
 
+if(KEEL_MPI)
+  add_subdirectory(distributed)
+endif()
 add_subdirectory(docs)

@@ -15,6 +15,7 @@
 #include <keel/error.hpp>
 #include <keel/gemv.hpp>
 #include <keel/generators.hpp>
+#include <keel/incomplete.hpp>
 #include <keel/jacobi.hpp>
 #include <keel/level1.hpp>
 #include <keel/matrix_market.hpp>

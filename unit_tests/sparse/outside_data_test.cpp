@@ -4,6 +4,7 @@
 #include "support/spmv_paths.hpp"
 
 #include <keel/csr_file.hpp>
+#include <keel/incomplete.hpp>
 
 namespace keel::test {
 namespace {
@@ -63,6 +64,28 @@ TEST_F(OutsideData, WhatScipySolvesConverges) {
       EXPECT_NEAR(solved.iterations, iterations, std::max(2.0, 0.05 * iterations));
     }
   });
+}
+
+TEST_F(OutsideData, IncompleteFactorsHalveJacobisIterations) {
+  const Context context;
+  for (const std::string name : {"nos3", "1138_bus", "bcsstk14", "bcsstk16", "orsirr_1", "sherman5"}) {
+    SCOPED_TRACE(name);
+    const auto A = read_csr<double>(context, root / "matrices" / (name + ".mtx"));
+    const Method method = name == "orsirr_1" || name == "sherman5" ? Method::bicgstab : Method::cg;
+    const Kokkos::View<double*> b("b", A.rows());
+    spmv(context, A, view_of(std::vector(A.rows(), 1.0)), b);
+    const auto iterations = [&](const auto& M) {
+      const SolveResult result = solve_by(method, context, A, b, Kokkos::View<double*>("x", A.rows()), M);
+      EXPECT_TRUE(result.converged());
+      return result.iterations;
+    };
+    const int factored = method == Method::cg
+                             ? iterations(Ic0(context, A, {Ordering::natural, Schedule::automatic, true}))
+                             : iterations(Ilu0(context, A));
+    EXPECT_LE(2 * factored, iterations(Jacobi(context, A)));
+  }
+  EXPECT_TRUE(refuses(ErrorCode::invalid_structure, "row 0 (counted from 0) has no diagonal",
+                      [&] { return Ilu0(context, read_csr<double>(context, root / "matrices" / "west0479.mtx")); }));
 }
 
 }  // namespace

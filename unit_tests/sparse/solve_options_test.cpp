@@ -20,7 +20,7 @@ class SolverOptions : public testing::TestWithParam<Method> {
 };
 
 INSTANTIATE_TEST_SUITE_P(, SolverOptions, testing::ValuesIn(all_methods),
-                         [](const auto& named) { return named.param == Method::cg ? "cg" : "bicgstab"; });
+                         [](const auto& named) { return method_names.at(named.index); });
 
 TEST_P(SolverOptions, TheLimitIsExact) {
   for (const int limit : {0, 1, 13}) {
@@ -80,8 +80,8 @@ TEST_P(SolverOptions, IterationsNeitherAllocateNorWait) {
   EXPECT_EQ(solve().iterations, 200);
   const Activity activity = activity_of([&] { return solve(); });
   EXPECT_EQ(activity.allocations, 0);
-  EXPECT_LE(activity.copies, 30);
-  EXPECT_LE(activity.kernels, (GetParam() == Method::cg ? 3 : 5) * 200 + 30);
+  EXPECT_LE(activity.copies, GetParam() == Method::gmres ? 60 : 30);
+  EXPECT_LE(activity.kernels, (GetParam() == Method::cg ? 3 : GetParam() == Method::gmres ? 7 : 5) * 200 + 30);
 }
 
 TEST_P(SolverOptions, MisuseIsRefused) {
@@ -91,6 +91,9 @@ TEST_P(SolverOptions, MisuseIsRefused) {
   EXPECT_TRUE(refused("max_iterations", {-1}));
   EXPECT_TRUE(refused("rtol", {1, nan<double>}));
   EXPECT_TRUE(refused("atol", {1, 0, -1}));
+  options.restart = 0;
+  EXPECT_TRUE(refused("restart", options));
+  options = {};
   options.verbosity = Verbosity::summary;
   EXPECT_TRUE(refused("no stream", options));
   EXPECT_TRUE(refuses(ErrorCode::invalid_value, "overlap", [&] { return solve_by(GetParam(), context, A, x, x); }));

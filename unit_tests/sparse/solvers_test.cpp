@@ -1,35 +1,11 @@
 #include "support/solving.hpp"
 
-#include <keel/csr_assembly.hpp>
-
 namespace keel::test {
 namespace {
 
 template <class Scalar>
 using Solvers = WithContext<Scalar>;
 TYPED_TEST_SUITE(Solvers, Scalars, );
-
-template <class Scalar>
-SolveOptions reachable() {
-  SolveOptions options;
-  options.rtol = std::is_same_v<RealOf<Scalar>, float> ? 1e-4 : 1e-11;
-  return options;
-}
-
-/// Diagonally dominant, with rows of different scale.
-template <class Scalar>
-HostMatrix<Scalar> random_system(Size n, bool hermitian, Random& random) {
-  auto A = with_pattern<Scalar>(n, n, [](Size i) { return std::set{i - 30, i - 1, i, i + 1, i + 30}; });
-  const auto weights = random.values<Scalar>(4 * n);
-  Size k = 0;
-  A.each(Op::none, [&](Size i, Size j, Scalar /*one*/) {
-    const Scalar weight = weights[4 * std::min(i, j) + (std::abs(i - j) > 1 ? 2 : 0) + (i < j && !hermitian ? 1 : 0)];
-    A.values[k++] = i == j  ? number<Scalar>(6 + static_cast<double>(i % 50))
-                    : i < j ? detail::conjugate(weight)
-                            : weight;
-  });
-  return A;
-}
 
 TYPED_TEST(Solvers, ConvergeOnRandomSystemsAndSoonerWithJacobi) {
   Random random(1);
@@ -148,19 +124,44 @@ TYPED_TEST(Solvers, ReportNonFiniteInput) {
   }
 }
 
-TEST(Jacobi, WorksOnRowsThatArrivedUnsorted) {
-  const auto A = csr_from_unsorted(Space(), 2, 2, view_of<int>({0, 2, 4}), view_of<int>({1, 0, 1, 0}),
-                                   view_of<double>({1, 4, 2, 1}));
-  EXPECT_THAT(items_of(Jacobi(Space(), A).inverse_diagonal()), ElementsAre(0.25, 0.5));
+TYPED_TEST(Solvers, GmresSolvesWhatBreaksBicgstab) {
+  for (const auto& A : {from_rows<TypeParam>({{0, 1}, {-1, 0}}), from_rows<TypeParam>({{1, 1}, {1, 0}})}) {
+    const auto solved = solve_honestly(Method::gmres, A, numbers<TypeParam>({1, 0}), false, reachable<TypeParam>());
+    EXPECT_TRUE(solved.converged());
+    EXPECT_EQ(solved.iterations, 2);
+  }
+  EXPECT_EQ(
+      solve_honestly(Method::gmres, from_rows<TypeParam>({{1, 0}, {0, 0}}), numbers<TypeParam>({0, 1}), false).status,
+      SolveStatus::breakdown);
 }
 
-TEST(Jacobi, NamesTheRowOfABadDiagonal) {
-  auto A = from_rows<double>({{1, 0, 0}, {1, 5, 0}, {0, 1, 0}});
-  EXPECT_TRUE(refuses(ErrorCode::invalid_structure, "row 2 (counted from 0) has no diagonal",
-                      [&] { return Jacobi(Space(), A.csr()); }));
-  A.values[2] = 0;
-  EXPECT_TRUE(refuses(ErrorCode::invalid_structure, "row 1 (counted from 0) has a diagonal entry that is zero",
-                      [&] { return Jacobi(Space(), A.csr()); }));
+TYPED_TEST(Solvers, GmresNeedsAWholeCycleForACyclicShift) {
+  constexpr Size n = 40;
+  const auto A = with_pattern<TypeParam>(n, n, [](Size i) { return std::set{(i + 1) % n}; });
+  std::vector<TypeParam> b(n);
+  b[0] = number<TypeParam>(3, 4);
+  SolveOptions options = reachable<TypeParam>();
+  options.restart = n - 1;
+  EXPECT_EQ(solve_honestly(Method::gmres, A, b, false, options).status, SolveStatus::stagnation);
+  options.restart = 1 << 30;
+  const auto solved = solve_honestly(Method::gmres, A, b, false, options);
+  EXPECT_TRUE(solved.converged());
+  EXPECT_EQ(solved.iterations, n);
+}
+
+/// Gram-Schmidt done once would lose the basis's orthogonality on so graded a spectrum.
+TYPED_TEST(Solvers, GmresEndsWithinNStepsOnAnIllConditionedMatrix) {
+  constexpr Size n = 60;
+  const double condition = std::is_same_v<RealOf<TypeParam>, float> ? 1e4 : 1e11;
+  auto A = with_pattern<TypeParam>(n, n, [](Size i) { return std::set{i}; });
+  for (int i = 0; i < n; ++i)
+    A.values[i] = number<TypeParam>(1, 0.1 * i) * number<TypeParam>(std::pow(condition, i / (1.0 - n)));
+  SolveOptions options;
+  options.rtol = 1e-2;
+  options.restart = n;
+  const auto solved = solve_honestly(Method::gmres, A, std::vector(n, TypeParam{1}), false, options);
+  EXPECT_TRUE(solved.converged());
+  EXPECT_LE(solved.iterations, n);
 }
 
 }  // namespace

@@ -7,12 +7,37 @@
 
 namespace keel::test {
 
-enum class Method { cg, bicgstab };
-inline constexpr std::array all_methods{Method::cg, Method::bicgstab};
+enum class Method { cg, bicgstab, gmres };
+inline constexpr std::array all_methods{Method::cg, Method::bicgstab, Method::gmres};
+inline constexpr std::array method_names{"cg", "bicgstab", "gmres"};
 
 template <class... Arguments>
 SolveResult solve_by(Method method, const Arguments&... arguments) {
-  return method == Method::cg ? cg(arguments...) : bicgstab(arguments...);
+  return method == Method::cg      ? cg(arguments...)
+         : method == Method::gmres ? gmres(arguments...)
+                                   : bicgstab(arguments...);
+}
+
+template <class Scalar>
+SolveOptions reachable() {
+  SolveOptions options;
+  options.rtol = std::is_same_v<RealOf<Scalar>, float> ? 1e-4 : 1e-11;
+  return options;
+}
+
+/// Diagonally dominant, with rows of different scale.
+template <class Scalar>
+HostMatrix<Scalar> random_system(Size n, bool hermitian, Random& random) {
+  auto A = with_pattern<Scalar>(n, n, [](Size i) { return std::set{i - 30, i - 1, i, i + 1, i + 30}; });
+  const auto weights = random.values<Scalar>(4 * n);
+  Size k = 0;
+  A.each(Op::none, [&](Size i, Size j, Scalar /*one*/) {
+    const Scalar weight = weights[4 * std::min(i, j) + (std::abs(i - j) > 1 ? 2 : 0) + (i < j && !hermitian ? 1 : 0)];
+    A.values[k++] = i == j  ? number<Scalar>(6 + static_cast<double>(i % 50))
+                    : i < j ? detail::conjugate(weight)
+                            : weight;
+  });
+  return A;
 }
 
 template <class Scalar>

@@ -48,9 +48,7 @@ std::vector<Scalar> numbers(const std::vector<double>& reals) {
 
 template <class T>
 Kokkos::View<T*> view_of(const std::vector<T>& items) {
-  const auto view = detail::allocate<T, detail::DefaultMemory>("test", static_cast<Size>(items.size()));
-  detail::transfer<detail::DefaultMemory, Kokkos::HostSpace>(Space(), view.data(), items.data(), view.size());
-  return view;
+  return detail::from_vector(Space(), "test", items);
 }
 
 template <class Scalar>

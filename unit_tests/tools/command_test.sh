@@ -1,27 +1,8 @@
 #!/usr/bin/env bash
 # Runs the keel command as a user would. Usage: command_test.sh KEEL
 set -euo pipefail
-
-keel=$1
-folder=$(mktemp -d)
-trap 'rm -rf "$folder"' EXIT
-cd "$folder"
-
-fail() {
-  echo "FAILED at line ${BASH_LINENO[-2]}: $*" >&2
-  exit 1
-}
-
-# expect STATUS TEXT ARGUMENTS...: keel exits with STATUS, and prints TEXT.
-expect() {
-  local status=0
-  "$keel" "${@:3}" >printed 2>&1 || status=$?
-  [[ $status == "$1" ]] || fail "exit status $status: $(<printed)"
-  grep -qF -- "$2" printed || fail "no '$2' in: $(<printed)"
-}
-
-write() { printf '%s\n' "%%MatrixMarket matrix $2" "${@:3}" >"$1"; }
-values_of() { tail -n +3 "$1" | xargs; }
+# shellcheck source=unit_tests/tools/expect.sh
+source "$(dirname "$0")/expect.sh"
 
 write A.mtx 'coordinate real general' '2 3 3' '1 1 3' '1 3 4' '2 2 12'
 write diagonal.mtx 'coordinate real symmetric' '2 2 2' '1 1 2' '2 2 4'
@@ -58,6 +39,20 @@ expect 0 '"solver":"bicgstab"' solve upper.mtx --json
 expect 0 converged solve swap.mtx --precond none
 expect 1 '"status":"iteration_limit","iterations":3' solve laplace2d:30 --max-iterations 3 --json
 expect 1 '"status":"non_finite"' solve infinite.mtx --json
+
+write indefinite.mtx 'coordinate real symmetric' '4 4 8' '1 1 3' '2 1 -2' '4 1 2' '2 2 3' '3 2 -2' '3 3 3' '4 3 -2' '4 4 3'
+write ones.mtx 'coordinate pattern symmetric' '2 2 3' '1 1' '2 1' '2 2'
+expect 0 '"solver":"gmres","preconditioner":"ilu0","status":"converged","iterations":1' \
+  solve upper.mtx --solver gmres --precond ilu0 --json
+expect 0 '"iterations":1' solve swap.mtx --precond block-jacobi --block 2 --json
+expect 0 '"iterations":1' solve laplace2d:5 --precond ic0 --block 13 --json
+expect 0 '"shift":0.0}' solve laplace2d:9 --precond ic0 --ordering multicolour --json
+expect 0 '"shift":0.256}' solve indefinite.mtx --precond ic0 --json
+expect 1 'row 1 (counted from 0) has a singular pivot' solve ones.mtx --precond ilu0
+expect 1 'try --precond ic0' solve laplace2d:30 --max-iterations 3
+expect 2 'try --precond ilu0' solve upper.mtx --precond ic0
+expect 2 'row 0 (counted from 0) has no diagonal' solve swap.mtx --precond ilu0
+expect 2 'restart' solve upper.mtx --restart 0
 
 write spd.mtx 'coordinate real symmetric' '2 2 3' '1 1 4' '2 1 2' '2 2 5'
 write long.mtx 'coordinate real symmetric' '90000000 90000000 0'

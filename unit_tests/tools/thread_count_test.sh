@@ -21,7 +21,9 @@ results() {
   done
   "$keel" add mesh:32768 powerlaw:15 --alpha 0.1 -o -
   "$keel" trsm mesh:32768 --rhs x.mtx --block 2 -o -
-  for solver in cg bicgstab; do
+  "$keel" solve laplace3d7:40 --precond ic0 --ordering multicolour -o -
+  "$keel" solve mesh:32768 --rhs x.mtx --precond ilu0 --block 3 -o -
+  for solver in cg bicgstab gmres; do
     "$keel" solve mesh:32768 --rhs x.mtx --solver "$solver" -o - --history history.csv
     cat history.csv
   done

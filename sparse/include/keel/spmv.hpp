@@ -58,6 +58,16 @@ void check_operands(Shape A, const SpmvOperands<Scalar>& operands) {
   if (overlap<Scalar>(operands.x, operands.y)) fail(ErrorCode::invalid_value, routine, "x and y overlap");
 }
 
+/// Checks and multiplies. A distributed matrix has its own.
+template <class Matrix>
+struct Multiplier {
+  template <class Space, class Scalar>
+  static void multiply(const Context<Space>& context, const Matrix& A, const SpmvOperands<Scalar>& operands) {
+    check_operands(shape_of(A), operands);
+    detail::multiply(context, A, operands);
+  }
+};
+
 }  // namespace detail
 
 /// y = alpha A x + beta y, where A is a CsrMatrix or BsrMatrix, transposed(A), conjugate_transposed(A) or an
@@ -71,8 +81,7 @@ void spmv(const Where& where, const Alpha& alpha, const Matrix& A, const X& x, c
   const detail::SpmvOperands<Scalar> operands{detail::coefficient<Scalar, Where>(alpha), detail::dense_span_of(x),
                                               detail::coefficient<Scalar, Where>(beta), detail::dense_span_of(y),
                                               precision};
-  detail::check_operands(detail::shape_of(A), operands);
-  detail::multiply(Context(where), A, operands);
+  detail::Multiplier<Matrix>::multiply(Context(where), A, operands);
 }
 
 /// y = A x.

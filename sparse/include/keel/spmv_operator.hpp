@@ -1,6 +1,7 @@
 #pragma once
 
-#include <keel/csr_matrix.hpp>
+#include <keel/bsr_matrix.hpp>
+#include <keel/detail/fingerprint.hpp>
 #include <keel/detail/spmv_plan.hpp>
 
 namespace keel {
@@ -23,26 +24,18 @@ class SpmvOperator {
   SpmvOperator(const Where& where, const Matrix& A) : SpmvOperator(where, WithOp<Matrix>{A, Op::none}) {}
 
   template <class Where>
-  SpmvOperator(const Where& where, const WithOp<Matrix>& A) : op_(A.op) {
-    const Context<Space> context(where);
-    fingerprint_ = fingerprint_of(context, A.matrix);
-    plan_ = detail::plan_spmv<Space, Scalar, Index, Offset>(context, op_, detail::arrays_of(A.matrix));
-  }
+  SpmvOperator(const Where& where, const WithOp<Matrix>& A)
+      : op_(A.op),
+        fingerprint_(Context<Space>(where), detail::blocks_of(A.matrix)),
+        plan_(
+            detail::plan_spmv<Space, Scalar, Index, Offset>(Context<Space>(where), op_, detail::arrays_of(A.matrix))) {}
 
   /// Takes the values of A, without new analysis. A is untransposed, whatever the operator's op is.
   /// Waits for `where` to compare the patterns, and throws if A's is not the one that was analysed.
   template <class Where>
   void update_values(const Where& where, const Matrix& A) {
-    const char* const routine = "keel::SpmvOperator::update_values";
     const Context<Space> context(where);
-    detail::require_equal(routine, {"A.rows()", A.rows()},
-                          {"that of the analysed matrix", op_ == Op::none ? rows() : cols()});
-    detail::require_equal(routine, {"A.cols()", A.cols()},
-                          {"that of the analysed matrix", op_ == Op::none ? cols() : rows()});
-    detail::require_equal(routine, {"A.nnz()", A.nnz()}, {"that of the analysed matrix", nnz()});
-    if (fingerprint_of(context, A) != fingerprint_) {
-      detail::fail(ErrorCode::invalid_structure, routine, "A's pattern is not the one that was analysed");
-    }
+    fingerprint_.require_same("keel::SpmvOperator::update_values", {context, detail::blocks_of(A)});
     detail::refresh_values<Space, Scalar, Index, Offset>(context, op_, detail::arrays_of(A), plan_);
   }
 
@@ -56,13 +49,9 @@ class SpmvOperator {
  private:
   friend struct detail::OperatorAccess;
 
-  static std::uint64_t fingerprint_of(const Context<Space>& context, const Matrix& A) {
-    return detail::fingerprint(context, detail::Pattern<Index, Offset>(detail::arrays_of(A)));
-  }
-
   Op op_;
-  std::uint64_t fingerprint_ = 0;
-  detail::SpmvPlan<Space, Scalar, Index, Offset> plan_{};
+  detail::Fingerprint fingerprint_;
+  detail::SpmvPlan<Space, Scalar, Index, Offset> plan_;
 };
 
 template <class Where, class Scalar, class Memory, class Index, class Offset>
@@ -76,6 +65,10 @@ struct detail::OperatorAccess {
   template <class Operator>
   static const auto& plan_of(const Operator& A) {
     return A.plan_;
+  }
+  template <class Distributed>
+  static const auto& product_of(const Distributed& A) {
+    return *A.product_;
   }
 };
 

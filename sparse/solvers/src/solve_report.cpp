@@ -16,6 +16,8 @@ void check_options(const char* routine, const SolveOptions& options) {
   if (options.max_iterations < 0) {
     fail(ErrorCode::invalid_value, routine, "max_iterations is negative: ", options.max_iterations);
   }
+  if (options.restart < 1)
+    fail(ErrorCode::invalid_value, routine, "restart is ", options.restart, ", and not 1 or more");
   for (const auto& [name, tolerance] : {std::pair("rtol", options.rtol), std::pair("atol", options.atol)}) {
     if (!is_finite(tolerance) || tolerance < 0) {
       fail(ErrorCode::invalid_value, routine, name, " must be finite and not negative, and is ", tolerance);

@@ -32,6 +32,17 @@ namespace keel::detail {
 using Size = std::int64_t;
 using DefaultMemory = Kokkos::DefaultExecutionSpace::memory_space;
 
+/// Host memory that a GPU copies to and from without waiting.
+#if defined(KOKKOS_ENABLE_CUDA)
+using PinnedMemory = Kokkos::CudaHostPinnedSpace;
+#elif defined(KOKKOS_ENABLE_HIP) && KOKKOS_VERSION >= 40000
+using PinnedMemory = Kokkos::HIPHostPinnedSpace;
+#elif defined(KOKKOS_ENABLE_HIP)
+using PinnedMemory = Kokkos::Experimental::HIPHostPinnedSpace;
+#else
+using PinnedMemory = Kokkos::HostSpace;
+#endif
+
 /// The memory of a Context or of an execution space.
 template <class Where>
 using MemoryOf = typename Where::memory_space;

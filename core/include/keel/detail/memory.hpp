@@ -3,6 +3,8 @@
 
 #include <keel/detail/checks.hpp>
 
+#include <vector>
+
 namespace keel::detail {
 
 /// Asks the system to back a large host array with huge pages, which saves page faults and TLB misses.
@@ -70,6 +72,21 @@ Kokkos::View<typename View::value_type*, Memory> mirror(const Space& space, cons
     transfer<Memory, MemoryOf<View>>(space, copy.data(), array.data(), array.size());
     return copy;
   }
+}
+
+/// Copies of a contiguous View's items, on the host and back. They wait for `space`.
+template <class Space, class View>
+std::vector<ValueOf<View>> to_vector(const Space& space, const View& array) {
+  std::vector<ValueOf<View>> items(array.size());
+  transfer<Kokkos::HostSpace, MemoryOf<View>>(space, items.data(), array.data(), array.size());
+  return items;
+}
+
+template <class Space, class T>
+Kokkos::View<T*, MemoryOf<Space>> from_vector(const Space& space, const char* label, const std::vector<T>& items) {
+  const auto array = allocate<T, MemoryOf<Space>>(label, items.size());
+  transfer<MemoryOf<Space>, Kokkos::HostSpace>(space, array.data(), items.data(), items.size());
+  return array;
 }
 
 }  // namespace keel::detail

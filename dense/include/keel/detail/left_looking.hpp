@@ -36,11 +36,6 @@ struct LeftLooking {
     return panel;
   }
 
-  /// Puts back a panel that is not yet factored.
-  void unload(const Context<Space>& context, Matrix panel, Matrix source) const {
-    if (buffered) copy_matrix<Space, Scalar>(context, Part::lower, !by_columns, panel, source);
-  }
-
   /// Applies finished columns, cut to the panel's rows.
   void update(const Context<Space>& context, Matrix panel, Matrix finished) const {
     const Size count = panel.cols;
@@ -57,6 +52,19 @@ struct LeftLooking {
     } else {
       subtract_product<Level3>(context, false, top, finished, panel.transposed());
     }
+  }
+
+  /// The same for a panel that stays in L. Its diagonal block goes through the buffer, to keep what lies above it.
+  void update_in_place(const Context<Space>& context, Matrix panel, Matrix finished, Scalar* buffer) const {
+    const Size count = panel.cols;
+    const Size rest = panel.rows - count;
+    const Matrix top = finished.block(0, 0, count, finished.cols);
+    const Matrix diagonal = load(context, panel.block(0, 0, count, count), buffer);
+    update(context, diagonal, top);
+    if (buffered)
+      copy_matrix<Space, Scalar>(context, Part::lower, !by_columns, diagonal, panel.block(0, 0, count, count));
+    subtract_product<Level3>(context, by_columns, finished.block(count, 0, rest, top.cols), top,
+                             panel.block(count, 0, rest, count));
   }
 
   /// Applies L's columns `from` to `to`.

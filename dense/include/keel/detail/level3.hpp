@@ -8,7 +8,7 @@
 
 #include <keel/detail/dense_layout.hpp>
 
-#if KEEL_NEEDS_KOKKOS_KERNELS
+#if !KEEL_VENDOR_BLAS || defined(KOKKOS_ENABLE_HIP)
 #include <keel/detail/level3_portable.hpp>
 #endif
 
@@ -42,13 +42,16 @@ struct Cublas {
   static void trsm(const Context<>& context, Triangle triangle, Op op, In A, DenseSpan<Scalar> B);
 };
 
-template <class Scalar>
-struct PortableLevel3;
-
+#if !KEEL_VENDOR_BLAS
 template <class Space, class Scalar>
-using Level3For =
-    std::conditional_t<on_host<Space> && KEEL_VENDOR_BLAS, HostBlas<Scalar>,
-                       std::conditional_t<KEEL_NEEDS_KOKKOS_KERNELS, PortableLevel3<Scalar>, Cublas<Scalar>>>;
+using Level3For = PortableLevel3<Scalar>;
+#elif defined(KOKKOS_ENABLE_HIP)
+template <class Space, class Scalar>
+using Level3For = std::conditional_t<on_host<Space>, HostBlas<Scalar>, PortableLevel3<Scalar> >;
+#else
+template <class Space, class Scalar>
+using Level3For = std::conditional_t<on_host<Space>, HostBlas<Scalar>, Cublas<Scalar> >;
+#endif
 
 /// C -= A B^H, where all three are column-major if `by_columns`, and otherwise row-major.
 template <class Level3, class Space, class Scalar>

@@ -37,28 +37,15 @@ struct StagedCholesky {
     return host.block(slab.columns_before + first, slab.columns_before + first, panel.rows, panel.cols);
   }
 
-  /// The diagonal blocks go through the panel buffer, because their upper parts must return to the host unchanged.
-  void apply_to_slab(const Steps& slab, Matrix finished) const {
-    for (Size first = 0; first < slab.L.cols; first += width) {
-      const Matrix panel = slab.trapezoid(first, width);
-      const Size count = panel.cols;
-      const Matrix top = finished.block(first, 0, count, finished.cols);
-      const Matrix diagonal = slab.load(contexts.first, panel.block(0, 0, count, count), panel_buffer);
-      slab.update(contexts.first, diagonal, top);
-      slab.unload(contexts.first, diagonal, panel.block(0, 0, count, count));
-      subtract_product<Level3>(contexts.first, by_columns,
-                               finished.block(first + count, 0, panel.rows - count, finished.cols), top,
-                               panel.block(count, 0, panel.rows - count, count));
-    }
-  }
-
   void apply_earlier_slabs(const Steps& slab, Scalar* buffers) const {
     const Size rows = slab.L.rows;
     for (Size first = 0; first < slab.columns_before; first += width) {
       const Matrix finished = matrix_at(buffers + first / width % 2 * rows * width, rows, width);
       copy(host.block(slab.columns_before, first, rows, width), finished);
       join(contexts);
-      apply_to_slab(slab, finished);
+      for (Size own = 0; own < slab.L.cols; own += width)
+        slab.update_in_place(contexts.first, slab.trapezoid(own, width), finished.block(own, 0, rows - own, width),
+                             panel_buffer);
     }
   }
 

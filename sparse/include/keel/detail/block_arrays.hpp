@@ -17,6 +17,12 @@ struct BlockArrays : BlockPattern<Index, Offset> {
   KOKKOS_FORCEINLINE_FUNCTION DenseSpan<const Scalar> block(Size k) const {
     return {values + k * size * size, size, size, by_rows ? size : 1, by_rows ? 1 : size};
   }
+
+  /// The scalar at a position, or 0.
+  KOKKOS_FORCEINLINE_FUNCTION Scalar entry(Size i, Size j) const {
+    const Size k = this->find(i / size, j / size);
+    return k < 0 ? Scalar{} : block(k)(i % size, j % size);
+  }
 };
 
 /// The pattern of a matrix or of its transpose, with the way back to the matrix's own blocks.

@@ -2,22 +2,9 @@
 #pragma once
 
 #include <keel/detail/group_by_row.hpp>
-#include <keel/detail/random.hpp>
 #include <keel/detail/slice_analysis.hpp>
 
 namespace keel::detail {
-
-/// A hash of the pattern: an accidental match is as likely as guessing 64 bits.
-template <class Space, class Index, class Offset>
-KEEL_LAUNCHER std::uint64_t fingerprint(const Context<Space>& context, Pattern<Index, Offset> A) {
-  return sum_shares_on_host<std::uint64_t>(
-      context, "keel::fingerprint", {A.nnz + A.rows}, KOKKOS_LAMBDA(const Share<Space>& share) {
-        return share.template sum<std::uint64_t>([&](Size i) {
-          return mix(static_cast<std::uint64_t>(i) * 0x9e3779b97f4a7c15U +
-                     (i < A.nnz ? A.column(i) : A.start(i - A.nnz)));
-        });
-      });
-}
 
 /// Calls `store(i, load(i))` for each i below `count`; `load` must bear a few more. It loads several at a time, so that
 /// a GPU fetches each cache line of a row once.
@@ -149,7 +136,6 @@ void refresh_values(const Context<Space>& context, Op op, CsrArrays<Scalar, Inde
   fill_values(context, apply_op<Space, Scalar, Index, Offset>(context, workspace, op, given), plan);
 }
 
-extern template std::uint64_t fingerprint(const Context<>&, Pattern<std::int32_t, std::int32_t>);
 KEEL_READY_MADE(plan_spmv)
 KEEL_READY_MADE(refresh_values)
 

@@ -1,59 +1,94 @@
+// Preconditioners that invert the diagonal of a square CsrMatrix or BsrMatrix. They keep the values that A had.
+//
+// Like every preconditioner, M(where, r, z) sets z to an approximation of A's inverse times r, and does not wait.
+// A constructor or update_values waits, and throws a PivotError for a diagonal that cannot be inverted.
 #pragma once
 
-#include <keel/bsr_matrix.hpp>
-#include <keel/level1.hpp>
+#include <keel/detail/block_diagonal.hpp>
+#include <keel/detail/preconditioner_checks.hpp>
 
 namespace keel {
-namespace detail {
 
-template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
-KEEL_LAUNCHER void invert_diagonal(const Context<Space>& context, BlockArrays<Scalar, Index, Offset> A,
-                                   Scalar* inverse) {
-  // The code of a fault is twice its row, and one more if the entry is stored.
-  const auto fault = sum_on_host<Smallest>(
-      context, "keel::Jacobi", A.rows * A.size, KOKKOS_LAMBDA(Size row) {
-        const Size k = A.find(row / A.size, row / A.size);
-        if (k < 0) return Smallest{2 * row};
-        const Scalar entry = A.block(k)(row % A.size, row % A.size);
-        inverse[row] = Scalar{1} / entry;
-        return is_finite(inverse[row]) || !is_finite(entry) ? Smallest{} : Smallest{2 * row + 1};
-      });
-  if (fault.found()) {
-    fail(ErrorCode::invalid_structure, "keel::Jacobi", "row ", fault.value / 2, " (counted from 0) has ",
-         fault.value % 2 == 0 ? "no diagonal entry" : "a diagonal entry that is zero, or too small to invert");
-  }
-}
-
-KEEL_READY_MADE(invert_diagonal)
-
-}  // namespace detail
-
-/// The diagonal preconditioner, z_i = r_i / a_ii. It keeps the diagonal that A had when it was constructed.
+/// z_i = r_i / a_ii. The solvers fuse it into their own kernels.
 template <class Scalar, class Memory = detail::DefaultMemory>
 class Jacobi {
  public:
-  /// A is a CsrMatrix or a BsrMatrix. Waits for `where`. Throws, naming the row, if a diagonal entry is missing or
-  /// zero.
   template <class Where, class Matrix>
-  Jacobi(const Where& where, const Matrix& A) {
-    static_assert(detail::can_access<Where, decltype(inverse_)>, "keel::Jacobi: the space must be able to access A");
-    detail::require_equal("keel::Jacobi", {"A.rows()", A.rows()}, {"A.cols()", A.cols()});
-    inverse_ = detail::allocate<Scalar, Memory>("keel::Jacobi", A.rows());
-    detail::invert_diagonal(Context(where), detail::blocks_of(A), inverse_.data());
+  Jacobi(const Where& where, const Matrix& A) : inverse_(detail::allocate<Scalar, Memory>(routine, A.rows())) {
+    update_values(where, A);
+  }
+
+  /// Copies of this object see the new values too. If it throws, the old ones stay.
+  template <class Where, class Matrix>
+  void update_values(const Where& where, const Matrix& A) {
+    detail::require_equal(routine, {"A.rows()", A.rows()}, {"the preconditioner's size", inverse_.size()});
+    const Context context(where);
+    detail::Workspace workspace(context);
+    Scalar* const fresh = workspace.template take<Scalar>(A.rows());
+    detail::invert_diagonal(context, detail::square_blocks<Where>(routine, A), fresh);
+    detail::transfer<Memory, Memory>(context.space(), inverse_.data(), fresh, A.rows());
   }
 
   template <class Where, class R, class Z>
   void operator()(const Where& where, const R& r, const Z& z) const {
-    elementwise(where, Elementwise::multiply, inverse_, r, z);
+    detail::check_application<Scalar>(routine, inverse_.size(), detail::vector_in<Where>(r),
+                                      detail::vector_in<Where>(z));
+    keel::elementwise(where, Elementwise::multiply, inverse_, r, z);
   }
 
   [[nodiscard]] Kokkos::View<const Scalar*, Memory> inverse_diagonal() const { return inverse_; }
 
  private:
+  static constexpr const char* routine = "keel::Jacobi";
   Kokkos::View<Scalar*, Memory> inverse_;
 };
 
 template <class Where, class Matrix>
 Jacobi(Where, Matrix) -> Jacobi<typename Matrix::scalar_type, typename Matrix::memory_space>;
+
+/// The inverses of the diagonal blocks, found with pivoting. Entries that are not stored count as zeros.
+template <class Scalar, class Memory = detail::DefaultMemory>
+class BlockJacobi {
+ public:
+  /// With A's own blocks.
+  template <class Where, class Matrix>
+  BlockJacobi(const Where& where, const Matrix& A) : BlockJacobi(where, A, detail::blocks_of(A).size) {}
+
+  /// With blocks of any side. The last may be smaller.
+  template <class Where, class Matrix>
+  BlockJacobi(const Where& where, const Matrix& A, int block_size) : rows_(A.rows()) {
+    detail::check_format(routine, {block_size});
+    side_ = static_cast<int>(detail::min<detail::Size>(block_size, detail::max<detail::Size>(rows_, 1)));
+    inverses_ = detail::allocate<Scalar, Memory>(routine, detail::round_up(rows_, side_) * side_);
+    update_values(where, A);
+  }
+
+  /// Copies of this object see the new values too. If it throws, the old ones stay.
+  template <class Where, class Matrix>
+  void update_values(const Where& where, const Matrix& A) {
+    detail::require_equal(routine, {"A.rows()", A.rows()}, {"the preconditioner's size", rows_});
+    const Context context(where);
+    detail::Workspace workspace(context);
+    Scalar* const fresh = workspace.template take<Scalar>(inverses_.size());
+    detail::invert_block_diagonal(context, detail::square_blocks<Where>(routine, A), side_, fresh);
+    detail::transfer<Memory, Memory>(context.space(), inverses_.data(), fresh, inverses_.size());
+  }
+
+  template <class Where, class R, class Z>
+  void operator()(const Where& where, const R& r, const Z& z) const {
+    detail::check_application<Scalar>(routine, rows_, detail::vector_in<Where>(r), detail::vector_in<Where>(z));
+    detail::multiply_block_diagonal<typename Where::execution_space, Scalar>(Context(where), inverses_.data(), side_,
+                                                                             detail::span_of(r), detail::span_of(z));
+  }
+
+ private:
+  static constexpr const char* routine = "keel::BlockJacobi";
+  detail::Size rows_;
+  int side_;
+  Kokkos::View<Scalar*, Memory> inverses_;
+};
+
+template <class Where, class Matrix, class... BlockSize>
+BlockJacobi(Where, Matrix, BlockSize...) -> BlockJacobi<typename Matrix::scalar_type, typename Matrix::memory_space>;
 
 }  // namespace keel

@@ -31,13 +31,15 @@ struct SolveOptions {
   std::function<void(const SolveProgress&)> monitor = nullptr;
   Verbosity verbosity = Verbosity::quiet;
   std::ostream* stream = nullptr;  ///< Needed unless the verbosity is quiet.
+  int restart = 30;                ///< The iterations in a cycle of GMRES, which keeps a vector for each.
 };
 
 enum class SolveStatus {
   converged,
   iteration_limit,
   breakdown,   ///< The method met a zero divisor that a restart did not cure, or CG an indefinite matrix.
-  stagnation,  ///< A restart no longer reduces the true residual: the tolerance is too tight for the precision.
+  stagnation,  ///< A restart no longer reduces the true residual: the tolerance is too tight, or GMRES's cycle too
+               ///< short.
   non_finite,  ///< The input holds an Inf or a NaN, or the iteration overflowed.
 };
 

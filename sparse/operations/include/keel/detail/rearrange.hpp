@@ -30,11 +30,7 @@ CsrIn<Space, Scalar, Index, Offset> select_entries(const Context<Space>& context
 
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 KEEL_LAUNCHER void copy_diagonal(const Context<Space>& context, BlockArrays<Scalar, Index, Offset> A, Span<Scalar> d) {
-  for_each(
-      context.space(), "keel::extract_diagonal", d.size, KOKKOS_LAMBDA(Size i) {
-        const Size k = A.find(i / A.size, i / A.size);
-        d[i] = k < 0 ? Scalar{} : A.block(k)(i % A.size, i % A.size);
-      });
+  for_each(context.space(), "keel::extract_diagonal", d.size, KOKKOS_LAMBDA(Size i) { d[i] = A.entry(i, i); });
 }
 
 /// Where each index stands in `order`, in the workspace. Throws unless `order` is a permutation.

@@ -33,7 +33,7 @@ struct Bicgstab {
   Vectors vectors;
 
   Bicgstab(const Context<Space>& its_context, Workspace<Space>& workspace, const LinearSystem<Scalar>& its_system,
-           Correction<Scalar> c)
+           const SolveOptions& /*options*/, Correction<Scalar> c)
       : context(its_context), system(its_system) {
     const auto take = [&] { return workspace.template take<Scalar>(c.n); };
     const bool preconditioned = system.precondition || c.inverse_diagonal != nullptr;
@@ -41,22 +41,27 @@ struct Bicgstab {
     vectors = {c, take(), p, take(), take(), preconditioned ? take() : p, preconditioned ? take() : c.r};
   }
 
-  void start() const {
+  void start(int /*iterations*/) const {
     const Vectors c = vectors;
     copy_items(context.space(), c.shadow, c.r, c.n);
     product_dots<Space, Scalar>(context, c.n, c.r, c.r, &c.state->rho);
+    system.sum_over_ranks(&c.state->rho);
   }
 
   void step(int /*iteration*/) const {
     const Vectors& c = vectors;
     update_direction();
     if (system.precondition) system.precondition(c.p, c.y);
-    system.multiply({c.y, c.v, c.shadow}, &c.state->dots);
+    system.multiply({c.y, c.v, c.shadow}, &c.state->latest.dots);
+    system.sum_over_ranks(&c.state->latest.dots);
     take_half_step();
     if (system.precondition) system.precondition(c.r, c.z);
-    system.multiply({c.z, c.t, c.r}, &c.state->dots);
+    system.multiply({c.z, c.t, c.r}, &c.state->latest.dots);
+    system.sum_over_ranks(&c.state->latest);
     finish_step();
   }
+
+  void finish(int /*iterations*/) const {}
 
   /// p = r + beta (p - omega v). There is no omega yet in the first iteration, whose direction is r.
   KEEL_LAUNCHER void update_direction() const {
@@ -78,8 +83,9 @@ struct Bicgstab {
 
   KOKKOS_INLINE_FUNCTION static Stop obstacle(const Recurrence<Scalar>& state) {
     if (state.stop != Stop::not_yet) return state.stop;
-    if (!is_finite(state.dots.wy)) return Stop::non_finite;
-    return state.dots.wy != Scalar{} && is_finite(state.rho.wy / state.dots.wy) ? Stop::not_yet : Stop::breakdown;
+    if (!is_finite(state.latest.dots.wy)) return Stop::non_finite;
+    return state.latest.dots.wy != Scalar{} && is_finite(state.rho.wy / state.latest.dots.wy) ? Stop::not_yet
+                                                                                              : Stop::breakdown;
   }
 
   /// s = r - alpha v.
@@ -89,7 +95,7 @@ struct Bicgstab {
         context, "keel::bicgstab::half_step", {c.n},
         KOKKOS_LAMBDA(const Share<Space>& share) {
           if (obstacle(*c.state) != Stop::not_yet) return Real{};
-          const Scalar alpha = c.state->rho.wy / c.state->dots.wy;
+          const Scalar alpha = c.state->rho.wy / c.state->latest.dots.wy;
           return share.template sum<Real>([&](Size i) {
             const Scalar s = c.r[i] - alpha * c.v[i];
             if (c.inverse_diagonal != nullptr) c.z[i] = c.scaled(i, s);
@@ -101,26 +107,27 @@ struct Bicgstab {
           Recurrence<Scalar>& state = *c.state;
           state.stop = obstacle(state);
           if (state.stop != Stop::not_yet) return;
-          state.alpha = state.rho.wy / state.dots.wy;
-          state.half_step_suffices = c.norm.of_sum(sum) <= state.target;
+          state.alpha = state.rho.wy / state.latest.dots.wy;
+          state.latest.half_step_terms = sum;
         });
   }
 
   /// t.s / t.t, or zero if the second half of the step is needless or impossible.
-  KOKKOS_INLINE_FUNCTION static Scalar omega_of(const Recurrence<Scalar>& state) {
-    const Scalar omega = conjugate(state.dots.wy) / state.dots.yy;
-    return state.half_step_suffices || !is_finite(omega) ? Scalar{} : omega;
+  KOKKOS_INLINE_FUNCTION static Scalar omega_of(const Vectors& c) {
+    const Recurrence<Scalar>& state = *c.state;
+    const Scalar omega = conjugate(state.latest.dots.wy) / state.latest.dots.yy;
+    return c.norm.of_sum(state.latest.half_step_terms) <= state.target || !is_finite(omega) ? Scalar{} : omega;
   }
 
   /// d += alpha y + omega z, and r = s - omega t.
   KEEL_LAUNCHER void finish_step() const {
     const Vectors c = vectors;
-    reduce<EndSums>(
-        context, "keel::bicgstab::finish_step", {c.n},
+    reduce_rows<EndSums>(
+        context, "keel::bicgstab::finish_step", system,
         KOKKOS_LAMBDA(const Share<Space>& share) {
           if (c.state->stop != Stop::not_yet) return EndSums{};
           const Scalar alpha = c.state->alpha;
-          const Scalar omega = omega_of(*c.state);
+          const Scalar omega = omega_of(c);
           const bool whole = omega != Scalar{};
           return share.template sum<EndSums>([&](Size i) {
             const Scalar r = whole ? c.r[i] - omega * c.t[i] : c.r[i];
@@ -133,12 +140,13 @@ struct Bicgstab {
         KOKKOS_LAMBDA(const EndSums& sums) {
           Recurrence<Scalar>& state = *c.state;
           if (state.stop != Stop::not_yet) return;
-          state.omega = omega_of(state);
+          state.omega = omega_of(c);
           state.previous_rho = state.rho.wy;
           state.rho.wy = sums.rho;
           const bool rho_is_noise = magnitude(sums.rho) <= unit_roundoff<Real> * sums.rho_terms;
           const Stop otherwise = state.omega == Scalar{} || rho_is_noise ? Stop::breakdown : Stop::not_yet;
-          state.end_iteration(c.norm.of_sum(sums.residual), is_finite(state.dots.yy) ? otherwise : Stop::non_finite);
+          state.end_iteration(c.norm.of_sum(sums.residual),
+                              is_finite(state.latest.dots.yy) ? otherwise : Stop::non_finite);
         });
   }
 };

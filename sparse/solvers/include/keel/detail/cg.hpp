@@ -19,7 +19,7 @@ struct Cg {
   Scalar* product;
 
   Cg(const Context<Space>& its_context, Workspace<Space>& workspace, const LinearSystem<Scalar>& its_system,
-     Correction<Scalar> c)
+     const SolveOptions& /*options*/, Correction<Scalar> c)
       : context(its_context),
         system(its_system),
         correction(c),
@@ -30,43 +30,64 @@ struct Cg {
   [[nodiscard]] const Scalar* precondition() const {
     if (!system.precondition) return correction.r;
     system.precondition(correction.r, product);
-    product_dots<Space, Scalar>(context, correction.n, correction.r, product, &correction.state->rho);
     return product;
   }
 
-  KEEL_LAUNCHER void start() const {
+  KEEL_LAUNCHER void start(int /*iterations*/) const {
     const auto c = correction;
     Scalar* const p = direction;
     const Scalar* const z = precondition();
     for_each(context.space(), "keel::cg::start", c.n, KOKKOS_LAMBDA(Size i) { p[i] = c.scaled(i, z[i]); });
     product_dots<Space, Scalar>(context, c.n, c.r, p, &c.state->rho);
+    system.sum_over_ranks(&c.state->rho);
   }
 
   void step(int iteration) const {
-    system.multiply({direction, product, direction}, &correction.state->dots);
-    update_residual();
-    update_direction(iteration, precondition());
+    system.multiply({direction, product, direction}, &correction.state->latest.dots);
+    system.sum_over_ranks(&correction.state->latest.dots);
+    if (system.precondition) update_residual();
+    const Scalar* const z = precondition();
+    sum_residual(system.precondition ? z : nullptr);
+    update_direction(iteration, z);
   }
 
+  void finish(int /*iterations*/) const {}
+
   KOKKOS_INLINE_FUNCTION static Real step_length(const Recurrence<Scalar>& state) {
-    return real_part(state.rho.wy) / real_part(state.dots.wy);
+    return real_part(state.rho.wy) / real_part(state.latest.dots.wy);
   }
 
   KOKKOS_INLINE_FUNCTION static Stop obstacle(const Recurrence<Scalar>& state) {
     if (state.stop != Stop::not_yet) return state.stop;
-    if (!is_finite(state.dots.wy) || !is_finite(state.rho.wy)) return Stop::non_finite;
-    const bool usable = real_part(state.dots.wy) > 0 && real_part(state.rho.wy) != 0 && is_finite(step_length(state));
+    if (!is_finite(state.latest.dots.wy) || !is_finite(state.rho.wy)) return Stop::non_finite;
+    const bool usable =
+        real_part(state.latest.dots.wy) > 0 && real_part(state.rho.wy) != 0 && is_finite(step_length(state));
     return usable ? Stop::not_yet : Stop::breakdown;
   }
 
   KEEL_LAUNCHER void update_residual() const {
+    const auto c = correction;
+    const Scalar* const q = product;
+    for_each_share(
+        context, "keel::cg::residual", {c.n}, KOKKOS_LAMBDA(const Share<Space>& share) {
+          if (obstacle(*c.state) != Stop::not_yet) return;
+          const Real alpha = step_length(*c.state);
+          share.each([&](Size i) { c.r[i] -= alpha * q[i]; });
+        });
+  }
+
+  /// The residual's norm and r.z. Without a z the preconditioner is diagonal, and the update of r is fused in.
+  KEEL_LAUNCHER void sum_residual(const Scalar* z) const {
     using Sums = Several<Real, 2>;
     const auto c = correction;
     const Scalar* const q = product;
-    reduce<Sums>(
-        context, "keel::cg::residual", {c.n},
+    reduce_rows<Sums>(
+        context, "keel::cg::residual", system,
         KOKKOS_LAMBDA(const Share<Space>& share) {
           if (obstacle(*c.state) != Stop::not_yet) return Sums{};
+          if (z != nullptr)
+            return share.template sum<Sums>(
+                [&](Size i) { return Sums{c.norm.term(c.r[i]), real_part(conjugate(c.r[i]) * z[i])}; });
           const Real alpha = step_length(*c.state);
           return share.template sum<Sums>([&](Size i) {
             const Scalar r = c.r[i] - alpha * q[i];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <keel/jacobi.hpp>
+#include <keel/solve_options.hpp>
 #include <keel/spmv.hpp>
 
 #include <functional>
@@ -13,8 +14,9 @@ template <class Scalar>
 struct LinearSystem {
   Span<const Scalar> b;
   Span<Scalar> x;
+  Size rows = x.size;  ///< Over all ranks.
 
-  /// y = A x, and its dots with w.
+  /// y = A x, and its dots with w over this rank.
   std::function<void(VectorWithDots<Scalar>, ProductDots<Scalar>*)> multiply = nullptr;
   /// r -= A x, as exactly as A allows.
   std::function<void(const Scalar* x, Scalar* r)> subtract = nullptr;
@@ -23,8 +25,22 @@ struct LinearSystem {
   const Scalar* inverse_diagonal = nullptr;
   std::function<void(const Scalar* r, Scalar* z)> precondition = nullptr;
 
+  // These three are set if other processes hold other rows. Every rank then gets the same bits.
+  /// Replaces numbers in the space's memory by their sums over the ranks.
+  std::function<void(RealOf<Scalar>* numbers, Size count)> all_reduce = nullptr;
+  /// The norm of the whole of a vector, from the norm of this rank's part.
+  std::function<double(Norm norm, double own)> whole_norm = nullptr;
+  /// Calls a function that may run out of memory, and throws on all ranks if it does on one.
+  std::function<void(const std::function<void()>&)> prepare = nullptr;
+
   [[nodiscard]] const char* preconditioner_name() const {
-    return precondition ? "custom" : inverse_diagonal != nullptr ? "jacobi" : "none";
+    return precondition ? "given" : inverse_diagonal != nullptr ? "jacobi" : "none";
+  }
+
+  /// Each of the Sums consists of real numbers.
+  template <class Sums>
+  void sum_over_ranks(Sums* sums, Size count = 1) const {
+    if (all_reduce) all_reduce(reinterpret_cast<RealOf<Scalar>*>(sums), count * sizeof(Sums) / sizeof(RealOf<Scalar>));
   }
 };
 
@@ -130,14 +146,13 @@ void set_preconditioner(const char* /*routine*/, const Context<Space>& context, 
   };
 }
 
-/// The result refers to its arguments.
-template <class Space, class Operator, class B, class X, class Preconditioner>
-LinearSystem<ValueOf<X>> linear_system(const char* routine, const Context<Space>& context, const Operator& A,
-                                       const B& b, const X& x, const Preconditioner& M, Precision precision) {
+/// All but the operator. The result refers to its arguments.
+template <class Space, class B, class X, class Preconditioner>
+LinearSystem<ValueOf<X>> linear_system(const char* routine, const Context<Space>& context, const B& b, const X& x,
+                                       const Preconditioner& M) {
   LinearSystem<ValueOf<X>> system{vector_in<Space>(b), vector_in<Space>(x)};
   require_equal(routine, {"b.extent(0)", system.b.size}, {"x.extent(0)", system.x.size});
   if (overlap<ValueOf<X>>(system.b, system.x)) fail(ErrorCode::invalid_value, routine, "b and x overlap");
-  set_operator(routine, context, A, precision, system);
   set_preconditioner(routine, context, M, system);
   return system;
 }

@@ -7,7 +7,7 @@
 
 namespace keel::detail {
 
-enum class Stop { not_yet, reached, breakdown, non_finite };
+enum class Stop { not_yet, reached, cycle_end, breakdown, non_finite };
 
 /// The host must look at least this often, or it misses residuals.
 inline constexpr int residuals_kept = 32;
@@ -20,12 +20,15 @@ struct Recurrence {
   Real target;
   Real residuals[residuals_kept];  ///< That of iteration k is at k modulo the length.
 
-  ProductDots<Scalar> dots;  ///< Of the latest product with A.
-  ProductDots<Scalar> rho;   ///< In its `wy`.
+  /// These are summed over the ranks together.
+  struct {
+    ProductDots<Scalar> dots;  ///< Of the latest product with A.
+    Real half_step_terms;      ///< Of the norm of BiCGStab's s.
+  } latest;
+  ProductDots<Scalar> rho;  ///< In its `wy`.
   Scalar previous_rho;
   Scalar alpha;
   Scalar omega;
-  bool half_step_suffices;
 
   KOKKOS_INLINE_FUNCTION void end_iteration(Real residual, Stop otherwise) {
     residuals[++iterations % residuals_kept] = residual;
@@ -60,5 +63,33 @@ struct Correction {
     return inverse_diagonal != nullptr ? inverse_diagonal[i] * value : value;
   }
 };
+
+/// Calls `finish(total)` at once or, if `deferred` is not null, leaves the total there.
+template <class Sums, class Finish>
+struct FinishOrDefer {
+  Finish finish;
+  Sums* deferred;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Sums& total) const {
+    if (deferred != nullptr) {
+      *deferred = total;
+    } else {
+      finish(total);
+    }
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Size /*thread*/) const { finish(*deferred); }
+};
+
+/// As reduce, over the rows of all ranks.
+template <class Sums, class Space, class Scalar, class Part, class Finish>
+void reduce_rows(const Context<Space>& context, const char* label, const LinearSystem<Scalar>& system, const Part& part,
+                 const Finish& finish) {
+  Workspace workspace(context);
+  const FinishOrDefer<Sums, Finish> last{finish, system.all_reduce ? workspace.template take<Sums>(1) : nullptr};
+  reduce<Sums>(context, label, {system.x.size}, part, last);
+  if (last.deferred == nullptr) return;
+  system.sum_over_ranks(last.deferred);
+  for_each(context.space(), label, 1, last);
+}
 
 }  // namespace keel::detail

@@ -1,42 +1,61 @@
 #pragma once
 
+#include <keel/detail/launch.hpp>
 #include <keel/detail/span.hpp>
 
 namespace keel::detail {
 
-/// Writes a block's inverse, by rows, by Gauss-Jordan elimination with partial pivoting. `swaps` is for its own use,
-/// with an item to a row. False if a pivot is exactly zero.
-template <class Scalar>
-KOKKOS_INLINE_FUNCTION bool invert_block(DenseSpan<const Scalar> block, Scalar* inverse, int* swaps) {
-  const auto n = static_cast<int>(block.rows);
-  const DenseSpan<Scalar> M{inverse, n, n, n, 1};
+enum class Pivoting {
+  partial,
+  positive,  ///< No rows are exchanged, and each pivot must be positive: a Hermitian block's are if it is definite.
+};
+
+/// Inverts an n x n block in place, by Gauss-Jordan elimination. A whole warp calls it. `swaps` is for its own use,
+/// with an item to a row. False if a pivot is exactly zero or, without exchanges, not positive.
+template <class Space, class Scalar>
+KOKKOS_INLINE_FUNCTION bool invert_block(int lane, int n, Scalar* block, int* swaps, Pivoting pivoting) {
+  constexpr int lanes = warp_size<Space>;
+  const auto M = [&](int i, int j) -> Scalar& { return block[i * n + j]; };
   const auto exchange = [](Scalar& a, Scalar& b) {
     const Scalar kept = a;
     a = b;
     b = kept;
   };
-  for (int i = 0; i < n * n; ++i) inverse[i] = block(i / n, i % n);
   bool regular = true;
   for (int k = 0; k < n; ++k) {
+    warp_barrier();
     int best = k;
-    for (int i = k + 1; i < n; ++i) best = magnitude(M(i, k)) > magnitude(M(best, k)) ? i : best;
-    swaps[k] = best;
-    for (int j = 0; j < n; ++j) exchange(M(k, j), M(best, j));
-    const Scalar pivot = M(k, k);
-    regular = regular && pivot != Scalar{};
-    M(k, k) = 1;
-    for (int j = 0; j < n; ++j) M(k, j) /= pivot;
-    for (int i = 0; i < n; ++i) {
+    for (int i = k + 1; pivoting == Pivoting::partial && i < n; ++i)
+      best = magnitude(M(i, k)) > magnitude(M(best, k)) ? i : best;
+    const Scalar pivot = M(best, k);
+    regular = regular && (pivoting == Pivoting::partial ? pivot != Scalar{} : real_part(pivot) > 0);
+    warp_barrier();
+    if (lane == 0) swaps[k] = best;
+    for (int j = lane; j < n; j += lanes) {
+      exchange(M(k, j), M(best, j));
+      M(k, j) = (j == k ? Scalar{1} : M(k, j)) / pivot;
+    }
+    warp_barrier();
+    for (int i = lane; i < n; i += lanes) {
       if (i == k) continue;
       const Scalar factor = M(i, k);
       M(i, k) = 0;
       for (int j = 0; j < n; ++j) M(i, j) -= factor * M(k, j);
     }
   }
-  for (int k = n - 1; k >= 0; --k) {
-    for (int i = 0; i < n; ++i) exchange(M(i, k), M(i, swaps[k]));
+  warp_barrier();
+  for (int i = lane; i < n; i += lanes) {
+    for (int k = n - 2; k >= 0; --k) exchange(M(i, k), M(i, swaps[k]));
   }
+  warp_barrier();
   return regular;
+}
+
+/// Copies `entry(i, j)` into the block, by rows, and inverts it there with pivoting.
+template <class Space, class Scalar, class Entry>
+KOKKOS_INLINE_FUNCTION bool invert_into(int lane, int n, Scalar* block, int* swaps, const Entry& entry) {
+  for (int k = lane; k < n * n; k += warp_size<Space>) block[k] = entry(k / n, k % n);
+  return invert_block<Space>(lane, n, block, swaps, Pivoting::partial);
 }
 
 }  // namespace keel::detail

@@ -133,8 +133,9 @@ struct LevelsOnGpu {
   }
 };
 
+/// Returns the number of levels.
 template <class Space, class Index, class Offset, class Word>
-KEEL_LAUNCHER void find_levels(const Context<Space>& context, StrictTriangle<Index, Offset> triangle, bool waits,
+KEEL_LAUNCHER Size find_levels(const Context<Space>& context, StrictTriangle<Index, Offset> triangle, bool waits,
                                Word* levels) {
   const char* const label = "keel::schedule::levels";
   const Size rows = triangle.A.rows;
@@ -160,6 +161,9 @@ KEEL_LAUNCHER void find_levels(const Context<Space>& context, StrictTriangle<Ind
     for_each_team<Size[2]>(context.space(), label, teams,
                            LevelsOnGpu<Space, Index, Offset>{triangle, levels, {counter, 0, tasks, teams}});
   }
+  return 1 - sum_on_host<Smallest>(
+                 context, label, rows, KOKKOS_LAMBDA(Size row) { return Smallest{-Size{levels[row]}}; })
+                 .value;
 }
 
 /// Joins neighbouring levels of at most `narrow` rows.
@@ -193,7 +197,7 @@ KEEL_LAUNCHER void record_rows(const Context<Space>& context, StrictTriangle<Ind
   const Size row_bytes = round_up(count * sizeof(Row), 16);
   const Size need_bytes = round_up(fetch(context.space(), starts + count) * sizeof(Need<Index, Offset>), 16);
   schedule.memory =
-      allocate<char, MemoryOf<Space>>("keel::TrsmPlan", row_bytes + need_bytes + group_starts.size() * sizeof(Index));
+      allocate<char, MemoryOf<Space>>(label, row_bytes + need_bytes + group_starts.size() * sizeof(Index));
   auto* const rows = reinterpret_cast<Row*>(schedule.memory.data());
   auto* const needs = reinterpret_cast<Need<Index, Offset>*>(schedule.memory.data() + row_bytes);
   auto* const groups = reinterpret_cast<Index*>(schedule.memory.data() + row_bytes + need_bytes);
@@ -226,14 +230,8 @@ KEEL_LAUNCHER std::vector<Index> sort_into_levels(const Context<Space>& context,
   const Size rows = triangle.A.rows;
   Workspace workspace(context);
   Word* const levels = workspace.template take<Word>(rows);
-  find_levels(context, triangle, waits, levels);
-  const Size count = 1 - sum_on_host<Smallest>(
-                             context, label, rows,
-                             KOKKOS_LAMBDA(Size row) {
-                               order[row] = static_cast<Index>(row);
-                               return Smallest{-Size{levels[row]}};
-                             })
-                             .value;
+  const Size count = find_levels(context, triangle, waits, levels);
+  for_each(context.space(), label, rows, KOKKOS_LAMBDA(Size row) { order[row] = static_cast<Index>(row); });
   sort_by_key(context, levels, order, rows, count);
   Index* const starts = workspace.template take<Index>(count + 1);
   for_each(

@@ -56,11 +56,12 @@ KEEL_LAUNCHER const Scalar* invert_diagonal_blocks(const Context<Space>& context
   const Size n = solve.block_size;
   Scalar* const inverses = workspace.template take<Scalar>(rows * n * n);
   int* const swaps = workspace.template take<int>(rows * n);
-  for_each(
-      context.space(), "keel::trsm::invert", rows, KOKKOS_LAMBDA(Size position) {
+  for_each_warp<int>(
+      context.space(), "keel::trsm::invert", rows, KOKKOS_LAMBDA(Size position, int lane, int& /*scratch*/) {
         const auto row = solve.rows[position];
         if (row.diagonal == ScheduledRow<Index, Offset>::missing) return;
-        if (!invert_block(solve.block(row.diagonal, solve.block_size), inverses + n * n * row.row, swaps + n * row.row))
+        if (!invert_into<Space>(lane, solve.block_size, inverses + n * n * row.row, swaps + n * row.row,
+                                solve.block(row.diagonal, solve.block_size)))
           solve.note_zero_pivot(row.row);
       });
   return inverses;

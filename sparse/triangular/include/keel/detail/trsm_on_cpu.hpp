@@ -1,6 +1,7 @@
 // The triangular solve on a CPU: vectors across the right-hand sides, and threads across those and within wide levels.
 #pragma once
 
+#include <keel/detail/run_schedule.hpp>
 #include <keel/detail/substitution.hpp>
 
 namespace keel::detail {
@@ -214,15 +215,9 @@ template <int n, bool wide, class Space, class Scalar, class Index, class Offset
 void substitute_on_cpu(const Context<Space>& context, const RowSchedule<Space, Index, Offset>& schedule,
                        const Substitution<Scalar, Index, Offset>& solve) {
   using Kernel = SubstitutionOnCpu<Scalar, Index, Offset, n, wide>;
-  const Size tiles = divide_up(solve.X.cols, Kernel::width);
-  for (const Stage& stage : *schedule.stages) {
-    const Size rows = stage.last_row - stage.first_row;
-    const Size chunk = stage.serial ? rows : divide_up(rows, 4 * context.space().concurrency());
-    for_each_task(context.space(), "keel::trsm", divide_up(rows, chunk) * tiles, [&](Size task) {
-      const Size first = stage.first_row + task / tiles * chunk;
-      Kernel::solve_rows({solve, task % tiles * Kernel::width}, first, min(first + chunk, stage.last_row));
-    });
-  }
+  for_each_run_on_cpu(
+      context, "keel::trsm", schedule, divide_up(solve.X.cols, Kernel::width),
+      [&](Size first, Size last, Size tile) { Kernel::solve_rows({solve, tile * Kernel::width}, first, last); });
 }
 
 }  // namespace keel::detail

@@ -3,7 +3,7 @@
 // another. Level by level, the same kernels find every value ready.
 #pragma once
 
-#include <keel/detail/rows_on_gpu.hpp>
+#include <keel/detail/run_schedule.hpp>
 #include <keel/detail/substitution.hpp>
 
 namespace keel::detail {
@@ -52,7 +52,7 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
   using Row = ScheduledRow<Index, Offset>;
   /// The blocks that are awaited together. The diagonal one is kept after them.
   static constexpr int batch = n == 1 ? 4 : n * sizeof(Scalar) <= 48 ? 3 : 1;
-  static constexpr int resident = n * sizeof(Scalar) <= 24 ? 4 : n * sizeof(Scalar) <= 40 ? 3 : 2;
+  static constexpr int resident = n * sizeof(Scalar) <= 16 ? 4 : n * sizeof(Scalar) <= 24 ? 3 : 2;
   /// Blocks of one stay in registers.
   static constexpr int fewest_lanes = n == 1 ? 1 : n == 2 ? 4 : 8;
   using Blocks = Scalar[batch + 1][n * n];

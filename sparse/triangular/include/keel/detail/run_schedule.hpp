@@ -1,9 +1,23 @@
-// Runs a schedule's rows on a GPU: in one launch whose teams wait for each other, or in a launch to a stage.
+// Runs a schedule's rows: stage by stage or, on a GPU, in one launch whose teams wait for each other.
 #pragma once
 
 #include <keel/detail/row_schedule.hpp>
 
 namespace keel::detail {
+
+/// Calls `body(first, last, part)` on runs of rows, each of which is cut into `parts` independent tasks.
+template <class Space, class Index, class Offset, class Body>
+void for_each_run_on_cpu(const Context<Space>& context, const char* label,
+                         const RowSchedule<Space, Index, Offset>& schedule, Size parts, const Body& body) {
+  for (const Stage& stage : *schedule.stages) {
+    const Size rows = stage.last_row - stage.first_row;
+    const Size chunk = stage.serial ? rows : divide_up(rows, 4 * context.space().concurrency());
+    for_each_task(context.space(), label, divide_up(rows, chunk) * parts, [&](Size task) {
+      const Size first = stage.first_row + task / parts * chunk;
+      body(first, min(first + chunk, stage.last_row), task % parts);
+    });
+  }
+}
 
 /// Each row, or each group of a schedule, is cut into so many tasks.
 struct Division {

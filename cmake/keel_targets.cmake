@@ -1,0 +1,16 @@
+# Adds a library that users link as keel::<name>, and installs it with its own file of targets.
+function(keel_add_library target name)
+  add_library(${target})
+  add_library(keel::${name} ALIAS ${target})
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON
+                                             VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  install(TARGETS ${target} EXPORT ${target} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT ${target} NAMESPACE keel:: FILE ${target}Targets.cmake DESTINATION ${package_folder})
+endfunction()
+
+# Adds a folder of headers to a library's build and to the installation.
+function(keel_add_headers target folder)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${folder}>)
+  install(DIRECTORY ${folder}/ TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.h)
+endfunction()

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <keel/detail/ranks.hpp>
+
+namespace keel {
+
+/// Returns `work()`, which must not communicate. If that throws on any rank, this throws on all of them, with the
+/// message of the lowest such rank. A keel::Error keeps its type and code; any other becomes a std::runtime_error.
+template <class Work>
+auto collectively(MPI_Comm communicator, const Work& work) {
+  using Result = decltype(work());
+  std::optional<std::conditional_t<std::is_void_v<Result>, bool, Result>> result;
+  std::exception_ptr error;
+  try {
+    if constexpr (std::is_void_v<Result>) {
+      work();
+    } else {
+      result.emplace(work());
+    }
+  } catch (...) {
+    error = std::current_exception();
+  }
+  detail::raise_on_all(communicator, error);
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): without a result, that threw
+  if constexpr (!std::is_void_v<Result>) return std::move(*result);
+}
+
+}  // namespace keel

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <keel/bsr_matrix.hpp>
+#include <keel/level1.hpp>
+
+namespace keel::detail {
+
+template <class Where, class Matrix>
+auto square_blocks(const char* routine, const Matrix& A) {
+  static_assert(can_access<Where, Matrix>, "keel: the space must be able to access A");
+  require_equal(routine, {"A.rows()", A.rows()}, {"A.cols()", A.cols()});
+  return blocks_of(A);
+}
+
+template <class Scalar>
+void check_application(const char* routine, Size rows, Span<const Scalar> r, Span<const Scalar> z) {
+  require_equal(routine, {"r.extent(0)", r.size}, {"the preconditioner's size", rows});
+  require_equal(routine, {"z.extent(0)", z.size}, {"the preconditioner's size", rows});
+  if (overlap(r, z)) fail(ErrorCode::invalid_value, routine, "r and z overlap");
+}
+
+}  // namespace keel::detail

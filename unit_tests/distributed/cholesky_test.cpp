@@ -1,0 +1,64 @@
+#include "support/dense.hpp"
+#include "world.hpp"
+
+#include <keel/distributed_cholesky.hpp>
+
+namespace keel::test {
+namespace {
+
+template <class Scalar>
+struct CholeskyOverRanks : OverRanks<Scalar> {
+  void expect_as_netlib(const Dense<Scalar>& A, int width, Transport transport) {
+    SCOPED_TRACE(detail::concatenate("n ", A.rows, ", width ", width));
+    const CyclicColumns columns(this->communicator, A.rows, width, transport);
+    const auto global = columns.global_columns();
+    const auto lower = triangle_of(A, Triangle::lower, Storage::by_columns);
+    Dense<Scalar> own(A.rows, columns.own_columns(), Storage::padded_columns);
+    own.each([&](Size i, Size j) { own(i, j) = lower(i, global(j)); });
+    int info = -1;
+    own.on_device([&](const auto& view) { info = potrf(this->context, columns, view).info; });
+
+    Dense<Scalar> L(A.rows, A.rows);
+    L.items.assign(L.items.size(), Scalar{});
+    own.each(
+        [&](Size i, Size j) { L(i, global(j)) = i < global(j) ? Scalar{} : std::exchange(own(i, j), nan<Scalar>); });
+    EXPECT_TRUE(same_bits(own.items, std::vector(own.items.size(), nan<Scalar>))) << "a write outside the triangle";
+    this->add_up(L.items);
+    const auto reference = netlib_factor(A);
+    EXPECT_EQ(info, reference.info);
+    EXPECT_TRUE(info > 0 || distance(L, reference.L) < 30) << distance(L, reference.L);
+  }
+};
+TYPED_TEST_SUITE(CholeskyOverRanks, Scalars, );
+
+TYPED_TEST(CholeskyOverRanks, AgreesWithNetlib) {
+  for (const auto& [n, width] :
+       {std::pair(0, 8), {1, 8}, {7, 1}, {40, 64}, {64, 16}, {65, 16}, {191, 48}, {700, 256}}) {
+    for (const Transport transport : transports)
+      this->expect_as_netlib(dense_of(dominant_matrix<TypeParam>(this->context, n)), width, transport);
+  }
+}
+
+TYPED_TEST(CholeskyOverRanks, GivesEveryRankTheFirstBadPivot) {
+  for (const Size bad : {0, 15, 16, 40, 99}) {
+    for (const TypeParam value : {TypeParam{-1}, nan<TypeParam>}) {
+      auto A = dense_of(dominant_matrix<TypeParam>(this->context, 100));
+      A(bad, bad) = value;
+      this->expect_as_netlib(A, 16, Transport::automatic);
+    }
+  }
+}
+
+TYPED_TEST(CholeskyOverRanks, RefusesMisuseOnAllRanks) {
+  const CyclicColumns columns(this->communicator, 20, 4);
+  const Kokkos::View<TypeParam**, Kokkos::LayoutLeft> own("own", this->is_last() ? 19 : 20, columns.own_columns());
+  EXPECT_TRUE(
+      refuses(ErrorCode::invalid_size, "own.extent(0) is 19", [&] { return potrf(this->context, columns, own); }));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_value, "block width",
+                      [&] { return CyclicColumns(this->communicator, 20, this->is_last() ? 0 : 4); }));
+  EXPECT_TRUE(this->ranks == 1 || refuses(ErrorCode::invalid_value, "ranks differ",
+                                          [&] { return CyclicColumns(this->communicator, this->rank); }));
+}
+
+}  // namespace
+}  // namespace keel::test

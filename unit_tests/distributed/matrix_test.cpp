@@ -1,0 +1,199 @@
+#include "support/solving.hpp"
+#include "world.hpp"
+
+#include <keel/distributed_matrix.hpp>
+#include <keel/generators.hpp>
+#include <keel/incomplete.hpp>
+#include <keel/matrix_market.hpp>
+
+namespace keel::test {
+namespace {
+
+enum class Partition { even, uneven, gaps, all_on_last };
+constexpr std::array partitions{Partition::even, Partition::uneven, Partition::gaps, Partition::all_on_last};
+
+template <class Scalar>
+struct MatrixOverRanks : OverRanks<Scalar> {
+  Size first = 0;
+  Size last = 0;
+
+  void divide(Size n, Partition partition) {
+    const auto start = [&](Size turn) -> Size {
+      const Size all = this->ranks;
+      if (turn == all) return n;
+      if (partition == Partition::uneven) return n * turn * turn * turn / (all * all * all);
+      if (partition == Partition::gaps) return n * std::min((turn + 1) / 2 * 2, all) / all;
+      return partition == Partition::even ? n * turn / all : 0;
+    };
+    first = start(this->rank);
+    last = start(this->rank + 1);
+  }
+
+  template <class T>
+  [[nodiscard]] static std::vector<T> part_of(const std::vector<T>& all, Size from, Size to) {
+    return {all.begin() + from, all.begin() + to};
+  }
+  [[nodiscard]] auto own(const std::vector<Scalar>& vector) const { return view_of(part_of(vector, first, last)); }
+
+  [[nodiscard]] auto own(const HostMatrix<Scalar>& A) const {
+    auto offsets = part_of(A.offsets, first, last + 1);
+    for (int& offset : offsets) offset -= A.offsets[first];
+    const auto columns = part_of(A.columns, A.offsets[first], A.offsets[last]);
+    return CsrMatrix(unchecked, last - first, A.cols, view_of(offsets),
+                     view_of(std::vector<Size>(columns.begin(), columns.end())),
+                     view_of(part_of(A.values, A.offsets[first], A.offsets[last])));
+  }
+
+  [[nodiscard]] std::vector<Scalar> whole(const Kokkos::View<Scalar*>& part, Size n) const {
+    std::vector<Scalar> all(n);
+    const auto items = items_of(part);
+    std::copy(items.begin(), items.end(), all.begin() + first);
+    this->add_up(all);
+    return all;
+  }
+
+  /// Every row of y = alpha A x + beta y is within the bound of a single process.
+  void expect_product(const DistributedMatrix<Scalar>& A, const HostMatrix<Scalar>& host, Precision precision,
+                      Random& random) {
+    const auto x = random.values<Scalar>(host.rows(), 8);
+    const auto y = random.values<Scalar>(host.rows(), 8);
+    const Scalar alpha = number<Scalar>(0.7, -0.2);
+    for (const Scalar beta : {Scalar{}, number<Scalar>(1.5, 1)}) {
+      const auto result = own(beta == Scalar{} ? std::vector(y.size(), nan<Scalar>) : y);
+      spmv(this->context, alpha, A, own(x), beta, result, precision);
+      const auto items = items_of(result);
+      for (Size row = first; row < last; ++row) {
+        ExactSum<Scalar> sum;
+        sum.add(beta, y[row]);
+        for (int k = host.offsets[row]; k < host.offsets[row + 1]; ++k)
+          sum.add(host.values[k], x[host.columns[k]], alpha);
+        EXPECT_TRUE(sum.bounds(items[row - first], precision)) << "row " << row;
+      }
+    }
+  }
+};
+TYPED_TEST_SUITE(MatrixOverRanks, Scalars, );
+
+TYPED_TEST(MatrixOverRanks, MultipliesAsAccuratelyAsOneProcess) {
+  Random random(1);
+  for (const Partition partition : partitions) {
+    for (const Size n : {0, 2, 600}) {
+      // A band, with a few entries far from it that have no mirror image, and some empty rows.
+      auto host = with_pattern<TypeParam>(n, n, [&](Size i) {
+        return i % 50 == 7 ? std::set<Size>{} : std::set{i - 9, i - 1, i, i + 2, i % 20 == 0 ? random.below(n) : i};
+      });
+      host.values = random.values<TypeParam>(host.offsets.back(), 8);
+      this->divide(n, partition);
+      for (const Transport transport : transports) {
+        DistributedMatrix A(this->context, this->communicator, this->own(host), transport);
+        EXPECT_EQ(std::tuple(A.global_rows(), A.first_row(), A.own_rows()),
+                  std::tuple(n, this->first, this->last - this->first));
+        this->expect_product(A, host, Precision::plain, random);
+        host.values = random.values<TypeParam>(host.offsets.back(), 8);
+        A.update_values(this->context, this->own(host));
+        this->expect_product(A, host, Precision::extended, random);
+      }
+    }
+  }
+}
+
+TYPED_TEST(MatrixOverRanks, SolvesInTheIterationsOfOneProcess) {
+  Random random(2);
+  for (const Method method : all_methods) {
+    const auto host = method == Method::cg ? host_matrix(laplace2d<TypeParam>(this->context, 40))
+                                           : random_system<TypeParam>(2001, false, random);
+    const auto b = random.values<TypeParam>(host.rows());
+    const SolveOptions options = reachable<TypeParam>();
+    const int alone = solve_honestly(method, host, b, true, options).iterations;
+    for (const Partition partition : partitions) {
+      this->divide(host.rows(), partition);
+      const DistributedMatrix A(this->context, this->communicator, this->own(host));
+      const auto iterations = [&](const auto& make) {
+        const Kokkos::View<TypeParam*> x("x", A.own_rows());
+        const SolveResult result =
+            solve_by(method, this->context, A, this->own(b), x, A.with_diagonal_block(make), options);
+        EXPECT_TRUE(result.converged());
+        EXPECT_NEAR(true_relative_residual(host, b, this->whole(x, host.rows())) / result.relative_residual, 1, 1e-3);
+        return result.iterations;
+      };
+      EXPECT_NEAR(iterations([&](const auto& block) { return Jacobi(this->context, block); }), alone,
+                  method == Method::cg ? 0.02 * alone : 1);
+      EXPECT_LE(iterations([&](const auto& block) { return Ilu0(this->context, block); }), alone);
+    }
+  }
+}
+
+using FaultOnOneRank = MatrixOverRanks<double>;
+
+TEST_F(FaultOnOneRank, InTheMatrixIsThrownOnAll) {
+  auto host = host_matrix(laplace2d<double>(context, 6));
+  divide(36, Partition::even);
+  const auto make = [&] { return DistributedMatrix(context, communicator, own(host)); };
+  auto A = make();
+  host.columns.back() = 36;
+  EXPECT_TRUE(refuses(ErrorCode::invalid_structure,
+                      detail::concatenate("column 36 but there are 36 columns (on rank ", ranks - 1), make));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_structure, "pattern", [&] { A.update_values(context, own(host)); }));
+  host.columns.back() = 35;
+  host.values.back() = 0;
+  A.update_values(context, own(host));
+  try {
+    FAIL()
+        << A.with_diagonal_block([&](const auto& block) { return Jacobi(context, block); }).inverse_diagonal().size();
+  } catch (const PivotError& error) {
+    EXPECT_EQ(error.row(), 35);
+    EXPECT_THAT(error.what(), HasSubstr("row 35"));
+  }
+  host.cols += is_last() ? 1 : 0;
+  EXPECT_TRUE(refuses(ErrorCode::invalid_size, "columns is 37", make));
+}
+
+TEST_F(FaultOnOneRank, InAFileIsThrownOnAll) {
+  std::istringstream text(is_last() ? "%%MatrixMarket matrix array real general\n1 1\nx\n"
+                                    : "%%MatrixMarket matrix array real general\n1 1\n1\n");
+  try {
+    FAIL() << collectively(communicator, [&] {
+                return read_dense<double>(context, MatrixMarketReader(text, "own"));
+              }).size();
+  } catch (const FileError& error) {
+    EXPECT_EQ(error.line(), 3);
+  }
+}
+
+TEST_F(FaultOnOneRank, InASolveReachesAll) {
+  const auto host = host_matrix(laplace2d<double>(context, 12));
+  divide(host.rows(), Partition::even);
+  const DistributedMatrix A(context, communicator, own(host));
+  std::vector<double> all_of_b(host.rows(), 1);
+  const auto b = own(all_of_b);
+  const auto zeros = [&](Size more = 0) { return Kokkos::View<double*>("x", A.own_rows() + (is_last() ? more : 0)); };
+  EXPECT_TRUE(refuses(ErrorCode::invalid_size, "y.extent(0)", [&] { spmv(context, A, b, zeros(1)); }));
+  all_of_b.back() = nan<double>;
+  for (const Method method : all_methods) {
+    EXPECT_EQ(solve_by(method, context, A, own(all_of_b), zeros()).status, SolveStatus::non_finite);
+    EXPECT_TRUE(
+        refuses(ErrorCode::invalid_size, "x.extent(0)", [&] { return solve_by(method, context, A, b, zeros(1)); }));
+    SolveOptions options;
+    options.max_iterations = 5 + rank;
+    EXPECT_TRUE(ranks == 1 || refuses(ErrorCode::invalid_value, "ranks differ",
+                                      [&] { return solve_by(method, context, A, b, zeros(), options); }));
+
+    int calls = 0;
+    const auto tiring = [&](const auto& where, const auto& r, const auto& z) {
+      if (is_last() && ++calls == 3) throw Error(ErrorCode::backend_failure, "worn out");
+      scale(where, 1, r, z);
+    };
+    EXPECT_TRUE(refuses(ErrorCode::backend_failure, "worn out",
+                        [&] { return solve_by(method, context, A, b, zeros(), tiring); }));
+    options = {};
+    if (is_last())
+      options.monitor = [](const SolveProgress& step) {
+        if (step.iteration == 4) throw std::logic_error("seen enough");
+      };
+    EXPECT_THROW(static_cast<void>(solve_by(method, context, A, b, zeros(), options)), std::runtime_error);
+    EXPECT_TRUE(solve_by(method, context, A, b, zeros()).converged());
+  }
+}
+
+}  // namespace
+}  // namespace keel::test
