@@ -5,6 +5,7 @@
 #include "cases.hpp"
 #include "peers.hpp"
 
+#include <keel/level1.hpp>
 #include <keel/spmv.hpp>
 
 namespace keel::perf {

@@ -13,6 +13,7 @@
 #include <keel/csr_operations.hpp>
 #include <keel/dense_generators.hpp>
 #include <keel/error.hpp>
+#include <keel/frobenius.hpp>
 #include <keel/gemv.hpp>
 #include <keel/generators.hpp>
 #include <keel/incomplete.hpp>

@@ -6,6 +6,7 @@
 #include <keel/csr_assembly.hpp>
 #include <keel/csr_file.hpp>
 #include <keel/csr_operations.hpp>
+#include <keel/frobenius.hpp>
 #include <keel/generators.hpp>
 
 namespace keel::test {

@@ -4,6 +4,22 @@
 #include <keel/level1.hpp>
 
 namespace keel {
+namespace detail {
+
+template <class Space, class Scalar>
+void checked_gemv(const Context<Space>& context, Coefficient<Scalar> alpha, Op op, DenseSpan<const Scalar> stored,
+                  Span<const Scalar> x, Coefficient<Scalar> beta, Span<Scalar> y) {
+  const char* const routine = "keel::gemv";
+  const auto A = op == Op::none ? stored : stored.transposed();
+  require_equal(routine, NamedSize("x.extent(0)", x.size), NamedSize("the matrix's column count", A.cols));
+  require_equal(routine, NamedSize("y.extent(0)", y.size), NamedSize("the matrix's row count", A.rows));
+  if (overlap<Scalar>(x, y)) fail(ErrorCode::invalid_value, routine, "x and y overlap");
+  Workspace workspace(context);
+  multiply_dense(context,
+                 Gemv<Scalar>{alpha, A, op == Op::conjugate_transpose, contiguous(context, workspace, x), beta, y});
+}
+
+}  // namespace detail
 
 /// y = alpha op(A) x + beta y, for a rank-2 View A in any layout, transposed(A) or conjugate_transposed(A).
 /// alpha and beta are host values or rank-0 Views. With beta zero, y is not read; with alpha zero, A and x are not.
@@ -13,23 +29,9 @@ void gemv(const Where& where, const Alpha& alpha, const WithOp<Matrix>& A, const
   using Scalar = detail::ValueOf<Y>;
   static_assert(detail::view_rank<Matrix> == 2, "keel::gemv: A must be a rank-2 View");
   static_assert(detail::can_access<Where, Matrix>, "keel::gemv: the space must be able to access A");
-  const char* const routine = "keel::gemv";
-  const detail::DenseSpan<const Scalar> stored = detail::dense_span_of(A.matrix);
-  const auto entries = A.op == Op::none ? stored : stored.transposed();
-  const detail::Span<const Scalar> input = detail::vector_in<Where>(x);
-  const detail::Span<Scalar> output = detail::vector_in<Where>(y);
-  detail::require_equal(routine, detail::NamedSize("x.extent(0)", input.size),
-                        detail::NamedSize("the matrix's column count", entries.cols));
-  detail::require_equal(routine, detail::NamedSize("y.extent(0)", output.size),
-                        detail::NamedSize("the matrix's row count", entries.rows));
-  if (detail::overlap<Scalar>(input, output)) detail::fail(ErrorCode::invalid_value, routine, "x and y overlap");
-
-  const Context context(where);
-  detail::Workspace workspace(context);
-  detail::multiply_dense(
-      context, detail::Gemv<Scalar>{detail::coefficient<Scalar, Where>(alpha), entries, A.op == Op::conjugate_transpose,
-                                    detail::contiguous(context, workspace, input),
-                                    detail::coefficient<Scalar, Where>(beta), output});
+  detail::checked_gemv<typename Where::execution_space, Scalar>(
+      Context(where), detail::coefficient<Scalar, Where>(alpha), A.op, detail::dense_span_of(A.matrix),
+      detail::vector_in<Where>(x), detail::coefficient<Scalar, Where>(beta), detail::vector_in<Where>(y));
 }
 
 template <class Where, class Alpha, class Matrix, class X, class Beta, class Y>

@@ -96,6 +96,8 @@ Coefficient<Scalar> coefficient(const T& alpha) {
   if constexpr (view_rank<T> == 0) {
     static_assert(can_access<Where, T>, "keel: the space must be able to access a scalar passed as a View");
     return {Scalar{}, alpha.data()};
+  } else if constexpr (std::is_same_v<T, Coefficient<Scalar>>) {
+    return alpha;
   } else {
     return {static_cast<Scalar>(alpha)};
   }

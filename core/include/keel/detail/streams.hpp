@@ -17,6 +17,10 @@ namespace keel::detail {
 
 template <class Space, bool = on_host<Space>>
 struct Runtime {
+  static Space on_stream(const char* routine, const void* /*stream*/) {
+    fail(ErrorCode::invalid_value, routine, "a stream was given, and ", Space::name(), " has none");
+  }
+
   static void wait_for(const Space& /*waiting*/, const Space& earlier) { earlier.fence(); }
 
   template <class T>
@@ -35,6 +39,10 @@ template <class Space>
 struct Runtime<Space, false> {
   static void check(KEEL_GPU(Error_t) error) {
     if (error != KEEL_GPU(Success)) fail(ErrorCode::backend_failure, Space::name(), KEEL_GPU(GetErrorString)(error));
+  }
+
+  static Space on_stream(const char* /*routine*/, void* stream) {
+    return Space(static_cast<KEEL_GPU(Stream_t)>(stream));
   }
 
   /// Later work on `waiting` follows the work that `earlier` has now. The host does not wait.

@@ -10,8 +10,10 @@
 namespace keel {
 
 /// z_i = r_i / a_ii. The solvers fuse it into their own kernels.
-template <class Scalar, class Memory = detail::DefaultMemory>
+template <class Scalar, class Space = Kokkos::DefaultExecutionSpace>
 class Jacobi {
+  using Memory = detail::MemoryOf<Space>;
+
  public:
   template <class Where, class Matrix>
   Jacobi(const Where& where, const Matrix& A) : inverse_(detail::allocate<Scalar, Memory>(routine, A.rows())) {
@@ -44,11 +46,13 @@ class Jacobi {
 };
 
 template <class Where, class Matrix>
-Jacobi(Where, Matrix) -> Jacobi<typename Matrix::scalar_type, typename Matrix::memory_space>;
+Jacobi(Where, Matrix) -> Jacobi<typename Matrix::scalar_type, typename Where::execution_space>;
 
 /// The inverses of the diagonal blocks, found with pivoting. Entries that are not stored count as zeros.
-template <class Scalar, class Memory = detail::DefaultMemory>
+template <class Scalar, class Space = Kokkos::DefaultExecutionSpace>
 class BlockJacobi {
+  using Memory = detail::MemoryOf<Space>;
+
  public:
   /// With A's own blocks.
   template <class Where, class Matrix>
@@ -89,6 +93,6 @@ class BlockJacobi {
 };
 
 template <class Where, class Matrix, class... BlockSize>
-BlockJacobi(Where, Matrix, BlockSize...) -> BlockJacobi<typename Matrix::scalar_type, typename Matrix::memory_space>;
+BlockJacobi(Where, Matrix, BlockSize...) -> BlockJacobi<typename Matrix::scalar_type, typename Where::execution_space>;
 
 }  // namespace keel

@@ -130,8 +130,8 @@ template <class Space, class Scalar>
 void set_preconditioner(const char* /*routine*/, const Context<Space>& /*context*/, NoPreconditioner /*M*/,
                         LinearSystem<Scalar>& /*system*/) {}
 
-template <class Space, class Scalar, class Memory>
-void set_preconditioner(const char* routine, const Context<Space>& /*context*/, const Jacobi<Scalar, Memory>& M,
+template <class Space, class Scalar>
+void set_preconditioner(const char* routine, const Context<Space>& /*context*/, const Jacobi<Scalar, Space>& M,
                         LinearSystem<Scalar>& system) {
   const auto diagonal = vector_in<Space>(M.inverse_diagonal());
   require_equal(routine, {"the preconditioner's size", diagonal.size}, {"x.extent(0)", system.x.size});
