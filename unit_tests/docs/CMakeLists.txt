@@ -28,12 +28,4 @@ keel_code_blocks(lines ${PROJECT_SOURCE_DIR}/README.md cmake "" "")
 file(CONFIGURE OUTPUT user/main.cpp CONTENT "@program@" @ONLY)
 file(CONFIGURE OUTPUT user/CMakeLists.txt CONTENT "cmake_minimum_required(VERSION 3.22)\nproject(user CXX)\n@lines@" @ONLY)
 
-set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
-add_test(NAME Install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
-add_test(NAME ReadmeExample
-  COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test user user/build --build-generator ${CMAKE_GENERATOR}
-          --build-options -DCMAKE_PREFIX_PATH=${prefix} -DKokkos_DIR=${Kokkos_DIR} -DCMAKE_CXX_EXTENSIONS=OFF
-                          -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
-          --test-command app)
-set_tests_properties(Install PROPERTIES FIXTURES_SETUP installed)
-set_tests_properties(ReadmeExample PROPERTIES FIXTURES_REQUIRED installed)
+keel_test_project(ReadmeExample ${CMAKE_CURRENT_BINARY_DIR}/user app)

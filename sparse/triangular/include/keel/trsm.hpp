@@ -88,14 +88,18 @@ auto sides_of(const WithOp<View>& X) {
   return X.op == Op::none ? dense_span_of(X.matrix) : dense_span_of(X.matrix).transposed();
 }
 
+inline void require_few_sides(Size count) {
+  if (count > 1 << 22)
+    fail(ErrorCode::too_large, "keel::trsm", count, " right-hand sides are past the limit of ", 1 << 22);
+}
+
 template <class Scalar>
 void check_sides(Size rows, DenseSpan<const Scalar> B, DenseSpan<const Scalar> X) {
   const char* const routine = "keel::trsm";
   require_equal(routine, {"op(B)'s row count", B.rows}, {"A.rows()", rows});
   require_equal(routine, {"op(X)'s row count", X.rows}, {"A.rows()", rows});
   require_equal(routine, {"op(B)'s column count", B.cols}, {"op(X)'s", X.cols});
-  if (X.cols > 1 << 22)
-    fail(ErrorCode::too_large, routine, X.cols, " right-hand sides are past the limit of ", 1 << 22);
+  require_few_sides(X.cols);
   const bool same =
       B.data == X.data && (rows == 1 || B.row_stride == X.row_stride) && (X.cols == 1 || B.col_stride == X.col_stride);
   if (!same && overlap(B, X)) fail(ErrorCode::invalid_value, routine, "B and X overlap in part");

@@ -1,0 +1,25 @@
+# A project of its own, which uses an installed keel.
+cmake_minimum_required(VERSION 3.22)
+project(keel_examples LANGUAGES C CXX)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+find_package(keel REQUIRED OPTIONAL_COMPONENTS c mpi)
+enable_testing()
+
+function(add_example source library)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${library})
+  add_test(NAME ${name} COMMAND ${ARGN} $<TARGET_FILE:${name}>)
+endfunction()
+
+add_example(heat_equation.cpp keel::keel)
+add_example(batched_cholesky.cpp keel::keel)
+add_example(block_triangular.cpp keel::keel)
+add_example(kokkos_kernels_matrix.cpp keel::keel)
+if(keel_c_FOUND)
+  add_example(solve_from_c.c keel::c)
+endif()
+if(keel_mpi_FOUND)
+  add_example(distributed_poisson.cpp keel::mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2)
+endif()

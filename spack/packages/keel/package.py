@@ -1,0 +1,89 @@
+from pathlib import Path
+
+from spack.package import *
+
+
+class Keel(CMakePackage, CudaPackage, ROCmPackage):
+    """Dense and sparse linear algebra on Kokkos: Cholesky, SpMV, block triangular solves and Krylov solvers."""
+
+    # The source is the clone that holds this recipe.
+    git = Path(__file__).resolve().parents[3].as_uri()
+
+    license("BSD-3-Clause")
+    version("main", branch="main")
+
+    variant("openmp", default=True, description="Use Kokkos's OpenMP backend")
+    variant("shared", default=True, description="Build shared libraries")
+    variant("mpi", default=False, description="Build the distributed module")
+
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")
+    depends_on("cmake@3.22:", type=("build", "test"))
+    depends_on("cli11@2.1:", type="build")
+    depends_on("nlohmann-json@3.11:", type="build")
+    depends_on("googletest@1.11: +gmock", type="test")
+    depends_on("blas")
+    depends_on("mpi", when="+mpi")
+
+    depends_on("kokkos@3.4.01:")
+    depends_on("kokkos-kernels@3.4.01:")
+    depends_on("kokkos +openmp", when="+openmp")
+    depends_on("kokkos ~cuda", when="~cuda")
+    depends_on("kokkos ~rocm", when="~rocm")
+    depends_on("kokkos +cuda_lambda", when="+cuda ^kokkos@:4")
+    depends_on("kokkos +wrapper", when="+cuda %gcc")
+    for architecture in CudaPackage.cuda_arch_values:
+        depends_on(f"kokkos +cuda cuda_arch={architecture}", when=f"+cuda cuda_arch={architecture}")
+    for architecture in ROCmPackage.amdgpu_targets:
+        depends_on(f"kokkos +rocm amdgpu_target={architecture}", when=f"+rocm amdgpu_target={architecture}")
+
+    conflicts("+cuda", when="cuda_arch=none", msg="choose a cuda_arch")
+    conflicts("+rocm", when="amdgpu_target=none", msg="choose an amdgpu_target")
+    conflicts("+cuda +rocm")
+    conflicts("^openblas +ilp64", msg="keel calls a BLAS with 32-bit integers")
+
+    @property
+    def kokkos_compiler(self) -> str:
+        """The compiler that Kokkos asks for."""
+        if self.spec.satisfies("+rocm"):
+            return str(self.spec["hip"].hipcc)
+        if self.spec.satisfies("^kokkos +wrapper"):
+            return str(self.spec["kokkos-nvcc-wrapper"].prefix.bin.nvcc_wrapper)
+        return str(self.compiler.cxx)
+
+    def cmake_args(self) -> list[str]:
+        arguments = [
+            self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
+            self.define_from_variant("KEEL_MPI", "mpi"),
+            self.define("KEEL_BUILD_TESTS", self.run_tests),
+            self.define("BLAS_LIBRARIES", self.spec["blas"].libs.joined(";")),
+        ]
+        # Otherwise Spack's own wrapper compiles, with the flags of the target CPU.
+        if self.spec.satisfies("+cuda") or self.spec.satisfies("+rocm"):
+            arguments.append(self.define("CMAKE_CXX_COMPILER", self.kokkos_compiler))
+        return arguments
+
+    @run_after("install")
+    def keep_examples(self) -> None:
+        cache_extra_test_sources(self, ["examples"])
+
+    def test_solve(self) -> None:
+        """Solve a system with the installed command."""
+        keel = Executable(self.prefix.bin.keel)
+        check_outputs(["converged"], keel("solve", "laplace2d:100", output=str))
+
+    def test_examples(self) -> None:
+        """Build the examples against the installation, and run them."""
+        prefixes = [str(spec.prefix) for spec in self.spec.traverse(deptype="link")]
+        cmake = which("cmake", required=True)
+        cmake(
+            "-S",
+            join_path(self.test_suite.current_test_cache_dir, "examples"),
+            "-B",
+            "examples",
+            self.define("CMAKE_PREFIX_PATH", prefixes),
+            self.define("CMAKE_CXX_COMPILER", self.kokkos_compiler),
+            self.define("BLAS_LIBRARIES", self.spec["blas"].libs.joined(";")),
+        )
+        cmake("--build", "examples")
+        which("ctest", required=True)("--test-dir", "examples", "--output-on-failure")
