@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(Threads REQUIRED)
 include(GoogleTest)
 
 function(keel_add_tests name)
@@ -11,7 +12,7 @@ endfunction()
 # Open MPI must be told that a test may have more ranks than cores, and may run as root in a container.
 function(keel_runs_mpi test)
   set(variables OMP_NUM_THREADS=1 OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-                OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+                OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 KOKKOS_DISABLE_WARNINGS=1)
   set_tests_properties(${test} PROPERTIES TIMEOUT 300 ENVIRONMENT "${variables}")
 endfunction()
 
@@ -31,7 +32,8 @@ keel_add_tests(keel_tests
   sparse/outside_data_test.cpp
   sparse/solve_options_test.cpp
   sparse/solvers_test.cpp
-  sparse/index_types_test.cpp)
+  sparse/index_types_test.cpp
+  sparse/large_test.cpp)
 target_compile_options(keel_tests PRIVATE -O1)
 
 keel_add_tests(keel_structure_tests
@@ -40,7 +42,9 @@ keel_add_tests(keel_structure_tests
   sparse/csr_operations_test.cpp
   sparse/trsm_test.cpp
   sparse/incomplete_test.cpp
-  sparse/jacobi_test.cpp)
+  sparse/jacobi_test.cpp
+  concurrency_test.cpp)
+target_link_libraries(keel_structure_tests PRIVATE Threads::Threads)
 target_compile_options(keel_structure_tests PRIVATE -O1)
 
 set(KEEL_NETLIB /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}

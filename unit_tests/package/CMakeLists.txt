@@ -22,6 +22,11 @@ keel_runs_mpi(Examples)
 set_tests_properties(Examples PROPERTIES TIMEOUT 1200)
 keel_test_project(Subproject ${CMAKE_CURRENT_SOURCE_DIR}/subproject ${CMAKE_COMMAND} -E true)
 
+# The linter finds the examples through this target, which nothing builds.
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c*)
+add_library(keel_examples OBJECT EXCLUDE_FROM_ALL ${examples})
+target_link_libraries(keel_examples PRIVATE keel::keel $<TARGET_NAME_IF_EXISTS:keel_c> $<TARGET_NAME_IF_EXISTS:keel_mpi>)
+
 add_library(keel_headers OBJECT EXCLUDE_FROM_ALL)
 set_target_properties(keel_headers PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
 target_compile_options(keel_headers PRIVATE -O0)

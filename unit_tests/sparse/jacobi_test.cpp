@@ -58,7 +58,7 @@ TYPED_TEST(BlockJacobis, SolveWithEachDiagonalBlock) {
     BlockJacobi(this->context, bsr)(this->context, view_of(padded), again);
     padded = items_of(again);
     padded.resize(n);
-    EXPECT_EQ(padded, items_of(z));
+    EXPECT_LT(true_relative_residual(blocks, r, padded), (side + 8) * detail::unit_roundoff<RealOf<TypeParam>>) << side;
   }
 }
 

@@ -11,12 +11,15 @@ namespace keel::test {
 
 struct Netlib {
   std::filesystem::path folder = std::getenv("KEEL_NETLIB") != nullptr ? std::getenv("KEEL_NETLIB") : KEEL_NETLIB;
+  Lmid_t space = LM_ID_NEWLM;
   void* blas = load("blas/libblas.so.3");
   void* lapack = load("lapack/liblapack.so.3");
 
-  [[nodiscard]] void* load(const char* name) const {
-    void* const library = dlopen((folder / name).c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
+  /// Both go into one new namespace of the linker.
+  [[nodiscard]] void* load(const char* name) {
+    void* const library = dlmopen(space, (folder / name).c_str(), RTLD_NOW);
     if (library == nullptr) throw std::runtime_error(std::string(dlerror()) + "; set KEEL_NETLIB");
+    dlinfo(library, RTLD_DI_LMID, &space);
     return library;
   }
 };

@@ -54,7 +54,8 @@ template <class Space, class Index, class Offset>
 KEEL_LAUNCHER void finish_schedules(const Context<Space>& context, BlockPattern<Index, Offset> ordered,
                                     const Index* order, const FactorPattern<Space, Index, Offset>& pattern) {
   RowTail<Offset>* const tails = pattern.tails.data();
-  for (const ScheduleArrays<Index, Offset> schedule : {pattern.lower, pattern.upper}) {
+  const ScheduleArrays<Index, Offset> both[] = {pattern.lower, pattern.upper};
+  for (const ScheduleArrays<Index, Offset> schedule : both) {
     // Nobody else holds these arrays yet.
     auto* const rows = const_cast<ScheduledRow<Index, Offset>*>(schedule.rows);
     auto* const needs = const_cast<Need<Index, Offset>*>(schedule.needs);
