@@ -67,7 +67,11 @@ Trial keel_pcg(const SolverInput<Real>& in, Ordering ordering) {
   if (!result.converged()) throw std::runtime_error(to_string(result.status));
   const double set_up =
       median_seconds({[&in, ordering, context = Context()] { static_cast<void>(Ic0(context, in.A, {ordering})); }});
-  return {[=] { static_cast<void>(solve()); }, 1, 0, {{"steps", result.iterations}, {"ic0_us", 1e6 * set_up}}};
+  return {
+      [=] { static_cast<void>(solve()); },
+      1,
+      0,
+      {{"steps", result.iterations}, {"ic0_us", 1e6 * set_up}, {"levels", Ic0(Space(), in.A, {ordering}).levels()}}};
 }
 
 /// The colouring that keel itself uses.

@@ -1,6 +1,7 @@
 #include "output.hpp"
 
 #include <keel/detail/replace_file.hpp>
+#include <keel/error.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -60,7 +61,12 @@ void print_facts(const std::vector<Fact>& facts, bool json, const std::string& p
 void write_result(const std::string& path, const std::function<void(std::ostream&)>& write) {
   if (path == "-") {
     facts_stream = &std::cerr;
-    write(std::cout);
+    try {
+      write(std::cout);
+    } catch (const Error&) {
+      flush(std::cout);  // It names the cause, if the fault is the stream's.
+      throw;
+    }
     flush(std::cout);
   } else if (!path.empty()) {
     detail::replace_file(path, write);

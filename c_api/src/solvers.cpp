@@ -75,7 +75,7 @@ static_assert(KEEL_ITERATION_LIMIT == int(SolveStatus::iteration_limit) &&
 template <class Scalar>
 void solve(const keel_context& context, const keel_operator* A, const keel_buffer& b, const keel_buffer& x,
            const keel_preconditioner* M, const keel_solve_options* given, keel_solve_result* result) {
-  const auto method = one_of("method", options_of(given).method, {KEEL_CG, KEEL_BICGSTAB, KEEL_GMRES});
+  const int method = one_of("method", options_of(given).method, {KEEL_CG, KEEL_BICGSTAB, KEEL_GMRES});
   const SolveOptions options = solve_options_of(*given);
   const auto& matrix = typed<const Planned<Scalar>>("A", A).matrix;
   const auto sides = array_of<Scalar>("b", b, matrix.rows());

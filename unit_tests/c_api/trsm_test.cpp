@@ -143,56 +143,56 @@ TYPED_TEST(CTrsm, AsksNothingOfAnEmptyProblemButItsSizes) {
 }
 
 TYPED_TEST(CTrsm, FollowsTheTableOfStatuses) {
-  using Call = typename TestFixture::Call;
+  using Args = typename TestFixture::Call;
   struct Row {
-    void (*spoil)(Call&);
+    void (*spoil)(Args&);
     keel_status status;
     const char* text;
     std::string phases = "size, analyse, solve";
   };
   const std::vector<Row> table{
-      {[](Call& c) { c.null_options = true; }, KEEL_INVALID_POINTER, "options is"},
-      {[](Call& c) { c.null_matrix = true; }, KEEL_INVALID_POINTER, "A is"},
-      {[](Call& c) { c.plan = nullptr; }, KEEL_INVALID_POINTER, "plan is", "analyse, solve"},
-      {[](Call& c) { c.options.size = 0; }, KEEL_INVALID_SIZE, "options.size"},
-      {[](Call& c) { c.options.size += 8; }, KEEL_NOT_IMPLEMENTED, "options.size"},
-      {[](Call& c) { c.options.triangle = 2; }, KEEL_INVALID_VALUE, "triangle"},
-      {[](Call& c) { c.options.diagonal = 3; }, KEEL_INVALID_VALUE, "diagonal"},
-      {[](Call& c) { c.options.op_a = -1; }, KEEL_INVALID_VALUE, "op_a"},
-      {[](Call& c) { c.options.op_x = 3; }, KEEL_INVALID_VALUE, "op_x"},
-      {[](Call& c) { c.options.analysis = 2; }, KEEL_INVALID_VALUE, "analysis"},
-      {[](Call& c) { c.A.block_layout = 2; }, KEEL_INVALID_VALUE, "block_layout"},
-      {[](Call& c) { c.A.base = 2; }, KEEL_INVALID_VALUE, "base"},
-      {[](Call& c) { c.A.symmetry = KEEL_SYMMETRIC; }, KEEL_NOT_IMPLEMENTED, "general"},
-      {[](Call& c) { c.A.symmetry = KEEL_HERMITIAN; }, KEEL_NOT_IMPLEMENTED, "general"},
-      {[](Call& c) { c.A.symmetry = KEEL_TRIANGULAR; }, KEEL_NOT_IMPLEMENTED, "general"},
-      {[](Call& c) { c.A.unsorted = 1; }, KEEL_REQUIRES_SORTED, "ascending"},
-      {[](Call& c) { c.A.block_rows = c.A.block_cols = -1; }, KEEL_INVALID_SIZE, "block_rows"},
-      {[](Call& c) { c.A.block_cols = 3; }, KEEL_INVALID_SIZE, "block_cols"},
-      {[](Call& c) { c.A.blocks = -1; }, KEEL_INVALID_SIZE, "blocks"},
-      {[](Call& c) { c.A.block_size = 0; }, KEEL_INVALID_SIZE, "block size"},
-      {[](Call& c) { c.B.cols = c.X.cols = -1; }, KEEL_INVALID_SIZE, "negative", "size, solve"},
-      {[](Call& c) { c.X.cols = 0; }, KEEL_INVALID_SIZE, "right-hand sides", "solve"},
-      {[](Call& c) { c.B.rows = 3; }, KEEL_INVALID_SIZE, "row count", "solve"},
-      {[](Call& c) { c.B.ld = 3; }, KEEL_INVALID_SIZE, "B.ld", "solve"},
-      {[](Call& c) { c.X.ld = -4; }, KEEL_INVALID_SIZE, "X.ld", "solve"},
-      {[](Call& c) { c.A.offsets = {}; }, KEEL_INVALID_POINTER, "A.offsets"},
-      {[](Call& c) { c.A.columns = {}; }, KEEL_INVALID_POINTER, "A.columns"},
-      {[](Call& c) { c.A.values = {}; }, KEEL_INVALID_POINTER, "A.values"},
-      {[](Call& c) { c.A.values = c.A.columns = {}; }, KEEL_INVALID_POINTER, "A.columns"},
-      {[](Call& c) { c.A.values.bytes -= 1; }, KEEL_BUFFER_TOO_SMALL, "A.values"},
-      {[](Call& c) { c.A.base = 1; }, KEEL_INVALID_STRUCTURE, "A", "analyse"},
-      {[](Call& c) { c.alpha = nullptr; }, KEEL_INVALID_POINTER, "alpha", "solve"},
-      {[](Call& c) { c.B.buffer = {}; }, KEEL_INVALID_POINTER, "B is", "solve"},
-      {[](Call& c) { c.X.buffer = {}; }, KEEL_INVALID_POINTER, "X is", "solve"},
+      {[](Args& c) { c.null_options = true; }, KEEL_INVALID_POINTER, "options is"},
+      {[](Args& c) { c.null_matrix = true; }, KEEL_INVALID_POINTER, "A is"},
+      {[](Args& c) { c.plan = nullptr; }, KEEL_INVALID_POINTER, "plan is", "analyse, solve"},
+      {[](Args& c) { c.options.size = 0; }, KEEL_INVALID_SIZE, "options.size"},
+      {[](Args& c) { c.options.size += 8; }, KEEL_NOT_IMPLEMENTED, "options.size"},
+      {[](Args& c) { c.options.triangle = 2; }, KEEL_INVALID_VALUE, "triangle"},
+      {[](Args& c) { c.options.diagonal = 3; }, KEEL_INVALID_VALUE, "diagonal"},
+      {[](Args& c) { c.options.op_a = -1; }, KEEL_INVALID_VALUE, "op_a"},
+      {[](Args& c) { c.options.op_x = 3; }, KEEL_INVALID_VALUE, "op_x"},
+      {[](Args& c) { c.options.analysis = 2; }, KEEL_INVALID_VALUE, "analysis"},
+      {[](Args& c) { c.A.block_layout = 2; }, KEEL_INVALID_VALUE, "block_layout"},
+      {[](Args& c) { c.A.base = 2; }, KEEL_INVALID_VALUE, "base"},
+      {[](Args& c) { c.A.symmetry = KEEL_SYMMETRIC; }, KEEL_NOT_IMPLEMENTED, "general"},
+      {[](Args& c) { c.A.symmetry = KEEL_HERMITIAN; }, KEEL_NOT_IMPLEMENTED, "general"},
+      {[](Args& c) { c.A.symmetry = KEEL_TRIANGULAR; }, KEEL_NOT_IMPLEMENTED, "general"},
+      {[](Args& c) { c.A.unsorted = 1; }, KEEL_REQUIRES_SORTED, "ascending"},
+      {[](Args& c) { c.A.block_rows = c.A.block_cols = -1; }, KEEL_INVALID_SIZE, "block_rows"},
+      {[](Args& c) { c.A.block_cols = 3; }, KEEL_INVALID_SIZE, "block_cols"},
+      {[](Args& c) { c.A.blocks = -1; }, KEEL_INVALID_SIZE, "blocks"},
+      {[](Args& c) { c.A.block_size = 0; }, KEEL_INVALID_SIZE, "block size"},
+      {[](Args& c) { c.B.cols = c.X.cols = -1; }, KEEL_INVALID_SIZE, "negative", "size, solve"},
+      {[](Args& c) { c.X.cols = 0; }, KEEL_INVALID_SIZE, "right-hand sides", "solve"},
+      {[](Args& c) { c.B.rows = 3; }, KEEL_INVALID_SIZE, "row count", "solve"},
+      {[](Args& c) { c.B.ld = 3; }, KEEL_INVALID_SIZE, "B.ld", "solve"},
+      {[](Args& c) { c.X.ld = -4; }, KEEL_INVALID_SIZE, "X.ld", "solve"},
+      {[](Args& c) { c.A.offsets = {}; }, KEEL_INVALID_POINTER, "A.offsets"},
+      {[](Args& c) { c.A.columns = {}; }, KEEL_INVALID_POINTER, "A.columns"},
+      {[](Args& c) { c.A.values = {}; }, KEEL_INVALID_POINTER, "A.values"},
+      {[](Args& c) { c.A.values = c.A.columns = {}; }, KEEL_INVALID_POINTER, "A.columns"},
+      {[](Args& c) { c.A.values.bytes -= 1; }, KEEL_BUFFER_TOO_SMALL, "A.values"},
+      {[](Args& c) { c.A.base = 1; }, KEEL_INVALID_STRUCTURE, "A", "analyse"},
+      {[](Args& c) { c.alpha = nullptr; }, KEEL_INVALID_POINTER, "alpha", "solve"},
+      {[](Args& c) { c.B.buffer = {}; }, KEEL_INVALID_POINTER, "B is", "solve"},
+      {[](Args& c) { c.X.buffer = {}; }, KEEL_INVALID_POINTER, "X is", "solve"},
       // Of two faults, the earlier in the order of the checks is reported.
-      {[](Call& c) { c.A.symmetry = c.options.op_a = 3; }, KEEL_INVALID_VALUE, "op_a"},
-      {[](Call& c) { c.A.symmetry = 1 + (c.A.block_size = 0); }, KEEL_NOT_IMPLEMENTED, "general"},
-      {[](Call& c) { c.X.ld = static_cast<Size>((c.A.offsets = {}).bytes); }, KEEL_INVALID_SIZE, "X.ld", "solve"}};
-  const Call good = this->good();
+      {[](Args& c) { c.A.symmetry = c.options.op_a = 3; }, KEEL_INVALID_VALUE, "op_a"},
+      {[](Args& c) { c.A.symmetry = 1 + (c.A.block_size = 0); }, KEEL_NOT_IMPLEMENTED, "general"},
+      {[](Args& c) { c.X.ld = static_cast<Size>((c.A.offsets = {}).bytes); }, KEEL_INVALID_SIZE, "X.ld", "solve"}};
+  const Args good = this->good();
   this->analyse(good);
   for (const Row& row : table) {
-    Call call = good;
+    Args call = good;
     row.spoil(call);
     for (const auto& [name, phase] :
          {std::pair("size", &TestFixture::size), std::pair("analyse", &TestFixture::analyse),

@@ -93,6 +93,12 @@ TYPED_TEST(Trsm, SolvesWideLevelsAndLongRows) {
                          this->any_of(every_op));
     }
   }
+  // Two levels, each of which fills the space.
+  const Size wide = 2 * Space().concurrency() + 101;
+  const auto comb =
+      with_pattern<double>(wide, wide, [](Size i) { return i % 2 == 0 ? std::set{i} : std::set{i - 1, i, i + 1}; });
+  this->check_random(comb, 1, 1, {Triangle::lower, Diagonal::whole}, Op::none);
+  this->check_random(comb, 1, 2, {Triangle::upper}, Op::conjugate_transpose);
   const auto arrow = with_pattern<double>(3000, 3000, [](Size i) {
     std::set<Size> columns{0, i};
     for (Size j = 0; i == 2999 && j < i; ++j) columns.insert(j);

@@ -87,3 +87,5 @@ expect 2 'subcommand'
 
 (ulimit -f 8 && expect 2 x.mtx solve laplace2d:100 -o x.mtx)
 [[ $(values_of x.mtx) == '3 0.5' ]] || fail 'a failed write damaged the old file'
+[[ $("${keel[@]}" spmv laplace2d:300 -o - 2>&1 >/dev/full) == *'No space left'* ]] || fail 'a full disk went unnamed'
+[[ $({ "${keel[@]}" spmv laplace2d:300 -o - | true; } 2>&1) == *'Broken pipe'* ]] || fail 'a closed pipe went unnamed'

@@ -64,6 +64,11 @@ DenseSpan<typename View::value_type> dense_span_of(const View& X) {
 template <class T>
 bool overlap(Span<const T> a, Span<const T> b) {
   if (a.size == 0 || b.size == 0) return false;
+  const auto forwards = [](Span<const T> x) {
+    return x.stride < 0 ? Span<const T>{&x[x.size - 1], x.size, -x.stride} : x;
+  };
+  a = forwards(a);
+  b = forwards(b);
   const Size gap =
       (reinterpret_cast<std::intptr_t>(b.data) - reinterpret_cast<std::intptr_t>(a.data)) / Size{sizeof(T)};
   if (a.stride != b.stride) return gap == 0;

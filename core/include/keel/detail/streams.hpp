@@ -5,6 +5,8 @@
 #include <keel/context.hpp>
 #include <keel/detail/span.hpp>
 
+#include <cstring>
+
 #if defined(KOKKOS_ENABLE_CUDA)
 #define KEEL_GPU(name) cuda##name
 #define KEEL_STREAM_OF(space) (space).cuda_stream()
@@ -27,6 +29,11 @@ struct Runtime {
   static void copy_columns(const Space& space, DenseSpan<const T> from, DenseSpan<T> to) {
     space.fence();
     for (Size j = 0; j < to.cols; ++j) std::copy_n(&from(0, j), to.rows, &to(0, j));
+  }
+
+  static void set_bytes(const Space& space, void* data, int value, std::size_t bytes) {
+    space.fence();
+    std::memset(data, value, bytes);
   }
 
   static std::size_t available_bytes() { return host_memory_bytes(); }
@@ -61,6 +68,10 @@ struct Runtime<Space, false> {
     check(KEEL_GPU(Memcpy2DAsync)(to.data, max(to.col_stride, to.rows) * sizeof(T), from.data,
                                   max(from.col_stride, to.rows) * sizeof(T), to.rows * sizeof(T), to.cols,
                                   KEEL_GPU(MemcpyDefault), KEEL_STREAM_OF(space)));
+  }
+
+  static void set_bytes(const Space& space, void* data, int value, std::size_t bytes) {
+    check(KEEL_GPU(MemsetAsync)(data, value, bytes, KEEL_STREAM_OF(space)));
   }
 
   static std::size_t available_bytes() {

@@ -13,7 +13,7 @@ struct SumOperands {
   BlockArrays<Scalar, Index, Offset> B;
 };
 
-template <class Space, class Scalar, class Index, class Offset, bool with_columns>
+template <class Space, class Scalar, class Index, class Offset, bool with_columns, bool of_blocks>
 struct MergedSum : SumOperands<Scalar, Index, Offset> {
   static constexpr int lanes = warp_size<Space>;
   MergeArrays<Offset> merge;
@@ -67,11 +67,20 @@ struct MergedSum : SumOperands<Scalar, Index, Offset> {
     }
   }
 
+  /// Starts a segment's values on their way, at no cost in registers.
+  KOKKOS_FORCEINLINE_FUNCTION static void expect(const Scalar* operand, Size first, unsigned mask) {
+    for (int k = 0; k < count_bits(mask); k += 128 / sizeof(Scalar)) prefetch(operand, first + k);
+  }
+
   /// Each lane reads one segment of the run. The warp then takes them in turn, with several under way together.
   KOKKOS_FORCEINLINE_FUNCTION void add_run(Size run, int lane, Weights weights) const {
-    constexpr int batch = sizeof(Scalar) <= 8 ? 8 : 4;
+    constexpr int batch = sizeof(Scalar) <= 8 ? 4 : 2;
     const Size index = run * segments_per_run + lane;
     const Segment<Offset> own = index < merge.count ? merge.segments[index] : Segment<Offset>{};
+    if (!with_columns) {
+      expect(this->A.values, own.first_a, own.from_a);
+      expect(this->B.values, own.first_b, own.from_b);
+    }
     const auto a = shuffle(static_cast<Size>(own.first_a), 0);
     const auto b = shuffle(static_cast<Size>(own.first_b), 0);
     const Size c = merge.run_starts[run];
@@ -86,7 +95,7 @@ struct MergedSum : SumOperands<Scalar, Index, Offset> {
       Scalar of_b[batch];
       Index column[batch];
       unsigned target[batch];  // The place, times four, plus a bit for each operand.
-      KEEL_UNROLL(8)
+      KEEL_UNROLL(4)
       for (int k = 0; k < batch; ++k) {
         const unsigned from_a = shuffle(own.from_a, first + k);
         const unsigned from_b = shuffle(own.from_b, first + k);
@@ -100,7 +109,7 @@ struct MergedSum : SumOperands<Scalar, Index, Offset> {
         if (with_columns) column[k] = load_if(in_a || in_b, in_a ? this->A.columns + a + i : this->B.columns + b + j);
         target[k] = (places / 1024 / 1024 + lane) * 4 + (in_a ? 1 : 0) + (in_b ? 2 : 0);
       }
-      KEEL_UNROLL(8)
+      KEEL_UNROLL(4)
       for (int k = 0; k < batch; ++k) {
         if (target[k] % 4 == 0) continue;
         (values + c)[target[k] / 4] = weights.sum(has(target[k], 0), of_a[k], has(target[k], 1), of_b[k]);
@@ -132,9 +141,9 @@ struct MergedSum : SumOperands<Scalar, Index, Offset> {
     const Weights weights{this->alpha.get(), this->beta.get()};
     share.each([&](Size i) {
       const auto lane = static_cast<int>(i & (lanes - 1));
-      if (this->A.size > 1) {
+      if constexpr (of_blocks) {
         add_blocks(i / lanes, lane, weights);
-      } else if (on_host<Space>) {
+      } else if constexpr (on_host<Space>) {
         add_segment(i, weights);
       } else {
         add_run(i / lanes, lane, weights);
@@ -147,13 +156,16 @@ struct MergedSum : SumOperands<Scalar, Index, Offset> {
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 void merged_sum(const Context<Space>& context, const SumOperands<Scalar, Index, Offset>& operands,
                 MergeArrays<Offset> merge, Index* columns, Scalar* values) {
-  const auto launch = [&](auto with_columns) {
-    using Kernel = MergedSum<Space, Scalar, Index, Offset, decltype(with_columns)::value>;
-    const Size warps = on_host<Space> || operands.A.size > 1 ? merge.count : merge.runs();
+  const auto launch = [&](auto with_columns, auto of_blocks) {
+    using Kernel = MergedSum<Space, Scalar, Index, Offset, decltype(with_columns)::value, decltype(of_blocks)::value>;
+    const Size warps = on_host<Space> || decltype(of_blocks)::value ? merge.count : merge.runs();
     for_each_share(context, "keel::add", {warps * Kernel::lanes, segments_per_tile, team_size},
                    Kernel{operands, merge, columns, values});
   };
-  columns != nullptr ? launch(std::true_type()) : launch(std::false_type());
+  const auto choose = [&](auto with_columns) {
+    operands.A.size > 1 ? launch(with_columns, std::true_type()) : launch(with_columns, std::false_type());
+  };
+  columns != nullptr ? choose(std::true_type()) : choose(std::false_type());
 }
 
 KEEL_READY_MADE(merged_sum)

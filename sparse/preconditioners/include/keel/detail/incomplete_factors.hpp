@@ -9,8 +9,8 @@ namespace keel::detail {
 
 enum RowState : std::int32_t { row_pending, row_factored, row_failed };
 
-/// A warp takes a row. `unit_blocks` is for CSR, which is worth a kernel without the loops over a block.
-template <class Space, class Scalar, class Index, class Offset, bool unit_blocks>
+/// A warp takes a row. `unrolled` is the block size, or 0 for any.
+template <class Space, class Scalar, class Index, class Offset, int unrolled>
 struct FactorRows {
   using Row = ScheduledRow<Index, Offset>;
   static constexpr int lanes = warp_size<Space>;
@@ -38,13 +38,13 @@ struct FactorRows {
   std::int32_t* states;
   bool waits;
 
-  KOKKOS_FORCEINLINE_FUNCTION int side() const { return unit_blocks ? 1 : A.size; }
+  KOKKOS_FORCEINLINE_FUNCTION int side() const { return unrolled > 0 ? unrolled : A.size; }
 
   /// Calls `body(block, i, j)` on this lane's part of the entries of `count` blocks.
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each_entry(int lane, Size count, const Body& body) const {
     const int n = side();
-    if constexpr (on_host<Space> && !unit_blocks) {
+    if constexpr (on_host<Space>) {
       for (Size block = 0; block < count; ++block) {
         for (int i = 0; i < n; ++i) {
           for (int j = 0; j < n; ++j) body(block, i, j);
@@ -72,12 +72,8 @@ struct FactorRows {
 
   KOKKOS_FORCEINLINE_FUNCTION void await(const Row& row, int lane) const {
     if (on_host<Space> || !waits) return;
-    for (Size k = lane; k < static_cast<Size>(row.needs); k += lanes) {
-      const Index needed = needs[row.first_need + k].column;
-      while (load_shared(states + needed) == row_pending) {
-      }
-    }
-    Kokkos::memory_fence();
+    for (Size k = lane; k < static_cast<Size>(row.needs); k += lanes)
+      await_flag(states + needs[row.first_need + k].column);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void factor(const Row& row, int lane, Staging& staging) const {
@@ -89,6 +85,11 @@ struct FactorRows {
     const bool staged = length * area <= Staging::capacity;
     Scalar* const own = staged ? staging.entries : long_rows + first * area;
     const Index* const own_columns = staged ? staging.columns : columns + first;
+    // A lane fetches the tails of the first needs while there is time.
+    const auto tail_of = [&](Size k) {
+      return k < diagonal ? tails[needs[row.first_need + k].column] : RowTail<Offset>{};
+    };
+    RowTail<Offset> own_tail = tail_of(lane);
     warp_barrier();
     for (Size k = lane; staged && k < length; k += lanes) staging.columns[k] = columns[first + k];
     each_entry(lane, length, [&](Size k, int i, int j) {
@@ -96,11 +97,6 @@ struct FactorRows {
       own[k * area + i * n + j] = k == diagonal && i == j ? diagonal_scale * entry : entry;
     });
 
-    // A lane fetches the tails of the first needs while there is time.
-    const auto tail_of = [&](Size k) {
-      return k < diagonal ? tails[needs[row.first_need + k].column] : RowTail<Offset>{};
-    };
-    RowTail<Offset> own_tail = tail_of(lane);
     await(row, lane);
     for (Size k = 0; k < diagonal; ++k) {
       if (k > 0 && k % lanes == 0) own_tail = tail_of(k + lane);
@@ -123,10 +119,11 @@ struct FactorRows {
       factors[(first + k) * area + i * n + j] = entry;
       usable = usable && is_finite(entry);
     });
-    if (!on_host<Space> && waits) Kokkos::memory_fence();
     const bool failed = ballot(!usable) != 0;
     warp_barrier();
-    if (lane == 0) store_shared<std::int32_t>(states + row.row, failed ? row_failed : row_factored);
+    const RowState state = failed ? row_failed : row_factored;
+    if (lane == 0 && waits) raise_flag(states + row.row, state);
+    if (lane == 0 && !waits) states[row.row] = state;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const RowTask<Scratch, Index, Offset>& task) const {
@@ -165,16 +162,15 @@ KEEL_LAUNCHER Smallest factor_incompletely(const Context<Space>& context,
       });
   const RowTail<Offset>* const tails = pattern.tails.data();
   const bool all_fit =
-      pattern.longest_row * A.size * A.size <= FactorRows<Space, Scalar, Index, Offset, true>::Staging::capacity;
-  const auto run = [&](auto unit_blocks) {
+      pattern.longest_row * A.size * A.size <= FactorRows<Space, Scalar, Index, Offset, 0>::Staging::capacity;
+  with_block_size<4>(A.size, [&](auto unrolled) {
     run_factorisation(context, pattern.lower, counter,
-                      FactorRows<Space, Scalar, Index, Offset, decltype(unit_blocks)::value>{
+                      FactorRows<Space, Scalar, Index, Offset, decltype(unrolled)::value>{
                           A, static_cast<RealOf<Scalar>>(1 + shift), pivoting, pattern.columns.data(),
                           pattern.sources.size() > 0 ? pattern.sources.data() : nullptr, tails, pattern.lower.needs,
                           factors, workspace.template take<Scalar>(all_fit ? 0 : A.nnz * A.size * A.size),
                           workspace.template take<int>(all_fit ? 0 : A.rows * A.size), states, pattern.lower.waits});
-  };
-  A.size == 1 ? run(std::true_type()) : run(std::false_type());
+  });
 
   // The rows after a failure fail too, so the one that counts is the first in the order of elimination.
   const auto place = sum_on_host<Smallest>(

@@ -29,8 +29,9 @@ struct StrictTriangle {
   }
 };
 
+/// This and a Need are aligned so that one load brings them.
 template <class Index, class Offset>
-struct ScheduledRow {
+struct alignas(16) ScheduledRow {
   static constexpr Offset missing = largest<Offset>;
   Offset first_need;
   Offset diagonal;  ///< Its place among the matrix's blocks.
@@ -39,7 +40,7 @@ struct ScheduledRow {
 };
 
 template <class Index, class Offset>
-struct Need {
+struct alignas(8) Need {
   Offset place;
   Index column;
 };
@@ -69,10 +70,12 @@ struct RowSchedule : ScheduleArrays<Index, Offset> {
   Kokkos::View<char*, MemoryOf<Space>> memory;
   std::shared_ptr<const std::vector<Stage>> stages;
   Size row_count;
+  Size need_count;
   Size group_count;
   Size levels;
   Size widest_level;
   Smallest first_without_diagonal;
+  bool wide;   ///< Its levels each fill the GPU, so they lose less to their launches than to the marks of waiting.
   bool waits;  ///< One launch does all the stages, and its teams wait for each other.
 };
 
@@ -195,7 +198,8 @@ KEEL_LAUNCHER void record_rows(const Context<Space>& context, StrictTriangle<Ind
   for_each(context.space(), label, count, KOKKOS_LAMBDA(Size i) { starts[i] = triangle.needs_of(order[i]).count; });
   sizes_to_starts(context, starts, count);
   const Size row_bytes = round_up(count * sizeof(Row), 16);
-  const Size need_bytes = round_up(fetch(context.space(), starts + count) * sizeof(Need<Index, Offset>), 16);
+  schedule.need_count = fetch(context.space(), starts + count);
+  const Size need_bytes = round_up(schedule.need_count * sizeof(Need<Index, Offset>), 16);
   schedule.memory =
       allocate<char, MemoryOf<Space>>(label, row_bytes + need_bytes + group_starts.size() * sizeof(Index));
   auto* const rows = reinterpret_cast<Row*>(schedule.memory.data());
@@ -258,8 +262,8 @@ KEEL_LAUNCHER RowSchedule<Space, Index, Offset> schedule_rows(const Context<Spac
   Index* const order = workspace.template take<Index>(A.rows);
   const std::vector<Index> level_starts = sort_into_levels(context, triangle, schedule.waits, order);
   schedule.levels = static_cast<Size>(level_starts.size()) - 1;
-  // Levels that each fill the GPU lose less to their launches than to the marks that waiting needs.
-  if (A.rows > schedule.levels * context.space().concurrency()) schedule.waits = false;
+  schedule.wide = A.rows > schedule.levels * context.space().concurrency();
+  if (schedule.wide) schedule.waits = false;
 
   std::vector<Index> group_starts;
   for (Size level = 0; level < schedule.levels; ++level) {

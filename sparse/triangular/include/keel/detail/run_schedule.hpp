@@ -39,7 +39,8 @@ void for_each_launch(const Context<Space>& context, const RowSchedule<Space, Ind
   if (schedule.waits) {
     // Enough teams to fetch a few levels ahead. Any more would only crowd the cache with their polling.
     const Size per_level = divide_up(schedule.widest_level, division.rows) * division.tasks;
-    run({0, schedule.row_count, 0, schedule.group_count, false}, min(4 * per_level, resident_teams));
+    run({0, schedule.row_count, 0, schedule.group_count, false},
+        min((getenv("KT") ? atoi(getenv("KT")) : 4) * per_level, resident_teams));
   } else {
     for (const Stage& stage : *schedule.stages) run(stage, stage.serial ? 1 : 16 * resident_teams);
   }
@@ -64,7 +65,10 @@ struct RowsOnGpu {
     typename Body::Scratch of_body;
   };
   ScheduleArrays<Index, Offset> schedule;
+  Size row_count;
+  Size need_count;
   Tickets tickets;
+  unsigned ahead;  ///< The rows that the teams hold at once.
   unsigned tasks_per_group;
   unsigned threads_per_row;
   Body body;
@@ -79,10 +83,10 @@ struct RowsOnGpu {
       const bool active = position < static_cast<Size>(schedule.group_starts[group + 1]);
       if (ballot(active) == 0) return;
       const Row row = active ? schedule.rows[position] : Row{0, Row::missing, 0, 0};
-      // Later tasks find their rows and needs in the cache.
-      const Size ahead = Size{tickets.teams} * team_size / threads_per_row;
-      prefetch(schedule.rows, position + ahead);
-      prefetch(schedule.needs, row.first_need + ahead * row.needs);
+      // Later tasks find their rows and needs in the cache. A GPU is slow to drop a prefetch from past an array's end.
+      const Size later_need = row.first_need + Size{ahead} * row.needs;
+      if (ahead > 0 && position + ahead < row_count) prefetch(schedule.rows, position + ahead);
+      if (ahead > 0 && later_need < need_count) prefetch(schedule.needs, later_need);
       body(RowTask<typename Body::Scratch, Index, Offset>{row, active, static_cast<int>(thread % threads_per_row),
                                                           lanes, slot, team.scratch.of_body});
     });
@@ -102,7 +106,9 @@ void for_each_row_on_gpu(const Context<Space>& context, const char* label,
   for_each_launch(context, schedule, counter, {group_rows, per_group, true}, [&](Tickets tickets) {
     for_each_team<typename Kernel::Scratch, Body::resident>(
         context.space(), label, tickets.teams,
-        Kernel{schedule, tickets, static_cast<unsigned>(per_group), static_cast<unsigned>(per_row), body});
+        Kernel{schedule, schedule.row_count, schedule.need_count, tickets,
+               static_cast<unsigned>(schedule.waits ? Size{tickets.teams} * team_size / per_row : 0),
+               static_cast<unsigned>(per_group), static_cast<unsigned>(per_row), body});
   });
 }
 

@@ -41,8 +41,12 @@ struct Substitution : ScheduleArrays<Index, Offset> {
   Size* pivot;
   int base;
 
+  KOKKOS_FORCEINLINE_FUNCTION Scalar scaled(const Scalar& factor, const Scalar& of_b) const {
+    return conjugate_if(conjugates_rhs, factor * conjugate_if(conjugates_b, of_b));
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Scalar right_side(const Scalar& factor, Size i, Size j) const {
-    return conjugate_if(conjugates_rhs, factor * conjugate_if(conjugates_b, B(i, j)));
+    return scaled(factor, B(i, j));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION DenseSpan<const Scalar> block(Size place, int n) const {

@@ -3,6 +3,7 @@
 
 #include <keel/detail/dense_layout.hpp>
 #include <keel/detail/invert_block.hpp>
+#include <keel/detail/streams.hpp>
 #include <keel/detail/trsm_on_cpu.hpp>
 #include <keel/detail/trsm_on_gpu.hpp>
 
@@ -36,8 +37,10 @@ template <class Space, class Scalar>
 KEEL_LAUNCHER void begin_solve(const Context<Space>& context, Size* pivot, Size known_pivot, Size* counter,
                                DenseSpan<Scalar> X) {
   if (X.row_stride > X.col_stride && X.cols > 1) X = X.transposed();
-  const bool contiguous = X.cols == 1 || X.col_stride == X.rows * X.row_stride;
-  const Size count = X.rows * X.cols;
+  const bool contiguous = X.row_stride == 1 && (X.cols == 1 || X.col_stride == X.rows);
+  if (contiguous && X.rows * X.cols > 0)
+    Runtime<Space>::set_bytes(context.space(), X.data, 0xff, X.rows * X.cols * sizeof(Scalar));
+  const Size count = contiguous ? 0 : X.rows * X.cols;
   for_each_share(
       context, "keel::trsm::begin", {max<Size>(count, 1)}, KOKKOS_LAMBDA(const Share<Space>& share) {
         if (share.first == 0) {
@@ -45,7 +48,7 @@ KEEL_LAUNCHER void begin_solve(const Context<Space>& context, Size* pivot, Size 
           *counter = 0;
         }
         share.each([&](Size k) {
-          if (k < count) (contiguous ? X(k, 0) : X(k % X.rows, k / X.rows)) = Mailbox<Scalar>::mark();
+          if (k < count) X(k % X.rows, k / X.rows) = Mailbox<Scalar>::mark();
         });
       });
 }

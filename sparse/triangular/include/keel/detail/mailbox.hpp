@@ -1,0 +1,46 @@
+// How a GPU's teams wait for each other in a triangular solve. X is first filled with a mark, and a thread that needs
+// an entry polls it until the mark is gone: the value is its own flag.
+#pragma once
+
+#include <keel/detail/substitution.hpp>
+
+namespace keel::detail {
+
+/// X as teams pass it to each other, one real word at a time.
+template <class Scalar>
+struct Mailbox {
+  using Real = RealOf<Scalar>;
+  using Word = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  static constexpr int parts = is_complex<Scalar> ? 2 : 1;
+  /// A NaN whose bytes are all 0xff. A result with these bits is published as another NaN.
+  static constexpr Word pending = ~Word{0};
+
+  KOKKOS_FORCEINLINE_FUNCTION static Scalar mark() {
+    return from_parts<Scalar>(bit_cast<Real>(Word{pending}), bit_cast<Real>(Word{pending}));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void publish(Scalar* address, const Scalar& value) {
+    for (int p = 0; p < parts; ++p) {
+      store_shared(reinterpret_cast<Word*>(address) + p,
+                   min(bit_cast<Word>(p == 0 ? real_part(value) : imag_part(value)), Word{pending - 1}));
+    }
+  }
+
+  /// Reads the value into `value`, and returns whether it was there.
+  KOKKOS_FORCEINLINE_FUNCTION static bool collect(const Scalar* address, Scalar& value) {
+    Word words[parts];
+    for (int p = 0; p < parts; ++p) words[p] = load_shared(reinterpret_cast<const Word*>(address) + p);
+    value = from_parts<Scalar>(bit_cast<Real>(words[0]), bit_cast<Real>(words[parts - 1]));
+    return words[0] != pending && words[parts - 1] != pending;
+  }
+};
+
+/// Passes an entry of the solution on, and gives it to the caller.
+template <class Scalar, class Index, class Offset>
+KOKKOS_FORCEINLINE_FUNCTION void deliver(const Substitution<Scalar, Index, Offset>& solve, Size i, Size side,
+                                         const Scalar& value) {
+  Mailbox<Scalar>::publish(&solve.X(i, side), conjugate_if(solve.conjugates_x, value));
+  if (solve.result.data != solve.X.data) solve.result(i, side) = conjugate_if(solve.conjugates_x, value);
+}
+
+}  // namespace keel::detail
