@@ -9,7 +9,7 @@ class Keel(CMakePackage, CudaPackage, ROCmPackage):
     # The source is the clone that holds this recipe.
     git = Path(__file__).resolve().parents[3].as_uri()
 
-    license("BSD-3-Clause")
+    license("BSD-3-Clause")  # type: ignore[call-arg]  # Spack's, and not the builtin
     version("main", branch="main")
 
     variant("openmp", default=True, description="Use Kokkos's OpenMP backend")

@@ -135,27 +135,6 @@ KOKKOS_FORCEINLINE_FUNCTION void store_shared(Word* address, Word word) {
 #endif
 }
 
-/// Sets a flag, after the writes of this thread, and those of its warp before a barrier.
-// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it
-KOKKOS_FORCEINLINE_FUNCTION void raise_flag(std::int32_t* flag, std::int32_t value) {
-#if defined(__CUDA_ARCH__)
-  asm volatile("st.release.gpu.global.b32 [%0], %1;" ::"l"(flag), "r"(value) : "memory");
-#else
-  __atomic_store_n(flag, value, __ATOMIC_RELEASE);
-#endif
-}
-
-/// Returns once the flag is not 0. What was written before it was raised can then be read.
-KOKKOS_FORCEINLINE_FUNCTION void await_flag(const std::int32_t* flag) {
-  while (load_shared(flag) == 0) {
-  }
-#if defined(__CUDA_ARCH__)
-  asm volatile("{ .reg .b32 seen; ld.acquire.gpu.global.b32 seen, [%0]; }" ::"l"(flag) : "memory");
-#else
-  __atomic_load_n(flag, __ATOMIC_ACQUIRE);
-#endif
-}
-
 /// Whether teams may wait for each other inside a kernel. Kokkos does not promise it, so it is used where it was tried.
 template <class Space>
 #if defined(KOKKOS_ENABLE_CUDA)

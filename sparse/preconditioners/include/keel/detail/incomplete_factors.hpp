@@ -72,8 +72,12 @@ struct FactorRows {
 
   KOKKOS_FORCEINLINE_FUNCTION void await(const Row& row, int lane) const {
     if (on_host<Space> || !waits) return;
-    for (Size k = lane; k < static_cast<Size>(row.needs); k += lanes)
-      await_flag(states + needs[row.first_need + k].column);
+    for (Size k = lane; k < static_cast<Size>(row.needs); k += lanes) {
+      const Index needed = needs[row.first_need + k].column;
+      while (load_shared(states + needed) == row_pending) {
+      }
+    }
+    Kokkos::memory_fence();
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void factor(const Row& row, int lane, Staging& staging) const {
@@ -85,11 +89,6 @@ struct FactorRows {
     const bool staged = length * area <= Staging::capacity;
     Scalar* const own = staged ? staging.entries : long_rows + first * area;
     const Index* const own_columns = staged ? staging.columns : columns + first;
-    // A lane fetches the tails of the first needs while there is time.
-    const auto tail_of = [&](Size k) {
-      return k < diagonal ? tails[needs[row.first_need + k].column] : RowTail<Offset>{};
-    };
-    RowTail<Offset> own_tail = tail_of(lane);
     warp_barrier();
     for (Size k = lane; staged && k < length; k += lanes) staging.columns[k] = columns[first + k];
     each_entry(lane, length, [&](Size k, int i, int j) {
@@ -97,6 +96,11 @@ struct FactorRows {
       own[k * area + i * n + j] = k == diagonal && i == j ? diagonal_scale * entry : entry;
     });
 
+    // A lane fetches the tails of the first needs while there is time.
+    const auto tail_of = [&](Size k) {
+      return k < diagonal ? tails[needs[row.first_need + k].column] : RowTail<Offset>{};
+    };
+    RowTail<Offset> own_tail = tail_of(lane);
     await(row, lane);
     for (Size k = 0; k < diagonal; ++k) {
       if (k > 0 && k % lanes == 0) own_tail = tail_of(k + lane);
@@ -119,11 +123,10 @@ struct FactorRows {
       factors[(first + k) * area + i * n + j] = entry;
       usable = usable && is_finite(entry);
     });
+    if (!on_host<Space> && waits) Kokkos::memory_fence();
     const bool failed = ballot(!usable) != 0;
     warp_barrier();
-    const RowState state = failed ? row_failed : row_factored;
-    if (lane == 0 && waits) raise_flag(states + row.row, state);
-    if (lane == 0 && !waits) states[row.row] = state;
+    if (lane == 0) store_shared<std::int32_t>(states + row.row, failed ? row_failed : row_factored);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const RowTask<Scratch, Index, Offset>& task) const {

@@ -13,7 +13,7 @@ enum class Pivoting {
 /// Inverts an n x n block in place, by Gauss-Jordan elimination. A whole warp calls it. `swaps` is for its own use,
 /// with an item to a row. False if a pivot is exactly zero or, without exchanges, not positive.
 template <class Space, class Scalar>
-KOKKOS_INLINE_FUNCTION bool invert_block(int lane, int n, Scalar* block, int* swaps, Pivoting pivoting) {
+KOKKOS_FORCEINLINE_FUNCTION bool invert_block(int lane, int n, Scalar* block, int* swaps, Pivoting pivoting) {
   constexpr int lanes = warp_size<Space>;
   const auto M = [&](int i, int j) -> Scalar& { return block[i * n + j]; };
   const auto exchange = [](Scalar& a, Scalar& b) {

@@ -75,7 +75,6 @@ struct RowSchedule : ScheduleArrays<Index, Offset> {
   Size levels;
   Size widest_level;
   Smallest first_without_diagonal;
-  bool wide;   ///< Its levels each fill the GPU, so they lose less to their launches than to the marks of waiting.
   bool waits;  ///< One launch does all the stages, and its teams wait for each other.
 };
 
@@ -262,8 +261,8 @@ KEEL_LAUNCHER RowSchedule<Space, Index, Offset> schedule_rows(const Context<Spac
   Index* const order = workspace.template take<Index>(A.rows);
   const std::vector<Index> level_starts = sort_into_levels(context, triangle, schedule.waits, order);
   schedule.levels = static_cast<Size>(level_starts.size()) - 1;
-  schedule.wide = A.rows > schedule.levels * context.space().concurrency();
-  if (schedule.wide) schedule.waits = false;
+  // Levels that each fill the GPU lose less to their launches than to the marks that waiting needs.
+  if (A.rows > schedule.levels * context.space().concurrency()) schedule.waits = false;
 
   std::vector<Index> group_starts;
   for (Size level = 0; level < schedule.levels; ++level) {

@@ -39,8 +39,7 @@ void for_each_launch(const Context<Space>& context, const RowSchedule<Space, Ind
   if (schedule.waits) {
     // Enough teams to fetch a few levels ahead. Any more would only crowd the cache with their polling.
     const Size per_level = divide_up(schedule.widest_level, division.rows) * division.tasks;
-    run({0, schedule.row_count, 0, schedule.group_count, false},
-        min((getenv("KT") ? atoi(getenv("KT")) : 4) * per_level, resident_teams));
+    run({0, schedule.row_count, 0, schedule.group_count, false}, min(4 * per_level, resident_teams));
   } else {
     for (const Stage& stage : *schedule.stages) run(stage, stage.serial ? 1 : 16 * resident_teams);
   }

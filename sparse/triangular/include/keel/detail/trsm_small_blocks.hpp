@@ -16,11 +16,7 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
   static constexpr int resident = n * sizeof(Scalar) <= 16 ? 4 : n * sizeof(Scalar) <= 24 ? 3 : 2;
   /// Blocks of one stay in registers.
   static constexpr int fewest_lanes = n == 1 ? 1 : n == 2 ? 4 : 8;
-  /// Aligned, so that its entries are read several at a time.
-  struct alignas(16) Block {
-    Scalar at[n * n];
-  };
-  using Blocks = Block[batch + 1];
+  using Blocks = Scalar[batch + 1][n * n];
   using Scratch = Blocks[n == 1 ? 1 : team_size / fewest_lanes];
 
   /// The lanes that stage one row together.
@@ -32,7 +28,6 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
   /// A lane's part of a block. All of a row's parts are fetched before any is kept, so that their loads overlap.
   static constexpr int turns = (n * n + fewest_lanes - 1) / fewest_lanes;
   using Part = Scalar[turns];
-  int KG;
 
   /// A null block is zero.
   KOKKOS_FORCEINLINE_FUNCTION void fetch(Crew crew, const Scalar* block, bool rows_first, Part& part) const {
@@ -68,36 +63,34 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
             this->backwards ? -all.row_stride : all.row_stride};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void await(const Index (&columns)[batch], Index count, Size side,
-                                         Scalar (&x)[batch][n]) const {
+  KOKKOS_FORCEINLINE_FUNCTION void await(const Index (&columns)[batch], Size side, Scalar (&x)[batch][n]) const {
     Span<Scalar> from[batch];
     for (int b = 0; b < batch; ++b) from[b] = entries_of(this->X, columns[b], side);
     // Until the first is there, polling them all would only crowd the cache.
-    if (n > 1 && KG)
+    if (n > 1)
       while (!Mailbox<Scalar>::collect(&from[0][n - 1], x[0][0])) {
       }
     for (bool ready = false; !ready;) {
       ready = true;
       for (int b = 0; b < batch; ++b) {
-        if (b > 0 && b >= count) continue;
         const Scalar* address = unhoisted(from[b].data);
         for (int i = 0; i < n; ++i, address += from[b].stride) ready &= Mailbox<Scalar>::collect(address, x[b][i]);
       }
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void finish(const Row& row, Size side, Span<Scalar> out, const Block& D,
+  KOKKOS_FORCEINLINE_FUNCTION void finish(const Row& row, Size side, Span<Scalar> out, const Scalar* D,
                                           Scalar (&sum)[n]) const {
     Scalar x[n];
     if (this->diagonal == Diagonal::whole) {
       for (int i = 0; i < n; ++i) {
-        x[i] = D.at[i * n] * sum[0];
-        for (int j = 1; j < n; ++j) x[i] += D.at[i * n + j] * sum[j];
+        x[i] = D[i * n] * sum[0];
+        for (int j = 1; j < n; ++j) x[i] += D[i * n + j] * sum[j];
       }
     } else {
       for (int j = 0; j < n; ++j) {
-        x[j] = D.at[j * n + j] * sum[j];
-        for (int i = j + 1; i < n; ++i) sum[i] -= D.at[i * n + j] * x[j];
+        x[j] = D[j * n + j] * sum[j];
+        for (int i = j + 1; i < n; ++i) sum[i] -= D[i * n + j] * x[j];
       }
     }
     for (int i = 0; i < n; ++i) Mailbox<Scalar>::publish(&out[i], conjugate_if(this->conjugates_x, x[i]));
@@ -137,22 +130,21 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
       for (int b = 0; b < batch; ++b)
         fetch(crew, b < left ? this->values + Size{n} * n * need[b].place : nullptr, this->by_rows, parts[b]);
       if (n > 1) warp_barrier();
-      for (int b = 0; b < batch; ++b) keep(crew, parts[b], blocks[b].at);
+      for (int b = 0; b < batch; ++b) keep(crew, parts[b], blocks[b]);
       if (k == 0) {
-        keep(crew, parts[batch], blocks[batch].at);
+        keep(crew, parts[batch], blocks[batch]);
         for (int i = 0; i < n; ++i) sum[i] = this->scaled(factor, sum[i]);
         if (n > 1) warp_barrier();
-        if (!whole && crew.own < n) invert_entry(row, blocks[batch].at[crew.own * (n + 1)]);
+        if (!whole && crew.own < n) invert_entry(row, blocks[batch][crew.own * (n + 1)]);
       }
       if (n > 1) warp_barrier();
       if (active && left > 0) {
         Scalar x[batch][n];
-        await(columns, left, side, x);
+        await(columns, side, x);
         for (int b = 0; b < batch; ++b) {
-          if (b > 0 && b >= left) continue;
           for (int j = 0; j < n; ++j) {
-            const Scalar solved = conjugate_if(this->conjugates_x, x[b][j]);
-            for (int i = 0; i < n; ++i) sum[i] -= blocks[b].at[i * n + j] * solved;
+            const Scalar solved = b < left ? conjugate_if(this->conjugates_x, x[b][j]) : Scalar{};
+            for (int i = 0; i < n; ++i) sum[i] -= blocks[b][i * n + j] * solved;
           }
         }
       }
