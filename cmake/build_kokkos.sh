@@ -64,6 +64,8 @@ esac
 [[ -f $archive ]] || download_sources
 tar -xJf "$archive" -C "$work"
 patch --quiet -d "$work/kokkos" -p1 <"$here/kokkos-3.4-cuda13.patch"
+# Two functions that nothing calls name a member that does not exist, which Clang 19 refuses.
+sed -i '/_sort_option(/,+2d' "$work/kokkos-kernels/src/sparse/KokkosSparse_spadd_handle.hpp"
 install_package kokkos -DCMAKE_CXX_COMPILER="$compiler" "${options[@]}"
 # Without the vendors' libraries Kokkos Kernels runs its own kernels, which is what the benchmarks compare with.
 install_package kokkos-kernels -DCMAKE_CXX_COMPILER="$compiler" -DKokkos_ROOT="$prefix" \

@@ -15,5 +15,7 @@ set(host_sources
   src/replace_file.cpp)
 target_sources(keel PRIVATE ${host_sources} src/ready_made.cpp)
 # In a unity build these small files parse Kokkos once between them.
-set_target_properties(keel PROPERTIES UNITY_BUILD_MODE GROUP)
+if(CMAKE_UNITY_BUILD_BATCH_SIZE)
+  set_target_properties(keel PROPERTIES UNITY_BUILD_MODE GROUP)
+endif()
 set_source_files_properties(${host_sources} TARGET_DIRECTORY keel PROPERTIES UNITY_GROUP host)

@@ -7,7 +7,7 @@
 #ifndef KEEL_H
 #define KEEL_H
 
-/* NOLINTBEGIN(modernize-*): this is C */
+/* NOLINTBEGIN(modernize-*, readability-named-parameter): this is C, and a type may name its parameter */
 #include <stddef.h>
 #include <stdint.h>
 
@@ -340,6 +340,6 @@ keel_status keel_zread_dense(keel_context*, const char* path, const keel_read_op
 #ifdef __cplusplus
 }
 #endif
-/* NOLINTEND(modernize-*) */
+/* NOLINTEND(modernize-*, readability-named-parameter) */
 
 #endif

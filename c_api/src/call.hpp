@@ -42,7 +42,7 @@ KEEL_FOR_EACH_SCALAR(KEEL_BUILT, )
 
 /// Calls `body(Scalar())`. It is not compiled for a scalar that KEEL_SCALARS leaves out.
 template <class Scalar, class Body>
-keel_status run_for(keel_context* context, const char* routine, const Body& body) noexcept {
+keel_status run_for(keel_context* context, const char* routine, const Body& body) {
   const auto call = [&] {
     if constexpr (is_built<Scalar>) {
       body(Scalar());

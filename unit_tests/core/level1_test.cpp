@@ -9,7 +9,7 @@ template <class Scalar>
 using Level1 = WithContext<Scalar>;
 TYPED_TEST_SUITE(Level1, Scalars, );
 
-const std::vector<Size> lengths{0, 1, 7, 8, 33, 1023, 1025, 4096, 4097, 30011};
+const std::vector<Size> edge_lengths{0, 1, 7, 8, 33, 1023, 1025, 4096, 4097, 30011};
 
 TEST(ExactSum, KeepsWhatFloatingPointLoses) {
   ExactSum<double> sum;
@@ -28,7 +28,7 @@ TEST(ExactSum, KeepsWhatFloatingPointLoses) {
 
 TYPED_TEST(Level1, DotsMeetTheirErrorBounds) {
   Random random(1);
-  for (const Size n : lengths) {
+  for (const Size n : edge_lengths) {
     const auto x = random.values<TypeParam>(n, 8);
     const auto y = random.values<TypeParam>(3 * n, 8);
     ExactSum<TypeParam> conjugated;
@@ -57,7 +57,7 @@ TYPED_TEST(Level1, ExtendedDotKeepsTheRoundingOfProducts) {
 
 TYPED_TEST(Level1, SumAndNormsMatchExactArithmetic) {
   Random random(2);
-  for (const Size n : lengths) {
+  for (const Size n : edge_lengths) {
     const auto x = random.values<TypeParam>(n);
     ExactSum<TypeParam> total;
     long double magnitudes = 0;

@@ -25,6 +25,7 @@ keel_test_project(Subproject ${CMAKE_CURRENT_SOURCE_DIR}/subproject ${CMAKE_COMM
 # The linter finds the examples through this target, which nothing builds.
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c*)
 add_library(keel_examples OBJECT EXCLUDE_FROM_ALL ${examples})
+set_target_properties(keel_examples PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(keel_examples PRIVATE keel::keel $<TARGET_NAME_IF_EXISTS:keel_c> $<TARGET_NAME_IF_EXISTS:keel_mpi>)
 
 add_library(keel_headers OBJECT EXCLUDE_FROM_ALL)

@@ -94,7 +94,7 @@ TYPED_TEST(Trsm, SolvesWideLevelsAndLongRows) {
     }
   }
   // Two levels, each of which fills the space.
-  const Size wide = 2 * Space().concurrency() + 101;
+  const Size wide = 2 * this->context.space().concurrency() + 101;
   const auto comb =
       with_pattern<double>(wide, wide, [](Size i) { return i % 2 == 0 ? std::set{i} : std::set{i - 1, i, i + 1}; });
   this->check_random(comb, 1, 1, {Triangle::lower, Diagonal::whole}, Op::none);

@@ -27,7 +27,7 @@ struct Share {
     Size i = first;
     if constexpr (on_host<Space>) {
       constexpr int width = 8;
-      Sum running[width]{};  // NOLINT(misc-const-correctness): only a NoSum never changes
+      Sum running[width]{};
       for (; i + width <= last; i += width) {
         KEEL_SIMD
         for (int k = 0; k < width; ++k) running[k] += term(i + k);

@@ -91,7 +91,7 @@ struct BatchOnGpu : BatchedFactor<Scalar> {
         // Rows past the team's threads take further rounds, each of which factors the diagonal block again.
         for (int skipped = 0; skipped == 0 || first + width + skipped < columns; skipped += rows - width) {
           const bool last_round = first + skipped + rows >= columns;
-          const int failed = factor_block(team, team.scratch[slot], matrix, first, min(columns - first, int{width}),
+          const int failed = factor_block(team, team.scratch[slot], matrix, first, min<int>(columns - first, +width),
                                           thread < width ? thread : thread + skipped, thread >= width || last_round);
           if (info == 0 && failed > 0) info = first + failed;
           team.barrier();

@@ -20,7 +20,7 @@ WithOp<Matrix> with_op(const Matrix& A) {
 }
 
 template <class Matrix>
-const WithOp<Matrix>& with_op(const WithOp<Matrix>& A) {
+WithOp<Matrix> with_op(const WithOp<Matrix>& A) {
   return A;
 }
 

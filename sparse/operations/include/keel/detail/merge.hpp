@@ -103,8 +103,8 @@ struct Merger {
         emits |= 1U << item;
         segment.from_a |= from_a ? entry : 0;
         segment.from_b |= from_b ? entry : 0;
-        a += from_a ? 1 : 0;
-        b += from_b ? 1 : 0;
+        a += static_cast<int>(from_a);
+        b += static_cast<int>(from_b);
         item += from_a && from_b ? 2 : 1;
         entry <<= 1U;
       };

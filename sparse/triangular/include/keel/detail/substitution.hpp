@@ -59,7 +59,7 @@ struct Substitution : ScheduleArrays<Index, Offset> {
 
   /// Unsigned, the -1 that stands for none is the largest.
   KOKKOS_INLINE_FUNCTION void note_zero_pivot(Size row) const {
-    Kokkos::atomic_fetch_min(reinterpret_cast<unsigned long long*>(pivot), static_cast<unsigned long long>(row + base));
+    Kokkos::atomic_fetch_min(reinterpret_cast<unsigned long long*>(pivot), static_cast<unsigned long long>(row) + base);
   }
 
   /// 1 where the solve divides by nothing.

@@ -65,6 +65,21 @@ struct LargeBlocksOnGpu : Substitution<Scalar, Index, Offset> {
     return scale * sum;
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION void apply_inverse(const Team<Space, Scratch>& team, const Row& row, Size first_side,
+                                                 const DenseSpan<Scalar>& sums) const {
+    const int n = this->block_size;
+    const int side = team.thread() / tile;
+    for (int top = 0; top < n; top += tile) {
+      const int r = top + team.thread() % tile;
+      Scalar sum{};
+      team.barrier();
+      for (int left = 0; left < n; left += tile) {
+        subtract_tile(team, sum, {this->inverse_of(row, n), n, n, n, 1}, top, left, sums, this->conjugates_x);
+      }
+      if (r < n && side < sums.cols) deliver(*this, Size{n} * row.row + r, first_side + side, -sum);
+    }
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void solve(const Team<Space, Scratch>& team, const Row& row, Size first_side) const {
     const int n = this->block_size;
     const Size sides = min<Size>(this->X.cols - first_side, tile);
@@ -107,17 +122,7 @@ struct LargeBlocksOnGpu : Substitution<Scalar, Index, Offset> {
         Mailbox<Scalar>::publish(&part(this->unfinished, row.row)(r, side), conjugate_if(this->conjugates_x, sum));
       if (active && !whole) deliver(*this, Size{n} * row.row + r, first_side + side, sum);
     }
-
-    for (int top = 0; whole && top < n; top += tile) {
-      const int r = top + team.thread() % tile;
-      Scalar sum{};
-      team.barrier();
-      for (int left = 0; left < n; left += tile) {
-        subtract_tile(team, sum, {this->inverse_of(row, n), n, n, n, 1}, top, left, part(this->unfinished, row.row),
-                      this->conjugates_x);
-      }
-      if (r < n && side < sides) deliver(*this, Size{n} * row.row + r, first_side + side, -sum);
-    }
+    if (whole) apply_inverse(team, row, first_side, part(this->unfinished, row.row));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team<Space, Scratch>& team) const {

@@ -67,9 +67,8 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
     Span<Scalar> from[batch];
     for (int b = 0; b < batch; ++b) from[b] = entries_of(this->X, columns[b], side);
     // Until the first is there, polling them all would only crowd the cache.
-    if (n > 1)
-      while (!Mailbox<Scalar>::collect(&from[0][n - 1], x[0][0])) {
-      }
+    while (n > 1 && !Mailbox<Scalar>::collect(&from[0][n - 1], x[0][0])) {
+    }
     for (bool ready = false; !ready;) {
       ready = true;
       for (int b = 0; b < batch; ++b) {
@@ -98,12 +97,47 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
     for (int i = 0; i < n; ++i) entries_of(this->result, row.row, side)[i] = conjugate_if(this->conjugates_x, x[i]);
   }
 
+  /// Brings the blocks of the needs from the k-th on into `blocks`, and with the first of them the diagonal one.
+  KOKKOS_FORCEINLINE_FUNCTION void stage(Crew crew, const Row& row, Index k, Index left, Index (&columns)[batch],
+                                         Blocks& blocks) const {
+    const bool whole = this->diagonal == Diagonal::whole;
+    Need<Index, Offset> need[batch];
+    for (int b = 0; b < batch; ++b) {
+      need[b] = left > 0 ? this->needs[row.first_need + k + (b < left ? b : 0)] : Need<Index, Offset>{};
+      columns[b] = need[b].column;
+    }
+    Part parts[batch + 1];
+    const Scalar* const own_block = whole ? this->inverse_of(row, n) : this->values + Size{n} * n * row.diagonal;
+    fetch(crew, k > 0 || row.diagonal == Row::missing ? nullptr : own_block, whole || this->by_rows, parts[batch]);
+    for (int b = 0; b < batch; ++b)
+      fetch(crew, b < left ? this->values + Size{n} * n * need[b].place : nullptr, this->by_rows, parts[b]);
+    if (n > 1) warp_barrier();
+    for (int b = 0; b < batch; ++b) keep(crew, parts[b], blocks[b]);
+    if (k == 0) {
+      keep(crew, parts[batch], blocks[batch]);
+      if (n > 1) warp_barrier();
+      if (!whole && crew.own < n) invert_entry(row, blocks[batch][crew.own * (n + 1)]);
+    }
+    if (n > 1) warp_barrier();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void subtract(const Blocks& blocks, const Index (&columns)[batch], Index count, Size side,
+                                            Scalar (&sum)[n]) const {
+    Scalar x[batch][n];
+    await(columns, side, x);
+    for (int b = 0; b < batch; ++b) {
+      for (int j = 0; j < n; ++j) {
+        const Scalar solved = b < count ? conjugate_if(this->conjugates_x, x[b][j]) : Scalar{};
+        for (int i = 0; i < n; ++i) sum[i] -= blocks[b][i * n + j] * solved;
+      }
+    }
+  }
+
   /// The whole warp calls it. A lane past the last row gets one that is empty.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const RowTask<Scratch, Index, Offset>& task) const {
     const Row& row = task.row;
     const bool active = task.active && task.item < this->X.cols;
     const Size side = active ? task.item : 0;
-    const bool whole = this->diagonal == Diagonal::whole;
     const Crew crew{n == 1 ? 0 : task.item & (task.lanes - 1), task.lanes};
     Blocks in_registers;
     Blocks& blocks = n == 1 ? in_registers : task.scratch[task.slot];
@@ -115,39 +149,11 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
     Index k = 0;
     KEEL_UNROLL(1)
     do {
-      Need<Index, Offset> need[batch];
-      Index columns[batch];
-      Part parts[batch + 1];
       const Index left = k < row.needs ? row.needs - k : 0;
-      for (int b = 0; b < batch; ++b) {
-        need[b] = left > 0 ? this->needs[row.first_need + k + (b < left ? b : 0)] : Need<Index, Offset>{};
-        columns[b] = need[b].column;
-      }
-      const Scalar* const own_block = k > 0 || row.diagonal == Row::missing ? nullptr
-                                      : whole                               ? this->inverse_of(row, n)
-                                                                            : this->values + Size{n} * n * row.diagonal;
-      fetch(crew, own_block, whole || this->by_rows, parts[batch]);
-      for (int b = 0; b < batch; ++b)
-        fetch(crew, b < left ? this->values + Size{n} * n * need[b].place : nullptr, this->by_rows, parts[b]);
-      if (n > 1) warp_barrier();
-      for (int b = 0; b < batch; ++b) keep(crew, parts[b], blocks[b]);
-      if (k == 0) {
-        keep(crew, parts[batch], blocks[batch]);
-        for (int i = 0; i < n; ++i) sum[i] = this->scaled(factor, sum[i]);
-        if (n > 1) warp_barrier();
-        if (!whole && crew.own < n) invert_entry(row, blocks[batch][crew.own * (n + 1)]);
-      }
-      if (n > 1) warp_barrier();
-      if (active && left > 0) {
-        Scalar x[batch][n];
-        await(columns, side, x);
-        for (int b = 0; b < batch; ++b) {
-          for (int j = 0; j < n; ++j) {
-            const Scalar solved = b < left ? conjugate_if(this->conjugates_x, x[b][j]) : Scalar{};
-            for (int i = 0; i < n; ++i) sum[i] -= blocks[b][i * n + j] * solved;
-          }
-        }
-      }
+      Index columns[batch];
+      stage(crew, row, k, left, columns, blocks);
+      for (int i = 0; i < n; ++i) sum[i] = k == 0 ? this->scaled(factor, sum[i]) : sum[i];
+      if (active && left > 0) subtract(blocks, columns, left, side, sum);
       k += min<Index>(left, batch);
       k += k == 0 ? 1 : 0;
     } while (n == 1 ? k < row.needs : ballot(k < row.needs) != 0);
