@@ -14,6 +14,9 @@ KEEL_INSTANTIATE(copy)
 KEEL_INSTANTIATE(fill)
 KEEL_INSTANTIATE(elementwise)
 
+template Kokkos::View<char*, DefaultMemory> allocate<char, DefaultMemory>(const char*, Size);
+template void copy_bytes<Kokkos::DefaultExecutionSpace, DefaultMemory, DefaultMemory>(
+    const Kokkos::DefaultExecutionSpace&, void*, const void*, std::size_t);
 template void sizes_to_starts(const Context<>&, std::int32_t*, Size);
 template void sizes_to_starts(const Context<>&, Size*, Size);
 template void sort_by_key(const Context<>&, std::int32_t*, std::int32_t*, Size, Size);

@@ -32,13 +32,22 @@ Kokkos::View<T*, Memory> allocate(const char* label, Size count) {
   return allocate_view<Kokkos::View<T*, Memory>>(label, count);
 }
 
+template <class Space, class ToMemory, class FromMemory>
+void copy_bytes(const Space& space, void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  Kokkos::deep_copy(space, Unmanaged<char, ToMemory>(static_cast<char*>(to), bytes),
+                    Unmanaged<const char, FromMemory>(static_cast<const char*>(from), bytes));
+}
+
+// Kokkos's allocation and copy are a large part of what a caller would otherwise compile.
+extern template Kokkos::View<char*, DefaultMemory> allocate<char, DefaultMemory>(const char*, Size);
+extern template void copy_bytes<Kokkos::DefaultExecutionSpace, DefaultMemory, DefaultMemory>(
+    const Kokkos::DefaultExecutionSpace&, void*, const void*, std::size_t);
+
 /// Copies `count` items, in order with the other work on `space`.
 template <class Space, class T, class ToMemory = MemoryOf<Space>, class FromMemory = MemoryOf<Space>>
 void copy_items(const Space& space, T* to, const T* from, Size count) {
-  const std::size_t bytes = count * sizeof(T);
-  if (bytes == 0) return;
-  Kokkos::deep_copy(space, Unmanaged<char, ToMemory>(reinterpret_cast<char*>(to), bytes),
-                    Unmanaged<const char, FromMemory>(reinterpret_cast<const char*>(from), bytes));
+  copy_bytes<Space, ToMemory, FromMemory>(space, to, from, count * sizeof(T));
 }
 
 /// Copies from one memory to another, and waits for `space`.
