@@ -35,13 +35,13 @@ struct Words {
 /// The value that lane `source` of this warp holds. The whole warp calls it.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T shuffle(const T& value, [[maybe_unused]] int source) {
-  auto words = bit_cast<Words<T>>(value);
+  auto words = detail::bit_cast<Words<T>>(value);
 #if defined(__CUDA_ARCH__)
   for (int& word : words.word) word = __shfl_sync(~0U, word, source);
 #elif defined(__HIP_DEVICE_COMPILE__)
   for (int& word : words.word) word = __shfl(word, source, 32);
 #endif
-  return bit_cast<T>(words);
+  return detail::bit_cast<T>(words);
 }
 
 /// One bit for each lane of this warp whose `vote` is true. The whole warp calls it.

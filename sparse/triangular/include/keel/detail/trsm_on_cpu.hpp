@@ -61,7 +61,7 @@ struct SubstitutionOnCpu : Substitution<Scalar, Index, Offset> {
   }
 
   void store(const DenseSpan<Scalar>& M, Size i, const Value& value) const {
-    const auto items = bit_cast<Sides<Scalar, width>>(conjugate_all(this->conjugates_x, value));
+    const auto items = detail::bit_cast<Sides<Scalar, width>>(conjugate_all(this->conjugates_x, value));
     if (!wide || (sides == width && M.col_stride == 1)) {
       std::memcpy(static_cast<void*>(&M(i, first_side)), &items, sizeof(items));
     } else {
