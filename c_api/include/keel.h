@@ -70,7 +70,7 @@ keel_status keel_set_pointer_mode(keel_context* context, int mode);
 /* ---- Device memory ---- */
 
 /* To pass memory of your own, fill in the first two fields and leave `owner` null. */
-typedef struct {
+typedef struct keel_buffer {
   void* data;
   size_t bytes;
   void* owner;
@@ -86,13 +86,13 @@ keel_status keel_download(keel_context* context, void* to, keel_buffer from, siz
 keel_status keel_set_workspace(keel_context* context, keel_buffer workspace);
 
 /* Offsets, increments and leading dimensions count scalars. As in BLAS, a negative increment walks backwards. */
-typedef struct {
+typedef struct keel_vector {
   keel_buffer buffer;
   int64_t offset;
   int64_t increment;
 } keel_vector;
 
-typedef struct {
+typedef struct keel_dense {
   keel_buffer buffer;
   int64_t offset;
   int64_t rows;
@@ -104,7 +104,7 @@ typedef struct {
 /* BSR, and so CSR if the block size is 1. The offsets and columns are int32_t, counted from `base`, 0 or 1.
  * Unless the symmetry is KEEL_GENERAL and `unsorted` is 0, it is refused: all entries are stored, in ascending columns.
  */
-typedef struct {
+typedef struct keel_sparse {
   int32_t block_rows;
   int32_t block_cols;
   int32_t blocks;
@@ -198,7 +198,7 @@ keel_status keel_zadd(keel_context*, const void* alpha, const keel_sparse* A, co
 /* Every struct of options starts with its own sizeof, so that later releases can add to it. */
 enum { KEEL_DIAGONAL_TRIANGULAR, KEEL_DIAGONAL_UNIT, KEEL_DIAGONAL_WHOLE };
 enum { KEEL_ANALYSIS_FORCE, KEEL_ANALYSIS_REUSE };
-typedef struct {
+typedef struct keel_trsm_options {
   size_t size;
   int triangle;
   int diagonal;
@@ -244,7 +244,7 @@ keel_status keel_trsm_zero_pivot(keel_context*, const keel_trsm_plan* plan, int6
 
 enum { KEEL_JACOBI, KEEL_BLOCK_JACOBI, KEEL_ILU0, KEEL_IC0 };
 enum { KEEL_ORDERING_NATURAL, KEEL_ORDERING_MULTICOLOUR };
-typedef struct {
+typedef struct keel_preconditioner_options {
   size_t size;
   int kind;
   int block_size;       /* Of block Jacobi. 0 stands for A's own. */
@@ -269,7 +269,7 @@ keel_status keel_preconditioner_destroy(keel_context*, keel_preconditioner* M);
 
 enum { KEEL_CG, KEEL_BICGSTAB, KEEL_GMRES };
 enum { KEEL_NORM_TWO, KEEL_NORM_ONE };
-typedef struct {
+typedef struct keel_solve_options {
   size_t size;
   int method;
   int max_iterations;
@@ -286,7 +286,7 @@ typedef struct {
 keel_status keel_solve_options_init(keel_solve_options* options, size_t size);
 
 enum { KEEL_CONVERGED, KEEL_ITERATION_LIMIT, KEEL_BREAKDOWN, KEEL_STAGNATION, KEEL_NON_FINITE };
-typedef struct {
+typedef struct keel_solve_result {
   int reason;
   int iterations;
   double initial_residual;
@@ -307,14 +307,14 @@ keel_status keel_zsolve(keel_context*, const keel_operator* A, keel_buffer b, ke
 /* ---- Matrix Market files ---- */
 
 /* A limit of 0 stands for its default, and null options for all the defaults. */
-typedef struct {
+typedef struct keel_read_options {
   size_t size;
   int64_t max_dimension;
   int64_t max_entries;
   int drop_zeros;
 } keel_read_options;
 
-typedef struct {
+typedef struct keel_file_header {
   int64_t rows;
   int64_t cols;
   int64_t listed_entries;

@@ -25,9 +25,10 @@ class Caller : public testing::Test {
 
   template <class T>
   keel_buffer upload(const std::vector<T>& items) {
-    keel_buffer& buffer = buffers_.emplace_back();
+    keel_buffer buffer{};
     EXPECT_EQ(keel_allocate(context, items.size() * sizeof(T), &buffer), KEEL_SUCCESS);
     EXPECT_EQ(keel_upload(context, buffer, 0, items.data(), buffer.bytes), KEEL_SUCCESS);
+    buffers_.push_back(buffer);
     return buffer;
   }
 
