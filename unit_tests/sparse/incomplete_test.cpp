@@ -47,14 +47,16 @@ struct Wide {
 template <class Scalar, class Preconditioner>
 Wide product_of(const Context<>& context, const Preconditioner& M, Size n) {
   Wide product{n};
+  std::vector<Scalar> identity(n * n);
+  for (Size j = 0; j < n; ++j) identity[j * n + j] = 1;
+  const auto units = view_of(identity);
+  const auto results = view_of(std::vector(n * n, nan<Scalar>));
   for (Size j = 0; j < n; ++j) {
-    std::vector<Scalar> unit(n);
-    unit[j] = 1;
-    const auto z = view_of(std::vector(n, nan<Scalar>));
-    M(context, view_of(unit), z);
-    const auto column = items_of(z);
-    for (Size i = 0; i < n; ++i) product(i, j) = Wide::of(column[i]);
+    const std::pair<Size, Size> column(j * n, j * n + n);
+    M(context, Kokkos::subview(units, column), Kokkos::subview(results, column));
   }
+  const auto by_columns = items_of(results);
+  for (Size k = 0; k < n * n; ++k) product(k % n, k / n) = Wide::of(by_columns[k]);
   product.invert();
   return product;
 }

@@ -126,7 +126,8 @@ Activity activity_of(const Call& call) {
   namespace tools = Kokkos::Tools::Experimental;
   static Activity seen;
   seen = {};
-  tools::set_allocate_data_callback([](auto, auto, auto, auto) { ++seen.allocations; });
+  // Kokkos 4 reports an allocation of no bytes for each launch of teams.
+  tools::set_allocate_data_callback([](auto, auto, auto, auto bytes) { seen.allocations += bytes > 0 ? 1 : 0; });
   tools::set_begin_deep_copy_callback([](auto, auto, auto, auto, auto, auto, auto) { ++seen.copies; });
   tools::set_begin_parallel_for_callback([](auto, auto, auto) { ++seen.kernels; });
   static_cast<void>(call());

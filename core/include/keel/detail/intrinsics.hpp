@@ -135,6 +135,16 @@ KOKKOS_FORCEINLINE_FUNCTION void store_shared(Word* address, Word word) {
 #endif
 }
 
+/// Adds one, and returns the old count. Which 64-bit type gets a GPU's own instruction, and not a slow loop of
+/// exchanges, differs between Kokkos's releases.
+KOKKOS_FORCEINLINE_FUNCTION Size count_up(Size* counter) {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  return static_cast<Size>(atomicAdd(reinterpret_cast<unsigned long long*>(counter), 1ULL));
+#else
+  return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+#endif
+}
+
 /// Whether teams may wait for each other inside a kernel. Kokkos does not promise it, so it is used where it was tried.
 template <class Space>
 #if defined(KOKKOS_ENABLE_CUDA)

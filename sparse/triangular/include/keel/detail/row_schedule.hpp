@@ -88,12 +88,7 @@ struct Tickets {
   /// Calls `body(task)` on the whole team, with a barrier between tasks. `next` is in the team's scratch.
   template <class Team, class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each(const Team& team, Size (&next)[2], const Body& body) const {
-    const auto draw = [&](Size otherwise) {
-      return counter != nullptr
-                 ? first +
-                       static_cast<Size>(Kokkos::atomic_fetch_add(reinterpret_cast<unsigned long long*>(counter), 1ULL))
-                 : otherwise;
-    };
+    const auto draw = [&](Size otherwise) { return counter != nullptr ? first + count_up(counter) : otherwise; };
     if (team.thread() == 0) next[0] = draw(first + team.index());
     for (int turn = 0;; turn ^= 1) {
       team.barrier();
