@@ -142,6 +142,15 @@ TYPED_TEST(Incomplete, FactorsEqualTheMatrixOnItsPattern) {
   }
 }
 
+// A GPU searches the graph's rows for what each must wait for, and would wait for ever on one that was out of order.
+TEST(Incomplete, TheGraphOfAnUnsymmetricPatternIsSorted) {
+  const auto A = from_rows<double>({{1, 0, 1}, {1, 1, 0}, {0, 1, 1}}).csr();
+  const Context context;
+  detail::Workspace workspace(context);
+  const auto graph = detail::symmetric_graph<Space, int, int>(context, workspace, detail::blocks_of(A));
+  EXPECT_THAT(items_of(Kokkos::View<const int*>(graph.columns, graph.nnz)), ElementsAre(0, 1, 2, 0, 1, 2, 0, 1, 2));
+}
+
 TYPED_TEST(Incomplete, ATridiagonalSystemTakesOneIteration) {
   constexpr Size n = 20000;
   auto host = with_pattern<TypeParam>(n, n, [](Size i) { return std::set{i - 1, i, i + 1}; });

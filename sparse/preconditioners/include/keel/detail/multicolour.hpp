@@ -22,7 +22,7 @@ KEEL_LAUNCHER Smallest first_unmirrored(const Context<Space>& context, BlockPatt
       });
 }
 
-/// A's pattern with the mirror images that it lacks, in the workspace.
+/// A's pattern with the mirror images that it lacks, in the workspace. Its columns ascend, as find_levels needs.
 template <class Space, class Index, class Offset>
 KEEL_LAUNCHER Pattern<int, int> symmetric_graph(const Context<Space>& context, Workspace<Space>& workspace,
                                                 BlockPattern<Index, Offset> A) {
@@ -33,13 +33,12 @@ KEEL_LAUNCHER Pattern<int, int> symmetric_graph(const Context<Space>& context, W
   int* const offsets = workspace.template take<int>(A.rows + 1);
   const auto visit = KOKKOS_LAMBDA(Size row, int* out) {
     int count = 0;
-    const auto emit = [&](Size column) {
-      if (out != nullptr) out[count] = static_cast<int>(column);
-      ++count;
-    };
-    for (Size k = A.start(row); k < A.start(row + 1); ++k) emit(A.column(k));
-    for (Size k = T.start(row); mirrors && k < T.start(row + 1); ++k) {
-      if (A.find(row, T.column(k)) < 0) emit(T.column(k));
+    for (Size a = A.start(row), t = T.start(row); a < A.start(row + 1) || t < T.start(row + 1); ++count) {
+      const Size of_a = a < A.start(row + 1) ? A.column(a) : A.cols;
+      const Size of_t = t < T.start(row + 1) ? T.column(t) : A.cols;
+      if (out != nullptr) out[count] = static_cast<int>(min(of_a, of_t));
+      a += of_a <= of_t ? 1 : 0;
+      t += of_t <= of_a ? 1 : 0;
     }
     return count;
   };
