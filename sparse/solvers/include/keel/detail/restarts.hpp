@@ -118,6 +118,7 @@ SolveStatus correct_repeatedly(const Context<Space>& context, const LinearSystem
     const double u = unit_roundoff<RealOf<Scalar>>;
     begin_correction(context, c, unit, max((restarted ? 0.5 : 1) * tolerance / unit, u * u), result.iterations);
     const int iterations_before = result.iterations;
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the method was made above, or that threw
     const Stop stop = iterate(context, *method, c.state, options, options.monitor || system.all_reduce,
                               result.iterations, [&](double r) { report(r * unit); });
 
