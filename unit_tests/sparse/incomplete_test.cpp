@@ -242,6 +242,13 @@ TEST(Incomplete, NameTheRowOfABadPivot) {
                       [] { return Ic0(Space(), from_rows<double>({{2, 0}, {1, 2}}).csr()); }));
 }
 
+// On a GPU, rows wait until this NaN is gone from the factors.
+TEST(Incomplete, RefuseANanWithEveryBitSet) {
+  const auto marked = detail::bit_cast<double>(~std::uint64_t{0});
+  const auto A = from_rows<double>({{1, marked, 0}, {1, 2, 1}, {0, 1, 2}}).csr();
+  EXPECT_TRUE(refuses(ErrorCode::bad_pivot, "row 0 (counted", [&] { return Ilu0(Space(), A); }));
+}
+
 TEST(Incomplete, Ic0ReportsOrShiftsANegativePivot) {
   const auto A = from_rows<double>({{3, -2, 0, 2}, {-2, 3, -2, 0}, {0, -2, 3, -2}, {2, 0, -2, 3}}).csr();
   try {

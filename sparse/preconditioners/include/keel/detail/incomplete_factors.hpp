@@ -7,9 +7,8 @@
 
 namespace keel::detail {
 
-enum RowState : std::int32_t { row_pending, row_factored, row_failed };
-
-/// A warp takes a row. `unrolled` is the block size, or 0 for any.
+/// A warp takes a row. On a GPU the factors are a Mailbox, as a solve's X is. `unrolled` is the block size, or 0 for
+/// any.
 template <class Space, class Scalar, class Index, class Offset, int unrolled>
 struct FactorRows {
   using Row = ScheduledRow<Index, Offset>;
@@ -35,8 +34,7 @@ struct FactorRows {
   Scalar* factors;
   Scalar* long_rows;  ///< In the factors' shape.
   int* long_swaps;
-  std::int32_t* states;
-  bool waits;
+  Size* failure;  ///< The smallest place of a diagonal block whose row has failed.
 
   KOKKOS_FORCEINLINE_FUNCTION int side() const { return unrolled > 0 ? unrolled : A.size; }
 
@@ -61,23 +59,33 @@ struct FactorRows {
     }
   }
 
-  /// Entry (i, j) of the product of two blocks.
+  /// Entry (i, j) of the product of two blocks. If `awaited`, the right one is in an earlier row's factors.
+  template <bool awaited>
   KOKKOS_FORCEINLINE_FUNCTION Scalar product(const Scalar* left, const Scalar* right, int i, int j) const {
     const int n = side();
-    Scalar sum{};
-    KEEL_UNROLL(3)
-    for (int c = 0; c < n; ++c) sum += left[i * n + c] * right[c * n + j];
-    return sum;
+    for (;;) {
+      Scalar sum{};
+      bool ready = true;
+      KEEL_UNROLL(4)
+      for (int c = 0; c < n; ++c) {
+        Scalar entry;
+        if constexpr (awaited && !on_host<Space>) {
+          ready &= Mailbox<Scalar>::collect(right + c * n + j, entry);
+        } else {
+          entry = right[c * n + j];
+        }
+        sum += left[i * n + c] * entry;
+      }
+      if (ready) return sum;
+    }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void await(const Row& row, int lane) const {
-    if (on_host<Space> || !waits) return;
-    for (Size k = lane; k < static_cast<Size>(row.needs); k += lanes) {
-      const Index needed = needs[row.first_need + k].column;
-      while (load_shared(states + needed) == row_pending) {
-      }
+  KOKKOS_FORCEINLINE_FUNCTION bool invert(int lane, Scalar* block, int* swaps) const {
+    if constexpr (!on_host<Space> && unrolled > 0 && unrolled * unrolled * sizeof(Scalar) <= 128) {
+      return invert_in_registers<unrolled>(lane, block, pivoting);
+    } else {
+      return invert_block<lanes>(lane, side(), block, swaps, pivoting);
     }
-    Kokkos::memory_fence();
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void factor(const Row& row, int lane, Staging& staging) const {
@@ -101,7 +109,7 @@ struct FactorRows {
       return k < diagonal ? tails[needs[row.first_need + k].column] : RowTail<Offset>{};
     };
     RowTail<Offset> own_tail = tail_of(lane);
-    await(row, lane);
+    prefetch(columns, static_cast<Size>(own_tail.diagonal) + 1);
     for (Size k = 0; k < diagonal; ++k) {
       if (k > 0 && k % lanes == 0) own_tail = tail_of(k + lane);
       const Size from = shuffle(static_cast<Size>(own_tail.diagonal), static_cast<int>(k % lanes)) + 1;
@@ -109,24 +117,22 @@ struct FactorRows {
       warp_barrier();
       each_entry(lane, count, [&](Size u, int i, int j) {
         const Index column = columns[from + u];
-        const Scalar term = product(own + k * area, factors + (from + u) * area, i, j);
         const Size target = first_where(k + 1, length, [&](Size t) { return own_columns[t] >= column; });
-        if (target < length && own_columns[target] == column) own[target * area + i * n + j] -= term;
+        if (target < length && own_columns[target] == column)
+          own[target * area + i * n + j] -= product<true>(own + k * area, factors + (from + u) * area, i, j);
       });
     }
 
     Scalar* const inverse = own + diagonal * area;
-    bool usable =
-        invert_block<Space>(lane, n, inverse, staged ? staging.swaps : long_swaps + Size{n} * row.row, pivoting);
-    each_entry(lane, length, [&](Size k, int i, int j) {
-      const Scalar entry = k > diagonal ? product(inverse, own + k * area, i, j) : own[k * area + i * n + j];
-      factors[(first + k) * area + i * n + j] = entry;
+    bool usable = invert(lane, inverse, staged ? staging.swaps : long_swaps + Size{n} * row.row);
+    // Later rows wait for the blocks at the end, so those go first.
+    each_entry(lane, length, [&](Size turn, int i, int j) {
+      const Size k = length - 1 - turn;
+      const Scalar entry = k > diagonal ? product<false>(inverse, own + k * area, i, j) : own[k * area + i * n + j];
+      Mailbox<Scalar>::publish(factors + (first + k) * area + i * n + j, entry);
       usable = usable && is_finite(entry);
     });
-    if (!on_host<Space> && waits) Kokkos::memory_fence();
-    const bool failed = ballot(!usable) != 0;
-    warp_barrier();
-    if (lane == 0) store_shared<std::int32_t>(states + row.row, failed ? row_failed : row_factored);
+    if (!usable) lower_to(failure, static_cast<Size>(row.diagonal));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const RowTask<Scratch, Index, Offset>& task) const {
@@ -156,13 +162,10 @@ KEEL_LAUNCHER Smallest factor_incompletely(const Context<Space>& context,
   const char* const label = "keel::factor";
   if (A.rows == 0) return {};
   Workspace workspace(context);
-  auto* const states = workspace.template take<std::int32_t>(A.rows);
+  Size* const failure = workspace.template take<Size>(1);
   Size* const counter = workspace.template take<Size>(1);
-  for_each(
-      context.space(), label, A.rows, KOKKOS_LAMBDA(Size row) {
-        states[row] = row_pending;
-        if (row == 0) *counter = 0;
-      });
+  begin_solve(context, failure, -1, counter,
+              DenseSpan<Scalar>{factors, pattern.lower.waits ? A.nnz * A.size * A.size : 0, 1});
   const RowTail<Offset>* const tails = pattern.tails.data();
   const bool all_fit =
       pattern.longest_row * A.size * A.size <= FactorRows<Space, Scalar, Index, Offset, 0>::Staging::capacity;
@@ -172,19 +175,15 @@ KEEL_LAUNCHER Smallest factor_incompletely(const Context<Space>& context,
                           A, static_cast<RealOf<Scalar>>(1 + shift), pivoting, pattern.columns.data(),
                           pattern.sources.size() > 0 ? pattern.sources.data() : nullptr, tails, pattern.lower.needs,
                           factors, workspace.template take<Scalar>(all_fit ? 0 : A.nnz * A.size * A.size),
-                          workspace.template take<int>(all_fit ? 0 : A.rows * A.size), states, pattern.lower.waits});
+                          workspace.template take<int>(all_fit ? 0 : A.rows * A.size), failure});
   });
 
   // The rows after a failure fail too, so the one that counts is the first in the order of elimination.
-  const auto place = sum_on_host<Smallest>(
-      context, label, A.rows, KOKKOS_LAMBDA(Size row) {
-        return states[row] == row_failed ? Smallest{static_cast<Size>(tails[row].diagonal)} : Smallest{};
-      });
-  if (!place.found()) return {};
+  const Size place = fetch(context.space(), failure);
+  if (place < 0) return {};
   return sum_on_host<Smallest>(
-      context, label, A.rows, KOKKOS_LAMBDA(Size row) {
-        return static_cast<Size>(tails[row].diagonal) == place.value ? Smallest{row} : Smallest{};
-      });
+      context, label, A.rows,
+      KOKKOS_LAMBDA(Size row) { return static_cast<Size>(tails[row].diagonal) == place ? Smallest{row} : Smallest{}; });
 }
 
 /// z = the inverse of the factors' product, times r.

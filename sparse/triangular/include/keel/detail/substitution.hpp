@@ -18,6 +18,11 @@ void with_block_size(int actual, const Run& run) {
   run(std::integral_constant<int, size>());
 }
 
+/// Keeps the smallest of the values that threads offer. Unsigned, the -1 that stands for none is the largest.
+KOKKOS_INLINE_FUNCTION void lower_to(Size* smallest, Size value) {
+  Kokkos::atomic_fetch_min(reinterpret_cast<unsigned long long*>(smallest), static_cast<unsigned long long>(value));
+}
+
 /// The kernels never conjugate A: conj(A) x = b is solved as A conj(x) = conj(b).
 template <class Scalar, class Index, class Offset>
 struct Substitution : ScheduleArrays<Index, Offset> {
@@ -57,10 +62,7 @@ struct Substitution : ScheduleArrays<Index, Offset> {
     return inverses != nullptr ? inverses + Size{n} * n * row.row : values + Size{n} * n * row.diagonal;
   }
 
-  /// Unsigned, the -1 that stands for none is the largest.
-  KOKKOS_INLINE_FUNCTION void note_zero_pivot(Size row) const {
-    Kokkos::atomic_fetch_min(reinterpret_cast<unsigned long long*>(pivot), static_cast<unsigned long long>(row) + base);
-  }
+  KOKKOS_INLINE_FUNCTION void note_zero_pivot(Size row) const { lower_to(pivot, row + base); }
 
   /// 1 where the solve divides by nothing.
   KOKKOS_FORCEINLINE_FUNCTION Scalar diagonal_entry(const Row& row, int n, int i) const {
