@@ -11,7 +11,8 @@ struct Bicgstab {
   static constexpr const char* name = "keel::bicgstab";
   static constexpr bool restarts_after_breakdown = true;
 
-  /// Named as in van der Vorst's paper. s takes the place of r. Without a preconditioner, y is p and z is s.
+  /// Named as in van der Vorst's paper. s takes the place of r. y has an array of its own under a general
+  /// preconditioner alone, and otherwise takes the place of p. Without any, z is s.
   struct Vectors : Correction<Scalar> {
     Scalar *shadow, *p, *v, *t, *y, *z;
   };
@@ -38,19 +39,22 @@ struct Bicgstab {
     const auto take = [&] { return workspace.template take<Scalar>(c.n); };
     const bool preconditioned = system.precondition || c.inverse_diagonal != nullptr;
     Scalar* const p = take();
-    vectors = {c, take(), p, take(), take(), preconditioned ? take() : p, preconditioned ? take() : c.r};
+    vectors = {c, take(), p, take(), take(), system.precondition ? take() : p, preconditioned ? take() : c.r};
   }
 
-  void start(int /*iterations*/) const {
+  KEEL_LAUNCHER void start(int /*iterations*/) const {
     const Vectors c = vectors;
-    copy_items(context.space(), c.shadow, c.r, c.n);
+    for_each(
+        context.space(), "keel::bicgstab::start", c.n, KOKKOS_LAMBDA(Size i) {
+          c.shadow[i] = c.r[i];
+          c.p[i] = c.scaled(i, c.r[i]);
+        });
     product_dots<Space, Scalar>(context, c.n, c.r, c.r, &c.state->rho);
     system.sum_over_ranks(&c.state->rho);
   }
 
-  void step(int /*iteration*/) const {
+  void step(int iteration) const {
     const Vectors& c = vectors;
-    update_direction();
     if (system.precondition) system.precondition(c.p, c.y);
     system.multiply({c.y, c.v, c.shadow}, &c.state->latest.dots);
     system.sum_over_ranks(&c.state->latest.dots);
@@ -58,28 +62,11 @@ struct Bicgstab {
     if (system.precondition) system.precondition(c.r, c.z);
     system.multiply({c.z, c.t, c.r}, &c.state->latest.dots);
     system.sum_over_ranks(&c.state->latest);
-    finish_step();
+    sum_residual();
+    update_vectors(iteration);
   }
 
   void finish(int /*iterations*/) const {}
-
-  /// p = r + beta (p - omega v). There is no omega yet in the first iteration, whose direction is r.
-  KEEL_LAUNCHER void update_direction() const {
-    const Vectors c = vectors;
-    for_each_share(
-        context, "keel::bicgstab::direction", {c.n}, KOKKOS_LAMBDA(const Share<Space>& share) {
-          const Recurrence<Scalar>& state = *c.state;
-          if (state.stop != Stop::not_yet) return;
-          const Scalar omega = state.omega;
-          const bool first = omega == Scalar{};
-          const Scalar beta = first ? Scalar{} : state.rho.wy / state.previous_rho * (state.alpha / omega);
-          share.each([&](Size i) {
-            const Scalar p = first ? c.r[i] : c.r[i] + beta * (c.p[i] - omega * c.v[i]);
-            if (c.inverse_diagonal != nullptr) c.y[i] = c.scaled(i, p);
-            c.p[i] = p;
-          });
-        });
-  }
 
   KOKKOS_INLINE_FUNCTION static Stop obstacle(const Recurrence<Scalar>& state) {
     if (state.stop != Stop::not_yet) return state.stop;
@@ -119,21 +106,18 @@ struct Bicgstab {
     return c.norm.of_sum(state.latest.half_step_terms) <= state.target || !is_finite(omega) ? Scalar{} : omega;
   }
 
-  /// d += alpha y + omega z, and r = s - omega t.
-  KEEL_LAUNCHER void finish_step() const {
+  /// The sums over r = s - omega t, which is not stored yet.
+  KEEL_LAUNCHER void sum_residual() const {
     const Vectors c = vectors;
     reduce_rows<EndSums>(
-        context, "keel::bicgstab::finish_step", system,
+        context, "keel::bicgstab::residual", system,
         KOKKOS_LAMBDA(const Share<Space>& share) {
           if (c.state->stop != Stop::not_yet) return EndSums{};
-          const Scalar alpha = c.state->alpha;
           const Scalar omega = omega_of(c);
           const bool whole = omega != Scalar{};
           return share.template sum<EndSums>([&](Size i) {
             const Scalar r = whole ? c.r[i] - omega * c.t[i] : c.r[i];
             const Scalar rho = conjugate(c.shadow[i]) * r;
-            c.d[i] += whole ? alpha * c.y[i] + omega * c.z[i] : alpha * c.y[i];
-            c.r[i] = r;
             return EndSums{rho, magnitude(real_part(rho)) + magnitude(imag_part(rho)), c.norm.term(r)};
           });
         },
@@ -147,6 +131,31 @@ struct Bicgstab {
           const Stop otherwise = state.omega == Scalar{} || rho_is_noise ? Stop::breakdown : Stop::not_yet;
           state.end_iteration(c.norm.of_sum(sums.residual),
                               is_finite(state.latest.dots.yy) ? otherwise : Stop::non_finite);
+        });
+  }
+
+  /// d += alpha y + omega z, r = s - omega t and p = r + beta (p - omega v), in one pass.
+  KEEL_LAUNCHER void update_vectors(int iteration) const {
+    const Vectors c = vectors;
+    for_each_share(
+        context, "keel::bicgstab::update", {c.n}, KOKKOS_LAMBDA(const Share<Space>& share) {
+          const Recurrence<Scalar>& state = *c.state;
+          if (state.iterations != iteration) return;
+          const Scalar alpha = state.alpha;
+          const Scalar omega = state.omega;
+          if (omega == Scalar{}) {
+            share.each([&](Size i) { c.d[i] += alpha * c.y[i]; });
+            return;
+          }
+          const Scalar beta = state.rho.wy / state.previous_rho * (alpha / omega);
+          share.each([&](Size i) {
+            const Scalar z = c.y == c.p ? c.scaled(i, c.r[i]) : c.z[i];
+            const Scalar r = c.r[i] - omega * c.t[i];
+            const Scalar p = c.scaled(i, r - beta * omega * c.v[i]) + beta * c.p[i];
+            c.d[i] += alpha * c.y[i] + omega * z;
+            c.r[i] = r;
+            c.p[i] = p;
+          });
         });
   }
 };

@@ -1,5 +1,6 @@
 // Preconditioned conjugate gradients in three kernels to an iteration: the product with p.Ap, the residual with its
 // sums, and the next direction together with the update of the solution.
+// Under a diagonal preconditioner the array r holds z, so the last kernel need not read the diagonal.
 #pragma once
 
 #include <keel/detail/restarts.hpp>
@@ -26,7 +27,7 @@ struct Cg {
         direction(workspace.template take<Scalar>(c.n)),
         product(workspace.template take<Scalar>(c.n)) {}
 
-  /// The preconditioned residual, but for a diagonal's scaling. It takes the place of A p, which is spent by then.
+  /// The preconditioned residual. A general one takes the place of A p, which is spent by then.
   [[nodiscard]] const Scalar* precondition() const {
     if (!system.precondition) return correction.r;
     system.precondition(correction.r, product);
@@ -40,6 +41,7 @@ struct Cg {
     for_each(context.space(), "keel::cg::start", c.n, KOKKOS_LAMBDA(Size i) { p[i] = c.scaled(i, z[i]); });
     product_dots<Space, Scalar>(context, c.n, c.r, p, &c.state->rho);
     system.sum_over_ranks(&c.state->rho);
+    if (c.inverse_diagonal != nullptr) copy_items(context.space(), c.r, p, c.n);
   }
 
   void step(int iteration) const {
@@ -90,10 +92,10 @@ struct Cg {
                 [&](Size i) { return Sums{c.norm.term(c.r[i]), real_part(conjugate(c.r[i]) * z[i])}; });
           const Real alpha = step_length(*c.state);
           return share.template sum<Sums>([&](Size i) {
-            const Scalar r = c.r[i] - alpha * q[i];
-            const Sums sums{c.norm.term(r), real_part(conjugate(r) * c.scaled(i, r))};
-            c.r[i] = r;
-            return sums;
+            const Scalar r = c.unscaled(i, c.r[i]) - alpha * q[i];
+            const Scalar scaled = c.scaled(i, r);
+            c.r[i] = scaled;
+            return Sums{c.norm.term(r), real_part(conjugate(r) * scaled)};
           });
         },
         KOKKOS_LAMBDA(const Sums& sums) {
@@ -117,7 +119,7 @@ struct Cg {
           const Real alpha = real_part(state.alpha);
           const Real beta = real_part(state.rho.wy) / real_part(state.previous_rho);
           share.each([&](Size i) {
-            const Scalar next = c.scaled(i, z[i]) + beta * p[i];
+            const Scalar next = z[i] + beta * p[i];
             c.d[i] += alpha * p[i];
             p[i] = next;
           });

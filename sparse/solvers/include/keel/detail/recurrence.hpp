@@ -62,6 +62,9 @@ struct Correction {
   KOKKOS_FORCEINLINE_FUNCTION Scalar scaled(Size i, const Scalar& value) const {
     return inverse_diagonal != nullptr ? inverse_diagonal[i] * value : value;
   }
+  KOKKOS_FORCEINLINE_FUNCTION Scalar unscaled(Size i, const Scalar& value) const {
+    return inverse_diagonal != nullptr ? value / inverse_diagonal[i] : value;
+  }
 };
 
 /// Calls `finish(total)` at once or, if `deferred` is not null, leaves the total there.
