@@ -161,6 +161,8 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch(const T* items, Size i) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 #elif !defined(__HIP_DEVICE_COMPILE__)
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+  // Without this, GCC drops the calls to a function that only prefetches.
+  asm volatile("");
 #endif
 }
 

@@ -54,6 +54,8 @@ struct SlicesOnCpu {
   using Sum = typename Product::Sum;
   using Dots = typename Product::Dots;
   static constexpr int lanes = Layout::lanes;
+  /// Where rows and columns come in order, the vectors are streams too.
+  static constexpr Size rows_ahead = 256;
 
   Layout layout;
   const Scalar* values;
@@ -72,7 +74,11 @@ struct SlicesOnCpu {
     const auto add_steps = [&](int steps, auto padded) {
       for (const Scalar* const end = value + steps * lanes; value < end;
            columns.next += Columns::lane_step == 0 ? 1 : lanes) {
-        if (Columns::lane_step != 0) prefetch(columns.next, prefetch_distance);
+        if constexpr (Columns::lane_step == 0) {
+          product.expect(columns.at(0) + rows_ahead);
+        } else {
+          prefetch(columns.next, prefetch_distance);
+        }
         if constexpr (std::is_same_v<Columns, WideColumns<Index>>) {
           for (int lane = 0; lane < lanes; ++lane) product.expect(columns.at(ahead * lanes + lane));
         }
@@ -102,6 +108,7 @@ struct SlicesOnCpu {
       for (int lane = 0; lane < lanes; ++lane) total += sums.of(lane);
       piece_sums[s - layout.row_slices] = total;
     } else if (layout.order == nullptr && s + 1 < layout.row_slices) {
+      product.expect_store(s * lanes + rows_ahead);
       KEEL_UNROLL(8)
       for (int lane = 0; lane < lanes; ++lane) dots += product.store(s * lanes + lane, sums.of(lane));
     } else {

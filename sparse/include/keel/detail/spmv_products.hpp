@@ -1,6 +1,7 @@
 // The vectors' side of y = alpha A x + beta y. A kernel knows the matrix's storage, and leaves the rest to a Product:
 //   Input load(column)           what it needs of x
 //   void expect(column)          a hint that a load will follow; the column may be out of range
+//   void expect_store(row)       the same for a store
 //   Sum term(value, input)       one term of a row
 //   Dots store(row, sum)         finishes a row, and returns its share of any fused dot products
 #pragma once
@@ -33,6 +34,7 @@ struct OneVector {
 
   KOKKOS_FORCEINLINE_FUNCTION Input load(Size column) const { return x[column]; }
   void expect(Size column) const { prefetch(x, column); }
+  void expect_store(Size row) const { prefetch(y.data, row * y.stride); }
   KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) {
     return Sum::product(value, input);
   }
@@ -61,6 +63,7 @@ struct FourVectors {
     return input;
   }
   void expect(Size /*column*/) const {}
+  void expect_store(Size /*row*/) const {}
   KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) {
     Sum sum;
     for (int v = 0; v < width; ++v) sum[v] = PlainSum<Scalar>::product(value, input[v]);
@@ -101,6 +104,7 @@ struct VectorWithDots {
 
   KOKKOS_FORCEINLINE_FUNCTION Input load(Size column) const { return x[column]; }
   void expect(Size column) const { prefetch(x, column); }
+  void expect_store(Size row) const { prefetch(y, row); }
   KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) {
     return Sum::product(value, input);
   }

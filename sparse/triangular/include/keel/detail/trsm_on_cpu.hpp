@@ -11,6 +11,7 @@ template <class Scalar, int width>
 struct Sides {
   Scalar item[width];
 
+  Scalar operator[](int j) const { return item[j]; }
   KOKKOS_FORCEINLINE_FUNCTION void operator-=(const Sides& other) {
     for (int j = 0; j < width; ++j) item[j] -= other.item[j];
   }
@@ -61,11 +62,11 @@ struct SubstitutionOnCpu : Substitution<Scalar, Index, Offset> {
   }
 
   void store(const DenseSpan<Scalar>& M, Size i, const Value& value) const {
-    const auto items = detail::bit_cast<Sides<Scalar, width>>(conjugate_all(this->conjugates_x, value));
+    const Value items = conjugate_all(this->conjugates_x, value);
     if (!wide || (sides == width && M.col_stride == 1)) {
       std::memcpy(static_cast<void*>(&M(i, first_side)), &items, sizeof(items));
     } else {
-      for (int j = 0; j < sides; ++j) M(i, first_side + j) = items.item[j];
+      for (int j = 0; j < sides; ++j) M(i, first_side + j) = items[j];
     }
   }
 
@@ -184,7 +185,7 @@ struct SubstitutionOnCpu : Substitution<Scalar, Index, Offset> {
 
   /// Stores to X cannot change a copy of `self`, so it stays in registers.
   [[gnu::noinline, gnu::flatten]] static void solve_rows(const SubstitutionOnCpu self, Size first, Size last) {
-    constexpr Size ahead = 16;
+    constexpr Size ahead = wide ? max(16 / unrolled, 4) : 16;
     const Scalar factor = self.alpha.get();
     for (Size position = first; position < last; ++position) {
       if constexpr (n == 0) {
@@ -207,6 +208,8 @@ struct SubstitutionOnCpu : Substitution<Scalar, Index, Offset> {
     for (int i = 0; wide && i < n; ++i) {
       prefetch(&this->B(Size{n} * row.row + i, first_side), 0);
       prefetch(&this->X(Size{n} * row.row + i, first_side), 0);
+      // The first need is the farthest, and may have left the cache.
+      if (row.needs > 0) prefetch(&this->X(Size{n} * this->needs[row.first_need].column + i, first_side), 0);
     }
   }
 };
