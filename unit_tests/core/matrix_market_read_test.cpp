@@ -35,6 +35,16 @@ TEST(ReadMatrixMarket, TheHeaderSeparatesTheListedCountFromTheBound) {
               ElementsAre(5, 5, 3, 6));
 }
 
+TEST(ReadMatrixMarket, GivesOneMatrixWhetherOrNotItsEntriesAreInOrder) {
+  for (const char* entries :
+       {"5 4 3\n2 1 1\n2 4 2\n4 3 3\n", "5 4 3\n2 4 2\n2 1 1\n4 3 3\n", "5 4 4\n2 1 1\n2 4 2\n4 3 1\n4 3 2\n"}) {
+    const auto A = parse(general(entries));
+    EXPECT_THAT(A.offsets, ElementsAre(0, 0, 2, 2, 3, 3));
+    EXPECT_THAT(A.columns, ElementsAre(0, 3, 2));
+    EXPECT_THAT(A.values, ElementsAre(1, 2, 3));
+  }
+}
+
 TEST(ReadMatrixMarket, ExpandsEverySymmetry) {
   EXPECT_THAT(parse(file("array real skew-symmetric", "2 2\n3\n")).dense(), ElementsAre(0, -3, 3, 0));
   EXPECT_THAT(parse(file("array real symmetric", "2 2\n1\n2\n3\n")).dense(), ElementsAre(1, 2, 2, 3));

@@ -4,7 +4,29 @@
 #include <keel/detail/assemble.hpp>
 #include <keel/matrix_market.hpp>
 
+#include <optional>
+
 namespace keel {
+namespace detail {
+
+/// The matrix over the entries' own arrays, if they were listed in its order, as a file written from CSR has them.
+template <class Offset, class Scalar, class Index>
+std::optional<CsrMatrix<Scalar, Kokkos::HostSpace, Index, Offset>> as_listed(
+    const MatrixMarketHeader& header, const FileEntries<Scalar, Index>& entries) {
+  if (entries.count != static_cast<Size>(entries.values.size())) return {};
+  for (Size k = 1; k < entries.count; ++k) {
+    if (std::pair(entries.rows(k - 1), entries.columns(k - 1)) >= std::pair(entries.rows(k), entries.columns(k)))
+      return {};
+  }
+  const auto offsets = allocate<Offset, Kokkos::HostSpace>("keel::read_csr", header.rows + 1);
+  for (Size row = 0, k = 0; row <= header.rows; ++row) {
+    while (k < entries.count && entries.rows(k) < row) ++k;
+    offsets(row) = static_cast<Offset>(k);
+  }
+  return {{unchecked, header.rows, header.cols, offsets, entries.columns, entries.values}};
+}
+
+}  // namespace detail
 
 /// The file's matrix in the memory of `where`, with its symmetry expanded and its repeated positions added.
 /// Index is std::int32_t or std::int64_t.
@@ -19,6 +41,7 @@ template <class Scalar, class Index = std::int32_t, class Offset = Index, class 
   {
     const auto entries = detail::read_entries<Scalar, Index>(detail::ReaderAccess::file_of(reader),
                                                              detail::largest_size<Index>, detail::largest_size<Offset>);
+    if (const auto listed = detail::as_listed<Offset>(reader.header(), entries)) return to_device(context, *listed);
     const auto in_space = [&](const auto& array) {
       const auto used = Kokkos::subview(array, std::pair<detail::Size, detail::Size>(0, entries.count));
       return detail::mirror<detail::MemoryOf<Where>>(context.space(), used);
