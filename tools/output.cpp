@@ -1,7 +1,6 @@
 #include "output.hpp"
 
 #include <keel/detail/replace_file.hpp>
-#include <keel/error.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -61,12 +60,7 @@ void print_facts(const std::vector<Fact>& facts, bool json, const std::string& p
 void write_result(const std::string& path, const std::function<void(std::ostream&)>& write) {
   if (path == "-") {
     facts_stream = &std::cerr;
-    try {
-      write(std::cout);
-    } catch (const Error&) {
-      flush(std::cout);  // It names the cause, if the fault is the stream's.
-      throw;
-    }
+    write(std::cout);
     flush(std::cout);
   } else if (!path.empty()) {
     detail::replace_file(path, write);

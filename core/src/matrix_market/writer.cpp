@@ -2,6 +2,7 @@
 #include <keel/detail/matrix_market_text.hpp>
 
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <ostream>
 
@@ -29,8 +30,10 @@ std::string banner(const char* format) {
 }
 
 void drain(std::string& text, std::ostream& stream) {
+  errno = EIO;
   if (!stream.write(text.data(), static_cast<std::streamsize>(text.size())).flush()) {
-    fail(ErrorCode::io_failure, "keel::write_matrix_market", "the stream has failed");
+    fail(ErrorCode::io_failure, "keel::write_matrix_market",
+         "the stream has failed: ", std::generic_category().message(errno));
   }
   text.clear();
 }
