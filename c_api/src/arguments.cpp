@@ -2,7 +2,7 @@
 
 namespace keel::c {
 
-void* locate(const char* name, const keel_buffer& buffer, std::size_t item_bytes, Size offset, Size length, Size runs,
+void* locate(Name name, const keel_buffer& buffer, std::size_t item_bytes, Size offset, Size length, Size runs,
              std::uint64_t step) {
   if (offset < 0) throw Refusal(KEEL_INVALID_SIZE, name, " has a negative offset: ", offset);
   if (length == 0 || runs == 0) return nullptr;
@@ -16,7 +16,7 @@ void* locate(const char* name, const keel_buffer& buffer, std::size_t item_bytes
 }
 
 void check_shape(const char* name, const keel_dense& A) {
-  one_of(detail::concatenate(name, ".layout").c_str(), A.layout, {KEEL_COLUMN_MAJOR, KEEL_ROW_MAJOR});
+  one_of({name, ".layout"}, A.layout, {KEEL_COLUMN_MAJOR, KEEL_ROW_MAJOR});
   if (A.rows < 0 || A.cols < 0) throw Refusal(KEEL_INVALID_SIZE, name, " has a negative size: ", A.rows, " x ", A.cols);
 }
 
@@ -40,17 +40,13 @@ BlockFormat format_of(const char* name, const keel_sparse* A) {
   return format;
 }
 
-detail::BlockPattern<int, int> pattern_of(const char* name, const keel_sparse* A) {
-  const int base = format_of(name, A).base;
-  const auto indices = [&](const char* field, const keel_buffer& buffer, Size count) {
-    return static_cast<const int*>(locate(detail::concatenate(name, field).c_str(), buffer, sizeof(int), 0, count));
-  };
-  return {A->block_rows,
-          A->block_cols,
-          A->blocks,
-          indices(".offsets", A->offsets, Size{A->block_rows} + 1),
-          indices(".columns", A->columns, A->blocks),
-          base};
+detail::BlockPattern<int, int> pattern_of(const char* name, const keel_sparse& A, BlockFormat format) {
+  return {A.block_rows,
+          A.block_cols,
+          A.blocks,
+          array_of<const int>({name, ".offsets"}, A.offsets, Size{A.block_rows} + 1).data(),
+          array_of<const int>({name, ".columns"}, A.columns, A.blocks).data(),
+          format.base};
 }
 
 }  // namespace keel::c

@@ -9,8 +9,16 @@
 
 namespace keel::c {
 
+/// An argument, or a field of one. It becomes text in a refusal alone.
+struct Name {
+  Name(const char* its_argument, const char* its_field = "") : argument(its_argument), field(its_field) {}
+  friend std::ostream& operator<<(std::ostream& stream, Name name) { return stream << name.argument << name.field; }
+  const char* argument;
+  const char* field;
+};
+
 template <class T>
-T* not_null(const char* name, T* pointer) {
+T* not_null(Name name, T* pointer) {
   if (pointer == nullptr) throw Refusal(KEEL_INVALID_POINTER, name, " is null");
   return pointer;
 }
@@ -21,7 +29,7 @@ inline void require_not_negative(const char* name, Size size) {
 
 /// C's constants count through the choices.
 template <class Choice>
-Choice one_of(const char* name, int value, std::initializer_list<Choice> choices) {
+Choice one_of(Name name, int value, std::initializer_list<Choice> choices) {
   if (value < 0 || static_cast<std::size_t>(value) >= choices.size())
     throw Refusal(KEEL_INVALID_VALUE, name, " is ", value, ", outside 0 to ", choices.size() - 1);
   return choices.begin()[value];
@@ -35,23 +43,27 @@ inline Precision precision_of(int precision) {
   return one_of("precision", precision, {Precision::plain, Precision::extended});
 }
 
+/// Whether a caller's struct of options is this release's.
+template <class Options>
+keel_status size_status(std::size_t size) {
+  return size == sizeof(Options) ? KEEL_SUCCESS : size < sizeof(Options) ? KEEL_INVALID_SIZE : KEEL_NOT_IMPLEMENTED;
+}
+
 template <class Options>
 const Options& options_of(const Options* options) {
   const std::size_t size = not_null("options", options)->size;
-  if (size != sizeof(Options)) {
-    throw Refusal(size < sizeof(Options) ? KEEL_INVALID_SIZE : KEEL_NOT_IMPLEMENTED, "options.size is ", size,
-                  ", and this release knows ", sizeof(Options));
-  }
+  if (const keel_status status = size_status<Options>(size); status != KEEL_SUCCESS)
+    throw Refusal(status, "options.size is ", size, ", and this release knows ", sizeof(Options));
   return *options;
 }
 
 /// The place of the first of `runs` runs of `length` items, which start `step` apart. Nothing is asked of the buffer if
 /// there are no items.
-void* locate(const char* name, const keel_buffer& buffer, std::size_t item_bytes, Size offset, Size length,
-             Size runs = 1, std::uint64_t step = 1);
+void* locate(Name name, const keel_buffer& buffer, std::size_t item_bytes, Size offset, Size length, Size runs = 1,
+             std::uint64_t step = 1);
 
 template <class T>
-Kokkos::View<T*, Memory> array_of(const char* name, const keel_buffer& buffer, Size count) {
+Kokkos::View<T*, Memory> array_of(Name name, const keel_buffer& buffer, Size count) {
   return Kokkos::View<T*, Memory>(static_cast<T*>(locate(name, buffer, sizeof(T), 0, count)), count);
 }
 
@@ -83,26 +95,26 @@ Kokkos::View<Scalar**, Kokkos::LayoutStride, Memory> dense_of(const char* name, 
 BlockFormat format_of(const char* name, const keel_sparse* A);
 
 /// Checks the lengths of the offsets and columns, and not what they hold.
-detail::BlockPattern<int, int> pattern_of(const char* name, const keel_sparse* A);
+detail::BlockPattern<int, int> pattern_of(const char* name, const keel_sparse& A, BlockFormat format);
 
 template <class Scalar>
 BsrMatrix<Scalar> trusted_matrix(const char* name, const keel_sparse* A) {
   using Indices = Kokkos::View<const int*, Memory>;
-  const auto pattern = pattern_of(name, A);
-  const std::string values = detail::concatenate(name, ".values");
+  const BlockFormat format = format_of(name, A);
+  const auto pattern = pattern_of(name, *A, format);
   return {unchecked,
           pattern.rows,
           pattern.cols,
           Indices(pattern.offsets, pattern.rows + 1),
           Indices(pattern.columns, pattern.nnz),
-          array_of<Scalar>(values.c_str(), A->values, pattern.nnz * A->block_size * A->block_size),
-          format_of(name, A)};
+          array_of<Scalar>({name, ".values"}, A->values, pattern.nnz * format.size * format.size),
+          format};
 }
 
 template <class Scalar>
 BsrMatrix<Scalar> checked_matrix(const keel_context& context, const char* name, const keel_sparse* A) {
   auto matrix = trusted_matrix<Scalar>(name, A);
-  detail::check_pattern(context.where, name, pattern_of(name, A), true);
+  detail::check_pattern(context.where, name, detail::BlockPattern<int, int>(detail::blocks_of(matrix)), true);
   return matrix;
 }
 

@@ -115,7 +115,7 @@ keel_status keel_preconditioner_destroy(keel_context* context, keel_precondition
 
 keel_status keel_solve_options_init(keel_solve_options* options, size_t size) {
   if (options == nullptr) return KEEL_INVALID_POINTER;
-  if (size != sizeof(*options)) return size < sizeof(*options) ? KEEL_INVALID_SIZE : KEEL_NOT_IMPLEMENTED;
+  if (const keel_status status = size_status<keel_solve_options>(size); status != KEEL_SUCCESS) return status;
   const keel::SolveOptions defaults;
   *options = {size,       KEEL_CG,       defaults.max_iterations, defaults.restart, KEEL_NORM_TWO,
               KEEL_PLAIN, defaults.rtol, defaults.atol,           nullptr,          nullptr};

@@ -65,7 +65,10 @@ void add(const keel_context& context, const void* alpha, const keel_sparse* A, c
 using namespace keel::c;
 
 keel_status keel_sparse_check(keel_context* context, const keel_sparse* A) {
-  return run(context, __func__, [&] { keel::detail::check_pattern(context->where, "A", pattern_of("A", A), true); });
+  return run(context, __func__, [&] {
+    const keel::BlockFormat format = format_of("A", A);
+    keel::detail::check_pattern(context->where, "A", pattern_of("A", *A, format), true);
+  });
 }
 
 keel_status keel_operator_update_values(keel_context* context, keel_operator* planned, const keel_sparse* A) {
