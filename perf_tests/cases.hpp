@@ -6,12 +6,33 @@
 
 namespace keel::perf {
 
-/// Calls `add(Real{})` for the precision that the settings ask for.
+/// Calls `add(Scalar{})` for the scalar that the settings ask for.
+template <class Add>
+void with_scalar(const Settings& settings, const Add& add) {
+  tools::with_scalar(settings.precision, settings.complex, add);
+}
+
+/// The same, unless that is complex.
 template <class Add>
 void with_real(const Settings& settings, const Add& add) {
-  tools::with_scalar(settings.precision, false, [&](auto zero) {
+  with_scalar(settings, [&](auto zero) {
     if constexpr (!detail::is_complex<decltype(zero)>) add(zero);
   });
+}
+
+/// The relative error of one operation, and the real flops in one flop.
+template <class Scalar>
+inline constexpr double rounding = (detail::is_complex<Scalar> ? 3 : 1) * detail::unit_roundoff<detail::RealOf<Scalar>>;
+template <class Scalar>
+inline constexpr double real_flops = detail::is_complex<Scalar> ? 4 : 1;
+
+/// The type of a reference result.
+template <class Scalar>
+using Wide = std::conditional_t<detail::is_complex<Scalar>, Kokkos::complex<double>, double>;
+
+template <class Scalar>
+KOKKOS_INLINE_FUNCTION Wide<Scalar> wide(const Scalar& x) {
+  return detail::from_parts<Wide<Scalar>>(detail::real_part(x), detail::imag_part(x));
 }
 
 /// The generator of a named case, at the size for this kind of machine.
@@ -26,37 +47,24 @@ inline std::string generator_of(const std::string& name) {
   return on_gpu ? gpu_and_cpu.at(name).first : gpu_and_cpu.at(name).second;
 }
 
-template <class Real>
-Vector<Real> new_vector(Size n) {
-  const auto x = detail::allocate<Real, detail::DefaultMemory>("vector", n);
-  Kokkos::deep_copy(x, Real{});
+template <class Scalar>
+Vector<Scalar> new_vector(Size n) {
+  const auto x = detail::allocate<Scalar, detail::DefaultMemory>("vector", n);
+  Kokkos::deep_copy(x, Scalar{});
   return x;
 }
 
-/// Uniform on (-1, 1).
-template <class Real>
-KEEL_LAUNCHER Vector<Real> randomised(const Vector<Real>& x, std::uint64_t seed) {
+/// Each part is uniform on (-1, 1).
+template <class Scalar>
+KEEL_LAUNCHER Vector<Scalar> randomised(const Vector<Scalar>& x, std::uint64_t seed) {
   detail::for_each(
-      Space(), "randomise", static_cast<Size>(x.size()),
-      KOKKOS_LAMBDA(Size i) { x(i) = static_cast<Real>(2 * detail::random_uniform(seed, i) - 1); });
-  return x;
-}
-
-/// Makes a symmetric pattern, with its diagonal stored, a graph Laplacian with random weights and a small shift.
-template <class Real>
-KEEL_LAUNCHER void make_random_laplacian(const CsrMatrix<Real>& matrix) {
-  const auto A = detail::arrays_of(matrix);
-  Real* const values = matrix.values().data();
-  detail::for_each(
-      Space(), "random_laplacian", A.rows, KOKKOS_LAMBDA(Size row) {
-        Real diagonal = 1e-3F;
-        for (Size k = A.start(row); k < A.start(row + 1); ++k) {
-          const Size edge = detail::min(row, A.column(k)) * A.cols + detail::max(row, A.column(k));
-          values[k] = A.column(k) == row ? 0 : static_cast<Real>(-0.5 - detail::random_uniform(3, edge));
-          diagonal -= values[k];
-        }
-        values[A.find(row, row)] = diagonal;
+      Space(), "randomise", static_cast<Size>(x.size()), KOKKOS_LAMBDA(Size i) {
+        const auto part = [&](std::uint64_t stream) {
+          return static_cast<detail::RealOf<Scalar>>(2 * detail::random_uniform(stream, i) - 1);
+        };
+        x(i) = detail::from_parts<Scalar>(part(seed), part(~seed));
       });
+  return x;
 }
 
 }  // namespace keel::perf

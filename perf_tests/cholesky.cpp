@@ -8,36 +8,35 @@
 namespace keel::perf {
 namespace {
 
-template <class Real>
+template <class Scalar>
 struct CholeskyInput {
-  Matrix<Real> original;
-  Matrix<Real> A;
+  Matrix<Scalar> original;
+  Matrix<Scalar> A;
   Kokkos::View<int> info;
 };
 
 /// `factor` works on `target`, which is the input's A or a copy elsewhere.
-template <class Real, class Target>
-Trial checked_trial(const CholeskyInput<Real>& in, Triangle triangle, const Target& target, const Run& factor) {
+template <class Scalar, class Target>
+Trial checked_trial(const CholeskyInput<Scalar>& in, Triangle triangle, const Target& target, const Run& factor) {
   const auto reset = [&in, target] { Kokkos::deep_copy(target, in.original); };
   reset();
   factor();
   Kokkos::deep_copy(in.A, target);
   const auto n = static_cast<double>(in.A.extent(0));
-  const auto copy = detail::allocate_view<Matrix<Real>>("copy", in.A.extent(0), in.A.extent(0));
+  const auto copy = detail::allocate_view<Matrix<Scalar>>("copy", in.A.extent(0), in.A.extent(0));
   Kokkos::deep_copy(copy, in.original);
   const double error = tools::cholesky_residual(Context(), triangle, copy, in.A);
   // A dominant matrix leaves the sums little to cancel, so this needs no factor n.
-  if (!(error < 30 * detail::unit_roundoff<Real>))
-    throw std::runtime_error(detail::concatenate("the backward error is ", error));
-  return {factor, 1, 0, {{"error", error}}, n * (n + 1) * (2 * n + 1) / 6, reset};
+  if (!(error < 30 * rounding<Scalar>)) throw std::runtime_error(detail::concatenate("the backward error is ", error));
+  return {factor, 1, 0, {{"error", error}}, real_flops<Scalar> * n * (n + 1) * (2 * n + 1) / 6, reset};
 }
 
-template <class Real>
+template <class Scalar>
 auto input_of_size(Size n) {
-  return [n]() -> const CholeskyInput<Real>& {
-    return input_of_case<CholeskyInput<Real>>([&] {
-      return CholeskyInput<Real>{dominant_matrix<Real>(Space(), n), detail::allocate_view<Matrix<Real>>("A", n, n),
-                                 Kokkos::View<int>("info")};
+  return [n]() -> const CholeskyInput<Scalar>& {
+    return input_of_case<CholeskyInput<Scalar>>([&] {
+      return CholeskyInput<Scalar>{dominant_matrix<Scalar>(Space(), n),
+                                   detail::allocate_view<Matrix<Scalar>>("A", n, n), Kokkos::View<int>("info")};
     });
   };
 }
@@ -46,39 +45,39 @@ std::string case_name(Triangle triangle, Size n) {
   return (triangle == Triangle::lower ? "lower_n" : "upper_n") + std::to_string(n);
 }
 
-template <class Real>
+template <class Scalar>
 void add_case(Triangle triangle, Size n, bool with_lapack) {
   const std::string name = case_name(triangle, n);
-  const auto input = input_of_size<Real>(n);
+  const auto input = input_of_size<Scalar>(n);
   add_benchmark("potrf", name, "keel", [=] {
     return checked_trial(input(), triangle, input().A,
                          [=, &in = input(), context = Context()] { potrf(context, triangle, in.A, in.info); });
   });
-  for (const auto& peer : peers<Real>().potrf) {
+  for (const auto& peer : peers<Scalar>().potrf) {
     add_benchmark("potrf", name, peer.name,
                   [=] { return checked_trial(input(), triangle, input().A, peer.prepare(triangle, input().A)); });
   }
   if (!with_lapack) return;
-  for (const auto& peer : peers<Real>().host_potrf) {
+  for (const auto& peer : peers<Scalar>().host_potrf) {
     add_benchmark("potrf", name, peer.name, [=] {
-      const auto on_host = detail::allocate_view<HostMatrix<Real>>("A", n, n);
+      const auto on_host = detail::allocate_view<HostMatrix<Scalar>>("A", n, n);
       return checked_trial(input(), triangle, on_host, peer.prepare(triangle, on_host));
     });
   }
 }
 
-template <class Real>
+template <class Scalar>
 void add_host_case([[maybe_unused]] Triangle triangle, [[maybe_unused]] Size n) {
 #if defined(KOKKOS_ENABLE_CUDA)
-  using Pinned = Kokkos::View<Real**, Kokkos::LayoutLeft, Kokkos::CudaHostPinnedSpace>;
+  using Pinned = Kokkos::View<Scalar**, Kokkos::LayoutLeft, Kokkos::CudaHostPinnedSpace>;
   const std::string name = case_name(triangle, n);
-  const auto input = input_of_size<Real>(n);
+  const auto input = input_of_size<Scalar>(n);
   add_benchmark("potrf_host", name, "keel", [=] {
     const auto pinned = detail::allocate_view<Pinned>("A", n, n);
     return checked_trial(input(), triangle, pinned,
                          [=, context = Context()] { static_cast<void>(potrf(context, triangle, pinned)); });
   });
-  for (const auto& peer : peers<Real>().potrf) {
+  for (const auto& peer : peers<Scalar>().potrf) {
     add_benchmark("potrf_host", name, peer.name, [=] {
       const auto pinned = detail::allocate_view<Pinned>("A", n, n);
       return checked_trial(input(), triangle, pinned, [=, A = input().A, factor = peer.prepare(triangle, input().A)] {
@@ -96,7 +95,7 @@ void add_host_case([[maybe_unused]] Triangle triangle, [[maybe_unused]] Size n) 
 void add_cholesky_benchmarks(const Settings& settings) {
   const bool own_sizes = !settings.sizes.empty();
   const auto usual = on_gpu ? std::vector<Size>{2048, 8192, 16384, 32768} : std::vector<Size>{4096};
-  with_real(settings, [&](auto zero) {
+  with_scalar(settings, [&](auto zero) {
     for (const Triangle triangle : settings.triangles()) {
       for (const Size n : own_sizes ? settings.sizes : usual)
         add_case<decltype(zero)>(triangle, n, own_sizes || !on_gpu);

@@ -97,7 +97,7 @@ bool run_benchmarks(const Settings& settings) {
   run.copy_bytes_per_second = measure_copy_bandwidth();
   benchmark::AddCustomContext("keel", KEEL_VERSION);
   benchmark::AddCustomContext("kokkos", detail::concatenate(KOKKOS_VERSION, ' ', Space::name()));
-  benchmark::AddCustomContext("precision", settings.precision);
+  benchmark::AddCustomContext("precision", settings.precision + (settings.complex ? " complex" : ""));
   benchmark::AddCustomContext("copy_GB/s", detail::concatenate(run.copy_bytes_per_second / 1e9));
   const bool any = benchmark::RunSpecifiedBenchmarks() > 0;
   running = nullptr;

@@ -15,8 +15,8 @@ using detail::Size;
 using Space = Kokkos::DefaultExecutionSpace;
 inline constexpr bool on_gpu = !detail::on_host<Space>;
 
-template <class Real>
-using Vector = Kokkos::View<Real*>;
+template <class Scalar>
+using Vector = Kokkos::View<Scalar*>;
 
 using Run = std::function<void()>;
 
@@ -24,6 +24,7 @@ struct Settings {
   std::string matrix;
   std::vector<Size> sizes;
   std::string precision = "double";
+  bool complex = false;
   std::string uplo;
   int block = 0;  ///< These two are 0 if they were not given.
   int nrhs = 0;

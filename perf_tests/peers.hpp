@@ -7,34 +7,37 @@
 
 namespace keel::perf {
 
-template <class Real>
-using Matrix = Kokkos::View<Real**, Kokkos::LayoutLeft>;
-template <class Real>
-using HostMatrix = Kokkos::View<Real**, Kokkos::LayoutLeft, Kokkos::HostSpace>;
+using ComplexFloat = Kokkos::complex<float>;
+using ComplexDouble = Kokkos::complex<double>;
+
+template <class Scalar>
+using Matrix = Kokkos::View<Scalar**, Kokkos::LayoutLeft>;
+template <class Scalar>
+using HostMatrix = Kokkos::View<Scalar**, Kokkos::LayoutLeft, Kokkos::HostSpace>;
 /// Column-major members, one after another.
-template <class Real>
-using Matrices = Kokkos::View<Real***, Kokkos::LayoutStride>;
+template <class Scalar>
+using Matrices = Kokkos::View<Scalar***, Kokkos::LayoutStride>;
 
 /// A X = B, for a lower triangle in row-major blocks.
-template <class Real>
+template <class Scalar>
 struct TrsmInput {
-  BsrMatrix<Real> A;
+  BsrMatrix<Scalar> A;
   int sides;
   bool by_columns;  ///< The layout of B and X.
-  Vector<Real> B;
-  Vector<Real> X;
+  Vector<Scalar> B;
+  Vector<Scalar> X;
 };
 
 /// alpha A + beta B, into arrays of just the right size.
-template <class Real>
+template <class Scalar>
 struct AddInput {
-  Real alpha;
-  CsrMatrix<Real> A;
-  Real beta;
-  CsrMatrix<Real> B;
+  Scalar alpha;
+  CsrMatrix<Scalar> A;
+  Scalar beta;
+  CsrMatrix<Scalar> B;
   Vector<int> offsets;
   Vector<int> columns;
-  Vector<Real> values;
+  Vector<Scalar> values;
 };
 
 /// `prepare` does all that can be done beforehand, and returns the work on those operands.
@@ -45,67 +48,67 @@ struct Peer {
 };
 
 /// Scalars are in the space's memory.
-template <class Real>
+template <class Scalar>
 struct Level1 {
-  using V = const Vector<Real>&;
-  std::function<void(V x, V y, Real* result)> dot;
-  std::function<void(const Real* alpha, V x, V y)> axpy;  ///< y += alpha x.
-  std::function<void(V x, const Real* beta, V y)> xpby;   ///< y = x + beta y.
-  std::function<void(V d, V x, V y)> multiply;            ///< y_i = d_i x_i.
+  using V = const Vector<Scalar>&;
+  std::function<void(V x, V y, Scalar* result)> dot;        ///< With x conjugated.
+  std::function<void(const Scalar* alpha, V x, V y)> axpy;  ///< y += alpha x.
+  std::function<void(V x, const Scalar* beta, V y)> xpby;   ///< y = x + beta y.
+  std::function<void(V d, V x, V y)> multiply;              ///< y_i = d_i x_i.
 };
 
-template <class Real>
+template <class Scalar>
 struct SpmvPeer {
   std::string name;
   /// Does all the preprocessing that the library offers.
-  std::function<Run(const CsrMatrix<Real>& A, const Vector<Real>& x, const Vector<Real>& y)> prepare;
+  std::function<Run(const CsrMatrix<Scalar>& A, const Vector<Scalar>& x, const Vector<Scalar>& y)> prepare;
   /// The library's vector operations, if it has a part in the solvers' benchmarks.
-  std::function<Level1<Real>()> level1 = nullptr;
+  std::function<Level1<Scalar>()> level1 = nullptr;
 };
 
-template <class Real>
+template <class Scalar>
 struct Level1Peer {
   std::string name;
-  std::function<Level1<Real>()> level1;
+  std::function<Level1<Scalar>()> level1;
 };
 
-template <class Real>
-using Precondition = std::function<void(const Vector<Real>& r, const Vector<Real>& z)>;
+template <class Scalar>
+using Precondition = std::function<void(const Vector<Scalar>& r, const Vector<Scalar>& z)>;
 
-template <class Real>
+template <class Scalar>
 struct Factorisation {
   Run set_up;
-  Precondition<Real> apply;
+  Precondition<Scalar> apply;
 };
 
-template <class Real>
-using Orderer = std::function<Vector<int>(const Context<>&, const CsrMatrix<Real>&)>;
+template <class Scalar>
+using Orderer = std::function<Vector<int>(const Context<>&, const CsrMatrix<Scalar>&)>;
 
-template <class Real>
+template <class Scalar>
 struct Ic0Peer {
   std::string name;
-  std::function<Factorisation<Real>(const CsrMatrix<Real>& lower)> prepare;
-  Orderer<Real> order;  ///< By the library's own colouring.
+  std::function<Factorisation<Scalar>(const CsrMatrix<Scalar>& lower)> prepare;
+  Orderer<Scalar> order;  ///< By the library's own colouring.
 };
 
-template <class Real>
+template <class Scalar>
 struct Peers {
-  std::vector<SpmvPeer<Real>> spmv;  ///< A library's fastest on a stencil comes last.
-  std::vector<Level1Peer<Real>> dot;
-  std::vector<Peer<Triangle, Matrix<Real>>> potrf;
-  std::vector<Peer<Triangle, HostMatrix<Real>>> host_potrf;
-  std::vector<Peer<Triangle, Matrices<Real>>> potrf_batched;
-  std::vector<Peer<WithOp<Matrix<Real>>, Vector<Real>, Vector<Real>>> gemv;
-  std::vector<Peer<AddInput<Real>>> add;
-  std::vector<Peer<TrsmInput<Real>>> trsm;
-  std::vector<Peer<TrsmInput<Real>>> trsm_analysis;
-  std::vector<Peer<BsrMatrix<Real>>> ilu0;  ///< In place.
-  std::vector<Ic0Peer<Real>> ic0;
+  std::vector<SpmvPeer<Scalar>> spmv;  ///< A library's fastest on a stencil comes last.
+  std::vector<Level1Peer<Scalar>> dot;
+  std::vector<Peer<Triangle, Matrix<Scalar>>> potrf;
+  std::vector<Peer<Triangle, HostMatrix<Scalar>>> host_potrf;
+  std::vector<Peer<Triangle, Matrices<Scalar>>> potrf_batched;
+  std::vector<Peer<WithOp<Matrix<Scalar>>, Vector<Scalar>, Vector<Scalar>>> gemv;
+  std::vector<Peer<AddInput<Scalar>>> add;
+  std::vector<Peer<TrsmInput<Scalar>>> trsm;
+  std::vector<Peer<TrsmInput<Scalar>>> trsm_analysis;
+  std::vector<Peer<BsrMatrix<Scalar>>> ilu0;  ///< In place.
+  std::vector<Ic0Peer<Scalar>> ic0;
 };
 
-template <class Real>
-Peers<Real>& peers() {
-  static Peers<Real> all;
+template <class Scalar>
+Peers<Scalar>& peers() {
+  static Peers<Scalar> all;
   return all;
 }
 

@@ -5,6 +5,23 @@
 namespace keel::perf {
 namespace {
 
+/// Makes a symmetric pattern, with its diagonal stored, a graph Laplacian with random weights and a small shift.
+template <class Real>
+KEEL_LAUNCHER void make_random_laplacian(const CsrMatrix<Real>& matrix) {
+  const auto A = detail::arrays_of(matrix);
+  Real* const values = matrix.values().data();
+  detail::for_each(
+      Space(), "random_laplacian", A.rows, KOKKOS_LAMBDA(Size row) {
+        Real diagonal = 1e-3F;
+        for (Size k = A.start(row); k < A.start(row + 1); ++k) {
+          const Size edge = detail::min(row, A.column(k)) * A.cols + detail::max(row, A.column(k));
+          values[k] = A.column(k) == row ? 0 : static_cast<Real>(-0.5 - detail::random_uniform(3, edge));
+          diagonal -= values[k];
+        }
+        values[A.find(row, row)] = diagonal;
+      });
+}
+
 template <class Real>
 Run keel_solver(bool by_cg, const SolverInput<Real>& in) {
   const Context context;

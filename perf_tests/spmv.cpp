@@ -6,60 +6,60 @@
 namespace keel::perf {
 namespace {
 
-template <class Real>
+template <class Scalar>
 struct SpmvInput {
-  CsrMatrix<Real> A;
-  Vector<Real> x;
-  Vector<Real> y;
+  CsrMatrix<Scalar> A;
+  Vector<Scalar> x;
+  Vector<Scalar> y;
 
   [[nodiscard]] double csr_bytes() const {
-    return static_cast<double>(A.nnz() * (sizeof(Real) + 4) + (A.rows() + 1) * 4);
+    return static_cast<double>(A.nnz() * (sizeof(Scalar) + 4) + (A.rows() + 1) * 4);
   }
 };
 
 /// The rows of y that are further from a plain loop's than rounding explains.
-template <class Real>
-Size wrong_rows(const SpmvInput<Real>& input) {
+template <class Scalar>
+Size wrong_rows(const SpmvInput<Scalar>& input) {
   const auto A = detail::arrays_of(input.A);
-  const Real* const x = input.x.data();
-  const Real* const y = input.y.data();
-  const double u = detail::unit_roundoff<Real>;
+  const Scalar* const x = input.x.data();
+  const Scalar* const y = input.y.data();
+  const double u = rounding<Scalar>;
   return detail::sum_on_host<Size>(
       Context(), "wrong_rows", A.rows, KOKKOS_LAMBDA(Size row) {
-        double sum = 0;
+        Wide<Scalar> sum = 0;
         double size = 0;
         for (Size k = A.start(row); k < A.start(row + 1); ++k) {
-          const double term = static_cast<double>(A.values[k]) * x[A.column(k)];
+          const auto term = wide(A.values[k]) * wide(x[A.column(k)]);
           sum += term;
           size += detail::magnitude(term);
         }
-        return detail::magnitude(y[row] - sum) <= 2 * static_cast<double>(A.length(row) + 1) * u * size ? 0 : 1;
+        return detail::magnitude(wide(y[row]) - sum) <= 2 * static_cast<double>(A.length(row) + 1) * u * size ? 0 : 1;
       });
 }
 
 /// Every implementation is credited with the bytes of CSR, so compressed ones can pass the memory's limit.
-template <class Real>
-Trial checked_trial(const SpmvInput<Real>& input, const Run& product) {
-  Kokkos::deep_copy(input.y, Real{1e30F});
+template <class Scalar>
+Trial checked_trial(const SpmvInput<Scalar>& input, const Run& product) {
+  Kokkos::deep_copy(input.y, Scalar{1e30F});
   product();
   if (const Size wrong = wrong_rows(input); wrong > 0)
     throw std::runtime_error(detail::concatenate(wrong, " rows are wrong"));
-  return {product, 10, input.csr_bytes() + static_cast<double>((input.A.rows() + input.A.cols()) * sizeof(Real))};
+  return {product, 10, input.csr_bytes() + static_cast<double>((input.A.rows() + input.A.cols()) * sizeof(Scalar))};
 }
 
-template <class Real>
-Trial unplanned_trial(const SpmvInput<Real>& in) {
+template <class Scalar>
+Trial unplanned_trial(const SpmvInput<Scalar>& in) {
   return checked_trial(in, [&in, context = Context()] { spmv(context, in.A, in.x, in.y); });
 }
 
-template <class Real>
-Trial planned_trial(const SpmvInput<Real>& in, Precision precision) {
+template <class Scalar>
+Trial planned_trial(const SpmvInput<Scalar>& in, Precision precision) {
   const Context context;
   SpmvOperator planned(context, in.A);
   Trial trial = checked_trial(in, [=, &in] { spmv(context, planned, in.x, in.y, precision); });
   if (precision == Precision::extended) return trial;
 
-  std::vector<SpmvOperator<Real>> kept;  // So that freeing is not timed.
+  std::vector<SpmvOperator<Scalar>> kept;  // So that freeing is not timed.
   const double setup = median_seconds({[&] { kept.emplace_back(context, in.A); }});
   const double product = median_seconds(trial);
   trial.counters = {{"setup_us", 1e6 * setup},
@@ -69,19 +69,19 @@ Trial planned_trial(const SpmvInput<Real>& in, Precision precision) {
   return trial;
 }
 
-template <class Real>
+template <class Scalar>
 void add_case(const std::string& name, const std::string& source, bool random_values) {
-  const auto input = [=]() -> const SpmvInput<Real>& {
-    return input_of_case<SpmvInput<Real>>([&] {
-      const auto A = tools::MatrixInput(source, {}).load<Real>(Context());
-      if (random_values) randomised<Real>(A.values(), 1);
-      return SpmvInput<Real>{A, randomised(new_vector<Real>(A.cols()), 2), new_vector<Real>(A.rows())};
+  const auto input = [=]() -> const SpmvInput<Scalar>& {
+    return input_of_case<SpmvInput<Scalar>>([&] {
+      const auto A = tools::MatrixInput(source, {}).load<Scalar>(Context());
+      if (random_values) randomised<Scalar>(A.values(), 1);
+      return SpmvInput<Scalar>{A, randomised(new_vector<Scalar>(A.cols()), 2), new_vector<Scalar>(A.rows())};
     });
   };
   add_benchmark("spmv", name, "keel_planned", [=] { return planned_trial(input(), Precision::plain); });
   add_benchmark("spmv", name, "keel_extended", [=] { return planned_trial(input(), Precision::extended); });
   add_benchmark("spmv", name, "keel_unplanned", [=] { return unplanned_trial(input()); });
-  for (const SpmvPeer<Real>& peer : peers<Real>().spmv) {
+  for (const SpmvPeer<Scalar>& peer : peers<Scalar>().spmv) {
     add_benchmark("spmv", name, peer.name,
                   [=] { return checked_trial(input(), peer.prepare(input().A, input().x, input().y)); });
   }
@@ -90,14 +90,14 @@ void add_case(const std::string& name, const std::string& source, bool random_va
 }  // namespace
 
 void add_spmv_benchmarks(const Settings& settings) {
-  with_real(settings, [&](auto zero) {
-    using Real = decltype(zero);
+  with_scalar(settings, [&](auto zero) {
+    using Scalar = decltype(zero);
     if (!settings.matrix.empty()) {
-      add_case<Real>(std::filesystem::path(settings.matrix).stem(), settings.matrix, false);
+      add_case<Scalar>(std::filesystem::path(settings.matrix).stem(), settings.matrix, false);
       return;
     }
     for (const char* name : {"laplace2d", "laplace3d27", "fem3", "mesh", "powerlaw"})
-      add_case<Real>(name, generator_of(name), true);
+      add_case<Scalar>(name, generator_of(name), true);
   });
 }
 

@@ -18,8 +18,9 @@ struct TrsmCase {
 };
 
 /// The lower half of a pattern, with a whole diagonal, in random blocks that make a dominant triangle.
-template <class Real>
-BsrMatrix<Real> lower_blocks(const CsrMatrix<Real>& matrix, int n) {
+template <class Scalar>
+BsrMatrix<Scalar> lower_blocks(const CsrMatrix<Scalar>& matrix, int n) {
+  using Real = detail::RealOf<Scalar>;
   const Context context;
   const auto full = detail::arrays_of(matrix);
   const auto rows = new_vector<int>(full.nnz + full.rows);
@@ -30,53 +31,57 @@ BsrMatrix<Real> lower_blocks(const CsrMatrix<Real>& matrix, int n) {
         columns(k) = k < full.nnz ? detail::min(full.columns[k], rows(k)) : rows(k);
       });
   const auto half =
-      csr_from_triplets(context, full.rows, full.rows, rows, columns, new_vector<Real>(full.nnz + full.rows));
+      csr_from_triplets(context, full.rows, full.rows, rows, columns, new_vector<Scalar>(full.nnz + full.rows));
   const auto A = detail::arrays_of(half);
-  const auto values = randomised(new_vector<Real>(A.nnz * n * n), 1);
+  const auto values = randomised(new_vector<Scalar>(A.nnz * n * n), 1);
   detail::for_each(
       Space(), "diagonal", A.rows, KOKKOS_LAMBDA(Size row) {
         for (int k = 0; k < n * n; ++k) {
-          Real& entry = values((A.start(row + 1) - 1) * n * n + k);
-          entry = k / n == k % n ? static_cast<Real>(A.length(row) * n) + entry / 2 : k / n > k % n ? entry : 0;
+          Scalar& entry = values((A.start(row + 1) - 1) * n * n + k);
+          if (k / n < k % n) entry = 0;
+          if (k / n == k % n) entry = static_cast<Real>(A.length(row) * n) + entry / Real{2};
         }
       });
   return {context, A.rows, A.rows, half.offsets(), half.columns(), values, {n}};
 }
 
-template <class Real>
-TrsmInput<Real> make_input(const TrsmCase& shape) {
-  const auto A = lower_blocks(tools::MatrixInput(shape.source, {}).load<Real>(Context()), shape.block);
+template <class Scalar>
+TrsmInput<Scalar> make_input(const TrsmCase& shape) {
+  const auto A = lower_blocks(tools::MatrixInput(shape.source, {}).load<Scalar>(Context()), shape.block);
   const Size count = A.rows() * shape.sides;
-  return {A, shape.sides, shape.by_columns, randomised(new_vector<Real>(count), 2), new_vector<Real>(count)};
+  return {A, shape.sides, shape.by_columns, randomised(new_vector<Scalar>(count), 2), new_vector<Scalar>(count)};
 }
 
-template <class Real>
-auto sides_in(const TrsmInput<Real>& in, const Vector<Real>& array) {
+template <class Scalar>
+auto sides_in(const TrsmInput<Scalar>& in, const Vector<Scalar>& array) {
   const Size rows = in.A.rows();
-  return Kokkos::View<Real**, Kokkos::LayoutStride>(
+  return Kokkos::View<Scalar**, Kokkos::LayoutStride>(
       array.data(), Kokkos::LayoutStride(rows, in.by_columns ? 1 : in.sides, in.sides, in.by_columns ? rows : 1));
 }
 
 /// The matrix is charged once, and not once for each right-hand side.
-template <class Real>
-Trial checked_trial(const TrsmInput<Real>& in, const Run& solve) {
-  Kokkos::deep_copy(in.X, Real{1e30F});
+template <class Scalar>
+Trial checked_trial(const TrsmInput<Scalar>& in, const Run& solve) {
+  Kokkos::deep_copy(in.X, Scalar{1e30F});
   solve();
-  const auto rest = new_vector<Real>(in.B.size());
+  const auto rest = new_vector<Scalar>(in.B.size());
   Kokkos::deep_copy(rest, in.B);
   spmv(Space(), -1, in.A, sides_in(in, in.X), 1, sides_in(in, rest));
   const double residual = nrm2(Space(), rest) / nrm2(Space(), in.B);
-  if (!(residual < 30 * detail::unit_roundoff<Real>))
-    throw std::runtime_error(detail::concatenate("the residual is ", residual));
+  if (!(residual < 30 * rounding<Scalar>)) throw std::runtime_error(detail::concatenate("the residual is ", residual));
   const Size bytes =
-      (in.A.block_rows() + 1 + in.A.blocks()) * 4 + (in.A.nnz() + 2 * in.A.rows() * in.sides) * Size{sizeof(Real)};
-  return {solve, 5, static_cast<double>(bytes), {}, 2.0 * static_cast<double>(in.sides * (in.A.nnz() + in.A.rows()))};
+      (in.A.block_rows() + 1 + in.A.blocks()) * 4 + (in.A.nnz() + 2 * in.A.rows() * in.sides) * Size{sizeof(Scalar)};
+  return {solve,
+          5,
+          static_cast<double>(bytes),
+          {},
+          2 * real_flops<Scalar> * static_cast<double>(in.sides * (in.A.nnz() + in.A.rows()))};
 }
 
-template <class Real>
+template <class Scalar>
 void add_case(const TrsmCase& shape, bool with_analysis) {
-  const auto input = [=]() -> const TrsmInput<Real>& {
-    return input_of_case<TrsmInput<Real>>([&] { return make_input<Real>(shape); });
+  const auto input = [=]() -> const TrsmInput<Scalar>& {
+    return input_of_case<TrsmInput<Scalar>>([&] { return make_input<Scalar>(shape); });
   };
   const auto analyse = [=] {
     // The plans are kept, so that freeing is not timed.
@@ -97,12 +102,12 @@ void add_case(const TrsmCase& shape, bool with_analysis) {
       return trial;
     });
   }
-  for (const auto& peer : peers<Real>().trsm) {
+  for (const auto& peer : peers<Scalar>().trsm) {
     add_benchmark("trsm", shape.name, peer.name, [=] { return checked_trial(input(), peer.prepare(input())); });
   }
   if (!with_analysis) return;
   add_benchmark("trsm_analysis", shape.name, "keel", analyse);
-  for (const auto& peer : peers<Real>().trsm_analysis) {
+  for (const auto& peer : peers<Scalar>().trsm_analysis) {
     add_benchmark("trsm_analysis", shape.name, peer.name, [=] { return Trial{peer.prepare(input())}; });
   }
 }
@@ -129,7 +134,7 @@ void add_trsm_benchmarks(const Settings& settings) {
       std::tie(cases[0].name, cases[0].source) =
           std::pair(std::filesystem::path(settings.matrix).stem(), settings.matrix);
   }
-  with_real(settings, [&](auto zero) {
+  with_scalar(settings, [&](auto zero) {
     for (const TrsmCase& shape : cases)
       add_case<decltype(zero)>(shape, cases.size() == 1 || shape.name == "grid3d_b3_r16");
   });

@@ -7,18 +7,18 @@
 namespace keel::perf {
 namespace {
 
-template <class Real>
-Run product_of(const std::shared_ptr<cusparseSpMatDescr>& A, cusparseSpMVAlg_t algorithm, const Vector<Real>& x,
-               const Vector<Real>& y) {
-  static const Real one = 1;
-  static const Real zero = 0;
+template <class Scalar>
+Run product_of(const std::shared_ptr<cusparseSpMatDescr>& A, cusparseSpMVAlg_t algorithm, const Vector<Scalar>& x,
+               const Vector<Scalar>& y) {
+  static const Scalar one = 1;
+  static const Scalar zero = 0;
   const auto handle = owned(cusparseCreate, cusparseDestroy);
   check(cusparseSetStream(handle.get(), Space().cuda_stream()));
-  const auto in = owned(cusparseCreateDnVec, cusparseDestroyDnVec, x.size(), x.data(), type_of<Real>);
-  const auto out = owned(cusparseCreateDnVec, cusparseDestroyDnVec, y.size(), y.data(), type_of<Real>);
+  const auto in = owned(cusparseCreateDnVec, cusparseDestroyDnVec, x.size(), x.data(), type_of<Scalar>);
+  const auto out = owned(cusparseCreateDnVec, cusparseDestroyDnVec, y.size(), y.data(), type_of<Scalar>);
   const auto call = [=](auto function, auto* last) {
-    check(function(handle.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, A.get(), in.get(), &zero, out.get(),
-                   type_of<Real>, algorithm, last));
+    call_native(function, handle.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, A.get(), in.get(), &zero, out.get(),
+                type_of<Scalar>, algorithm, last);
   };
   std::size_t bytes = 0;
   call(cusparseSpMV_bufferSize, &bytes);
@@ -27,16 +27,16 @@ Run product_of(const std::shared_ptr<cusparseSpMatDescr>& A, cusparseSpMVAlg_t a
   return [=] { call(cusparseSpMV, buffer.data()); };
 }
 
-template <class Real, cusparseSpMVAlg_t algorithm>
-Run csr_product(const CsrMatrix<Real>& A, const Vector<Real>& x, const Vector<Real>& y) {
+template <class Scalar, cusparseSpMVAlg_t algorithm>
+Run csr_product(const CsrMatrix<Scalar>& A, const Vector<Scalar>& x, const Vector<Scalar>& y) {
   return product_of(owned(cusparseCreateCsr, cusparseDestroySpMat, A.rows(), A.cols(), A.nnz(),
                           const_cast<int*>(A.offsets().data()), const_cast<int*>(A.columns().data()), A.values().data(),
-                          CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type_of<Real>),
+                          CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type_of<Scalar>),
                     algorithm, x, y);
 }
 
-template <class Real>
-Run sliced_product(const CsrMatrix<Real>& matrix, const Vector<Real>& x, const Vector<Real>& y) {
+template <class Scalar>
+Run sliced_product(const CsrMatrix<Scalar>& matrix, const Vector<Scalar>& x, const Vector<Scalar>& y) {
   constexpr int lanes = 32;
   const auto A = detail::arrays_of(matrix);
   const Size slices = detail::divide_up(A.rows, lanes);
@@ -54,7 +54,7 @@ Run sliced_product(const CsrMatrix<Real>& matrix, const Vector<Real>& x, const V
   detail::sizes_to_starts(Context(), starts.data(), slices);
 
   const Kokkos::View<int*> columns("columns", stored);
-  const Vector<Real> values("values", stored);
+  const Vector<Scalar> values("values", stored);
   Kokkos::deep_copy(columns, -1);
   detail::for_each(
       Space(), "sell::fill", A.rows, KOKKOS_LAMBDA(Size row) {
@@ -65,48 +65,50 @@ Run sliced_product(const CsrMatrix<Real>& matrix, const Vector<Real>& x, const V
       });
   const Run product = product_of(owned(cusparseCreateSlicedEll, cusparseDestroySpMat, A.rows, A.cols, A.nnz, stored,
                                        lanes, starts.data(), columns.data(), values.data(), CUSPARSE_INDEX_32I,
-                                       CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type_of<Real>),
+                                       CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type_of<Scalar>),
                                  CUSPARSE_SPMV_SELL_ALG1, x, y);
   return [product, arrays = std::tuple(starts, columns, values)] { product(); };
 }
 
 /// cuBLAS has no elementwise product.
-template <class Real>
-void multiply(const Vector<Real>& d, const Vector<Real>& x, const Vector<Real>& y) {
+template <class Scalar>
+void multiply(const Vector<Scalar>& d, const Vector<Scalar>& x, const Vector<Scalar>& y) {
   detail::for_each(Space(), "jacobi", y.size(), KOKKOS_LAMBDA(Size i) { y(i) = d(i) * x(i); });
 }
 
-template <class Real, auto dot, auto axpy, auto scal>
-Level1<Real> level1() {
-  using V = const Vector<Real>&;
+template <class Scalar, auto dot, auto axpy, auto scal>
+Level1<Scalar> level1() {
+  using V = const Vector<Scalar>&;
   const auto handle = owned(cublasCreate, cublasDestroy);
   check(cublasSetStream(handle.get(), Space().cuda_stream()));
   check(cublasSetPointerMode(handle.get(), CUBLAS_POINTER_MODE_DEVICE));
-  const Kokkos::View<Real> one("one");
-  Kokkos::deep_copy(one, 1);
-  const auto add = [=](const Real* alpha, V x, V y) {
-    check(axpy(handle.get(), x.extent_int(0), alpha, x.data(), 1, y.data(), 1));
+  const Kokkos::View<Scalar> one("one");
+  Kokkos::deep_copy(one, Scalar{1});
+  const auto add = [=](const Scalar* alpha, V x, V y) {
+    call_native(axpy, handle.get(), x.extent_int(0), alpha, x.data(), 1, y.data(), 1);
   };
-  return {[=](V x, V y, Real* result) { check(dot(handle.get(), x.extent_int(0), x.data(), 1, y.data(), 1, result)); },
+  return {[=](V x, V y, Scalar* result) {
+            call_native(dot, handle.get(), x.extent_int(0), x.data(), 1, y.data(), 1, result);
+          },
           add,
-          [=](V x, const Real* beta, V y) {
-            check(scal(handle.get(), y.extent_int(0), beta, y.data(), 1));
+          [=](V x, const Scalar* beta, V y) {
+            call_native(scal, handle.get(), y.extent_int(0), beta, y.data(), 1);
             add(one.data(), x, y);
           },
-          multiply<Real>};
+          multiply<Scalar>};
 }
 
-template <class Real, auto buffer_size, auto numeric>
-Run sum_of(const AddInput<Real>& in) {
+template <class Scalar, auto buffer_size, auto numeric>
+Run sum_of(const AddInput<Scalar>& in) {
   const auto handle = owned(cusparseCreate, cusparseDestroy);
   check(cusparseSetStream(handle.get(), Space().cuda_stream()));
   const auto general = owned(cusparseCreateMatDescr, cusparseDestroyMatDescr);
   const auto A = detail::arrays_of(in.A);
   const auto B = detail::arrays_of(in.B);
   const auto call = [=, &in](auto function, auto* last) {
-    check(function(handle.get(), A.rows, A.cols, &in.alpha, general.get(), A.nnz, A.values, A.offsets, A.columns,
-                   &in.beta, general.get(), B.nnz, B.values, B.offsets, B.columns, general.get(), in.values.data(),
-                   in.offsets.data(), in.columns.data(), last));
+    call_native(function, handle.get(), A.rows, A.cols, &in.alpha, general.get(), A.nnz, A.values, A.offsets, A.columns,
+                &in.beta, general.get(), B.nnz, B.values, B.offsets, B.columns, general.get(), in.values.data(),
+                in.offsets.data(), in.columns.data(), last);
   };
   std::size_t bytes = 0;
   call(buffer_size, &bytes);
@@ -119,20 +121,24 @@ Run sum_of(const AddInput<Real>& in) {
   };
 }
 
-template <class Real>
-bool add_peers(Level1<Real> (*cublas)(), Run (*sum)(const AddInput<Real>&)) {
-  peers<Real>().add.push_back({"cusparse", sum});
-  peers<Real>().spmv.push_back({"cusparse_csr_alg1", csr_product<Real, CUSPARSE_SPMV_CSR_ALG1>, cublas});
-  peers<Real>().spmv.push_back({"cusparse_csr_alg2", csr_product<Real, CUSPARSE_SPMV_CSR_ALG2>, cublas});
-  peers<Real>().spmv.push_back({"cusparse_sell", sliced_product<Real>, cublas});
-  peers<Real>().dot.push_back({"cublas", cublas});
+template <class Scalar>
+bool add_peers(Level1<Scalar> (*cublas)(), Run (*sum)(const AddInput<Scalar>&)) {
+  peers<Scalar>().add.push_back({"cusparse", sum});
+  peers<Scalar>().spmv.push_back({"cusparse_csr_alg1", csr_product<Scalar, CUSPARSE_SPMV_CSR_ALG1>, cublas});
+  peers<Scalar>().spmv.push_back({"cusparse_csr_alg2", csr_product<Scalar, CUSPARSE_SPMV_CSR_ALG2>, cublas});
+  peers<Scalar>().spmv.push_back({"cusparse_sell", sliced_product<Scalar>, cublas});
+  peers<Scalar>().dot.push_back({"cublas", cublas});
   return true;
 }
 
 const bool added = add_peers(level1<float, cublasSdot, cublasSaxpy, cublasSscal>,
                              sum_of<float, cusparseScsrgeam2_bufferSizeExt, cusparseScsrgeam2>) &&
                    add_peers(level1<double, cublasDdot, cublasDaxpy, cublasDscal>,
-                             sum_of<double, cusparseDcsrgeam2_bufferSizeExt, cusparseDcsrgeam2>);
+                             sum_of<double, cusparseDcsrgeam2_bufferSizeExt, cusparseDcsrgeam2>) &&
+                   add_peers(level1<ComplexFloat, cublasCdotc, cublasCaxpy, cublasCscal>,
+                             sum_of<ComplexFloat, cusparseCcsrgeam2_bufferSizeExt, cusparseCcsrgeam2>) &&
+                   add_peers(level1<ComplexDouble, cublasZdotc, cublasZaxpy, cublasZscal>,
+                             sum_of<ComplexDouble, cusparseZcsrgeam2_bufferSizeExt, cusparseZcsrgeam2>);
 
 }  // namespace
 }  // namespace keel::perf

@@ -10,12 +10,12 @@
 namespace keel::perf {
 namespace {
 
-template <class Real>
-using Crs = KokkosSparse::CrsMatrix<Real, int, Space::device_type, void, int>;
+template <class Scalar>
+using Crs = KokkosSparse::CrsMatrix<Scalar, int, Space::device_type, void, int>;
 
-template <class Real>
-Crs<Real> crs_of(const CsrMatrix<Real>& A) {
-  using Indices = typename Crs<Real>::index_type;
+template <class Scalar>
+Crs<Scalar> crs_of(const CsrMatrix<Scalar>& A) {
+  using Indices = typename Crs<Scalar>::index_type;
   return {"A",
           static_cast<int>(A.rows()),
           static_cast<int>(A.cols()),
@@ -26,34 +26,34 @@ Crs<Real> crs_of(const CsrMatrix<Real>& A) {
 }
 
 /// For a host space: it reads the scalars.
-template <class Real>
-Level1<Real> level1() {
-  using V = const Vector<Real>&;
-  return {[](V x, V y, Real* result) { *result = KokkosBlas::dot(x, y); },
-          [](const Real* alpha, V x, V y) { KokkosBlas::axpy(*alpha, x, y); },
-          [](V x, const Real* beta, V y) { KokkosBlas::axpby(Real{1}, x, *beta, y); },
-          [](V d, V x, V y) { KokkosBlas::mult(Real{0}, y, Real{1}, d, x); }};
+template <class Scalar>
+Level1<Scalar> level1() {
+  using V = const Vector<Scalar>&;
+  return {[](V x, V y, Scalar* result) { *result = KokkosBlas::dot(x, y); },
+          [](const Scalar* alpha, V x, V y) { KokkosBlas::axpy(*alpha, x, y); },
+          [](V x, const Scalar* beta, V y) { KokkosBlas::axpby(Scalar{1}, x, *beta, y); },
+          [](V d, V x, V y) { KokkosBlas::mult(Scalar{0}, y, Scalar{1}, d, x); }};
 }
 
-template <class Real>
-Run product_of(const CsrMatrix<Real>& A, const Vector<Real>& x, const Vector<Real>& y) {
+template <class Scalar>
+Run product_of(const CsrMatrix<Scalar>& A, const Vector<Scalar>& x, const Vector<Scalar>& y) {
 #if KOKKOS_VERSION >= 40300
-  using Handle = KokkosSparse::SPMVHandle<Space, Crs<Real>, Vector<Real>, Vector<Real>>;
+  using Handle = KokkosSparse::SPMVHandle<Space, Crs<Scalar>, Vector<Scalar>, Vector<Scalar>>;
   return [=, crs = crs_of(A), handle = std::make_shared<Handle>()] {
-    KokkosSparse::spmv(handle.get(), "N", Real{1}, crs, x, Real{0}, y);
+    KokkosSparse::spmv(handle.get(), "N", Scalar{1}, crs, x, Scalar{0}, y);
   };
 #else
-  return [=, crs = crs_of(A)] { KokkosSparse::spmv("N", Real{1}, crs, x, Real{0}, y); };
+  return [=, crs = crs_of(A)] { KokkosSparse::spmv("N", Scalar{1}, crs, x, Scalar{0}, y); };
 #endif
 }
 
 /// Its algorithm for sorted rows.
-template <class Real>
-Run sum_of(const AddInput<Real>& in) {
+template <class Scalar>
+Run sum_of(const AddInput<Scalar>& in) {
   using Memory = Space::memory_space;
   const auto handle =
-      std::make_shared<KokkosKernels::Experimental::KokkosKernelsHandle<int, int, Real, Space, Memory, Memory>>();
-  const Crs<Real> C("C", in.A.rows(), in.A.cols(), in.values.size(), in.values, in.offsets, in.columns);
+      std::make_shared<KokkosKernels::Experimental::KokkosKernelsHandle<int, int, Scalar, Space, Memory, Memory>>();
+  const Crs<Scalar> C("C", in.A.rows(), in.A.cols(), in.values.size(), in.values, in.offsets, in.columns);
   return [handle, C, &in, A = crs_of(in.A), B = crs_of(in.B)] {
 #if KOKKOS_VERSION >= 40600
     handle->create_spadd_handle(true, true);
@@ -71,22 +71,24 @@ Run sum_of(const AddInput<Real>& in) {
   };
 }
 
-template <class Real>
+template <class Scalar>
 bool add_peers() {
-  SpmvPeer<Real> peer{"kokkoskernels", product_of<Real>};
+  SpmvPeer<Scalar> peer{"kokkoskernels", product_of<Scalar>};
   if constexpr (!on_gpu) {
     // Between these releases the calls that take C's arrays changed more than once.
 #if KOKKOS_VERSION < 30500 || KOKKOS_VERSION >= 40600
-    peers<Real>().add.push_back({peer.name, sum_of<Real>});
+    peers<Scalar>().add.push_back({peer.name, sum_of<Scalar>});
 #endif
-    peer.level1 = level1<Real>;
-    peers<Real>().dot.push_back({peer.name, peer.level1});
+    peer.level1 = level1<Scalar>;
+    peers<Scalar>().dot.push_back({peer.name, peer.level1});
   }
-  peers<Real>().spmv.push_back(peer);
+  peers<Scalar>().spmv.push_back(peer);
   return true;
 }
 
-const bool added = add_peers<float>() && add_peers<double>();
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type
+#define KEEL_ADD_PEERS(Scalar, unused) &&add_peers<Scalar>()
+const bool added = true KEEL_FOR_EACH_SCALAR(KEEL_ADD_PEERS, );
 
 }  // namespace
 }  // namespace keel::perf

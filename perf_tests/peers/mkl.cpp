@@ -1,5 +1,8 @@
 #include "../peers.hpp"
 
+// MKL lets a caller name the complex types.
+#define MKL_Complex8 keel::perf::ComplexFloat
+#define MKL_Complex16 keel::perf::ComplexDouble
 #include <mkl_service.h>
 #include <mkl_spblas.h>
 
@@ -11,9 +14,9 @@ void check(sparse_status_t status) {
 }
 
 /// With `optimise`, the inspector is told to expect many products and may use as much memory as it likes.
-template <class Real, auto create, auto multiply>
-SpmvPeer<Real> peer(const char* name, bool optimise) {
-  return {name, [=](const CsrMatrix<Real>& A, const Vector<Real>& x, const Vector<Real>& y) {
+template <class Scalar, auto create, auto multiply>
+SpmvPeer<Scalar> peer(const char* name, bool optimise) {
+  return {name, [=](const CsrMatrix<Scalar>& A, const Vector<Scalar>& x, const Vector<Scalar>& y) {
             const matrix_descr general{SPARSE_MATRIX_TYPE_GENERAL, SPARSE_FILL_MODE_FULL, SPARSE_DIAG_NON_UNIT};
             auto* const offsets = const_cast<int*>(A.offsets().data());
             sparse_matrix_t created = nullptr;
@@ -32,9 +35,9 @@ SpmvPeer<Real> peer(const char* name, bool optimise) {
 }
 
 /// MKL takes 0-based blocks in the layout of the right-hand sides alone, so the column-major case has no entry.
-template <class Real, auto create, auto trsv, auto trsm>
-Peer<TrsmInput<Real>> triangular_peer(const char* name, bool optimise) {
-  return {name, [=](const TrsmInput<Real>& in) {
+template <class Scalar, auto create, auto trsv, auto trsm>
+Peer<TrsmInput<Scalar>> triangular_peer(const char* name, bool optimise) {
+  return {name, [=](const TrsmInput<Scalar>& in) {
             if (in.by_columns) throw Unsuitable("MKL has no solve with these layouts");
             const matrix_descr lower{SPARSE_MATRIX_TYPE_TRIANGULAR, SPARSE_FILL_MODE_LOWER, SPARSE_DIAG_NON_UNIT};
             const auto plain = SPARSE_OPERATION_NON_TRANSPOSE;
@@ -59,26 +62,31 @@ Peer<TrsmInput<Real>> triangular_peer(const char* name, bool optimise) {
           }};
 }
 
-template <class Real, auto create, auto trsv, auto trsm>
+template <class Scalar, auto create, auto trsv, auto trsm>
 bool add_triangular_peers() {
-  peers<Real>().trsm.push_back(triangular_peer<Real, create, trsv, trsm>("mkl_bsr", false));
-  peers<Real>().trsm.push_back(triangular_peer<Real, create, trsv, trsm>("mkl_optimized", true));
+  peers<Scalar>().trsm.push_back(triangular_peer<Scalar, create, trsv, trsm>("mkl_bsr", false));
+  peers<Scalar>().trsm.push_back(triangular_peer<Scalar, create, trsv, trsm>("mkl_optimized", true));
   return true;
 }
 
-template <class Real, auto create, auto multiply>
+template <class Scalar, auto create, auto multiply>
 bool add_peers() {
-  peers<Real>().spmv.push_back(peer<Real, create, multiply>("mkl_csr", false));
-  peers<Real>().spmv.push_back(peer<Real, create, multiply>("mkl_optimized", true));
+  peers<Scalar>().spmv.push_back(peer<Scalar, create, multiply>("mkl_csr", false));
+  peers<Scalar>().spmv.push_back(peer<Scalar, create, multiply>("mkl_optimized", true));
   return true;
 }
 
 // MKL shares Kokkos's OpenMP runtime: the idle threads of a second one would spin on the same cores.
-const bool added = mkl_set_threading_layer(MKL_THREADING_GNU) == MKL_THREADING_GNU &&
-                   add_peers<float, mkl_sparse_s_create_csr, mkl_sparse_s_mv>() &&
-                   add_peers<double, mkl_sparse_d_create_csr, mkl_sparse_d_mv>() &&
-                   add_triangular_peers<float, mkl_sparse_s_create_bsr, mkl_sparse_s_trsv, mkl_sparse_s_trsm>() &&
-                   add_triangular_peers<double, mkl_sparse_d_create_bsr, mkl_sparse_d_trsv, mkl_sparse_d_trsm>();
+const bool added =
+    mkl_set_threading_layer(MKL_THREADING_GNU) == MKL_THREADING_GNU &&
+    add_peers<float, mkl_sparse_s_create_csr, mkl_sparse_s_mv>() &&
+    add_triangular_peers<float, mkl_sparse_s_create_bsr, mkl_sparse_s_trsv, mkl_sparse_s_trsm>() &&
+    add_peers<double, mkl_sparse_d_create_csr, mkl_sparse_d_mv>() &&
+    add_triangular_peers<double, mkl_sparse_d_create_bsr, mkl_sparse_d_trsv, mkl_sparse_d_trsm>() &&
+    add_peers<ComplexFloat, mkl_sparse_c_create_csr, mkl_sparse_c_mv>() &&
+    add_triangular_peers<ComplexFloat, mkl_sparse_c_create_bsr, mkl_sparse_c_trsv, mkl_sparse_c_trsm>() &&
+    add_peers<ComplexDouble, mkl_sparse_z_create_csr, mkl_sparse_z_mv>() &&
+    add_triangular_peers<ComplexDouble, mkl_sparse_z_create_bsr, mkl_sparse_z_trsv, mkl_sparse_z_trsm>();
 
 }  // namespace
 }  // namespace keel::perf
