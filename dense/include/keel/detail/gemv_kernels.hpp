@@ -25,6 +25,8 @@ struct Gemv {
   }
 };
 
+inline constexpr Size most_gpu_pieces = 8192;
+
 /// The cut of a Gemv into pieces. It depends on the shape alone, which makes the result repeatable.
 template <class Scalar>
 struct GemvPieces : Gemv<Scalar> {
@@ -60,13 +62,15 @@ struct GemvPieces : Gemv<Scalar> {
 /// A team takes a piece, and several threads each of its rows. Neighbouring threads read neighbouring entries.
 template <class Space, class Scalar>
 struct GemvOnGpu : GemvPieces<Scalar> {
-  static constexpr int batch = sizeof(Scalar) > 8 ? 4 : 8;
+  static constexpr int batch = 64 / sizeof(Scalar);
   using Scratch = Several<Scalar, team_size>;
 
   static int tile_for(const Gemv<Scalar>& product) {
     const auto& A = product.A;
     int tile = team_size;
     if (product.by_rows()) {
+      // One long stream to a team reads best, if there are rows enough to balance the machine.
+      if (A.rows >= most_gpu_pieces && A.cols >= 4 * team_size * batch) return 1;
       while (tile > warps_per_team && team_size / tile * (tile > 64 ? 1 : batch) < A.cols) tile /= 2;
     } else {
       // Narrow tiles read less well, so they are taken only where they fill the machine without a second pass.
@@ -207,7 +211,7 @@ void multiply_dense(const Context<Space>& context, Gemv<Scalar> product) {
     const int tile = Kernel::tile_for(product);
     const Size tiles = divide_up(rows, tile);
     // Enough pieces to balance the machine, but none so small that a second pass would show.
-    const Size wanted = min((on_host<Space> ? 64 : 8192) / tiles, min<Size>(tile, rows) * cols / 32768);
+    const Size wanted = min((on_host<Space> ? 64 : most_gpu_pieces) / tiles, min<Size>(tile, rows) * cols / 32768);
     const Size range = min(round_up(divide_up(cols, max<Size>(wanted, 1)), 256), Size{1} << 30);
     const Size ranges = divide_up(cols, range);
 

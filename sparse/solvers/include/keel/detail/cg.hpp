@@ -92,7 +92,8 @@ struct Cg {
                 [&](Size i) { return Sums{c.norm.term(c.r[i]), real_part(conjugate(c.r[i]) * z[i])}; });
           const Real alpha = step_length(*c.state);
           return share.template sum<Sums>([&](Size i) {
-            const Scalar r = c.unscaled(i, c.r[i]) - alpha * q[i];
+            const Scalar change = alpha * load_once(q + i);  // A GPU starts no load during a division.
+            const Scalar r = c.unscaled(i, c.r[i]) - change;
             const Scalar scaled = c.scaled(i, r);
             c.r[i] = scaled;
             return Sums{c.norm.term(r), real_part(conjugate(r) * scaled)};

@@ -39,7 +39,7 @@ void for_each_launch(const Context<Space>& context, const RowSchedule<Space, Ind
   if (schedule.waits) {
     // Enough teams to fetch a few levels ahead. Any more would only crowd the cache with their polling.
     const Size per_level = divide_up(schedule.widest_level, division.rows) * division.tasks;
-    run({0, schedule.row_count, 0, schedule.group_count, false}, min(4 * per_level, resident_teams));
+    run({0, schedule.row_count, 0, schedule.group_count, false}, min(3 * per_level, resident_teams));
   } else {
     for (const Stage& stage : *schedule.stages) run(stage, stage.serial ? 1 : 16 * resident_teams);
   }
@@ -49,10 +49,11 @@ void for_each_launch(const Context<Space>& context, const RowSchedule<Space, Ind
 template <class Scratch, class Index, class Offset>
 struct RowTask {
   ScheduledRow<Index, Offset> row;
-  bool active;  ///< Otherwise the thread is past the level's end, and its row has no blocks.
-  int item;     ///< Among the row's threads.
-  int lanes;    ///< Those of them that are in this warp: a power of two.
-  int slot;     ///< Counts such sets of lanes within the team.
+  bool active;   ///< Otherwise the thread is past the level's end, and its row has no blocks.
+  int item;      ///< Among the row's threads.
+  int lanes;     ///< Those of them that are in this warp: a power of two.
+  int slot;      ///< Counts such sets of lanes within the team.
+  bool crowded;  ///< So many teams wait that their polling slows the others.
   Scratch& scratch;
 };
 
@@ -70,6 +71,7 @@ struct RowsOnGpu {
   unsigned ahead;  ///< The rows that the teams hold at once.
   unsigned tasks_per_group;
   unsigned threads_per_row;
+  bool crowded;
   Body body;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team<Space, Scratch>& team) const {
@@ -87,7 +89,7 @@ struct RowsOnGpu {
       if (ahead > 0 && position + ahead < row_count) prefetch(schedule.rows, position + ahead);
       if (ahead > 0 && later_need < need_count) prefetch(schedule.needs, later_need);
       body(RowTask<typename Body::Scratch, Index, Offset>{row, active, static_cast<int>(thread % threads_per_row),
-                                                          lanes, slot, team.scratch.of_body});
+                                                          lanes, slot, crowded, team.scratch.of_body});
     });
   }
 };
@@ -103,11 +105,12 @@ void for_each_row_on_gpu(const Context<Space>& context, const char* label,
   const Size group_rows = min<Size>(schedule.widest_level, schedule.group_size);
   const Size per_group = divide_up(group_rows * per_row, team_size);
   for_each_launch(context, schedule, counter, {group_rows, per_group, true}, [&](Tickets tickets) {
+    const bool crowded = schedule.waits && Size{8} * tickets.teams * team_size > context.space().concurrency();
     for_each_team<typename Kernel::Scratch, Body::resident>(
         context.space(), label, tickets.teams,
         Kernel{schedule, schedule.row_count, schedule.need_count, tickets,
                static_cast<unsigned>(schedule.waits ? Size{tickets.teams} * team_size / per_row : 0),
-               static_cast<unsigned>(per_group), static_cast<unsigned>(per_row), body});
+               static_cast<unsigned>(per_group), static_cast<unsigned>(per_row), crowded, body});
   });
 }
 

@@ -63,11 +63,12 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
             this->backwards ? -all.row_stride : all.row_stride};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void await(const Index (&columns)[batch], Size side, Scalar (&x)[batch][n]) const {
+  KOKKOS_FORCEINLINE_FUNCTION void await(const Index (&columns)[batch], Size side, bool crowded,
+                                         Scalar (&x)[batch][n]) const {
     Span<Scalar> from[batch];
     for (int b = 0; b < batch; ++b) from[b] = entries_of(this->X, columns[b], side);
-    // Until the first is there, polling them all would only crowd the cache.
-    while (n > 1 && !Mailbox<Scalar>::collect(&from[0][n - 1], x[0][0])) {
+    // Until the first is there, a crowd polls that alone. It costs a trip to the cache.
+    while (n > 1 && crowded && !Mailbox<Scalar>::collect(&from[0][n - 1], x[0][0])) {
     }
     for (bool ready = false; !ready;) {
       ready = true;
@@ -97,6 +98,13 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
     for (int i = 0; i < n; ++i) entries_of(this->result, row.row, side)[i] = conjugate_if(this->conjugates_x, x[i]);
   }
 
+  /// Unless A is transposed, a row's blocks lie beside its diagonal one, so they need not wait for its needs to load.
+  KOKKOS_FORCEINLINE_FUNCTION void expect_blocks(Crew crew, const Row& row) const {
+    const Size distance = crew.own * static_cast<int>(128 / sizeof(Scalar));
+    if (n == 1 || row.diagonal == Row::missing || distance >= Size{n} * n * (row.needs + 1)) return;
+    prefetch(this->values, max<Size>(Size{n} * n * row.diagonal + (this->backwards ? distance : -distance), 0));
+  }
+
   /// Brings the blocks of the needs from the k-th on into `blocks`, and with the first of them the diagonal one.
   KOKKOS_FORCEINLINE_FUNCTION void stage(Crew crew, const Row& row, Index k, Index left, Index (&columns)[batch],
                                          Blocks& blocks) const {
@@ -122,9 +130,9 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void subtract(const Blocks& blocks, const Index (&columns)[batch], Index count, Size side,
-                                            Scalar (&sum)[n]) const {
+                                            bool crowded, Scalar (&sum)[n]) const {
     Scalar x[batch][n];
-    await(columns, side, x);
+    await(columns, side, crowded, x);
     for (int b = 0; b < batch; ++b) {
       for (int j = 0; j < n; ++j) {
         const Scalar solved = b < count ? conjugate_if(this->conjugates_x, x[b][j]) : Scalar{};
@@ -146,6 +154,7 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
     for (int i = 0; i < n; ++i) sum[i] = active ? entries_of(this->B, row.row, side)[i] : Scalar{};
     Span<Scalar> out = entries_of(this->X, row.row, side);
     out.data = unhoisted(out.data);
+    expect_blocks(crew, row);
     Index k = 0;
     KEEL_UNROLL(1)
     do {
@@ -153,7 +162,7 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
       Index columns[batch];
       stage(crew, row, k, left, columns, blocks);
       for (int i = 0; i < n; ++i) sum[i] = k == 0 ? this->scaled(factor, sum[i]) : sum[i];
-      if (active && left > 0) subtract(blocks, columns, left, side, sum);
+      if (active && left > 0) subtract(blocks, columns, left, side, task.crowded, sum);
       k += min<Index>(left, batch);
       k += k == 0 ? 1 : 0;
     } while (n == 1 ? k < row.needs : ballot(k < row.needs) != 0);
