@@ -11,7 +11,7 @@ namespace keel::detail {
 
 struct SizeSurvey {
   Smallest first_bad;
-  int largest = 0;
+  Size largest = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator+=(const SizeSurvey& other) {
     first_bad += other.first_bad;
@@ -30,7 +30,7 @@ KEEL_LAUNCHER int largest_of(const Context<Space>& context, Span<const int> size
     fail(ErrorCode::invalid_size, "keel::VariableBatch", "sizes(", survey.first_bad.value, ") is ",
          fetch(context.space(), &sizes[survey.first_bad.value]), ", outside 0 to ", most);
   }
-  return survey.largest;
+  return static_cast<int>(survey.largest);
 }
 
 /// Factors lower triangles. Members that are too large for the batched kernels go one by one to the large routine.

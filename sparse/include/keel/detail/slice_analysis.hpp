@@ -17,12 +17,13 @@ KOKKOS_INLINE_FUNCTION int greatest_common_divisor(int a, int b) {
 struct RowSurvey {
   Size long_rows;
   Size short_entries;
-  int block;  ///< Divides the length of every run of consecutive columns in the short rows.
+  Size block;  ///< Divides the length of every run of consecutive columns in the short rows.
 
   KOKKOS_INLINE_FUNCTION void operator+=(const RowSurvey& other) {
     long_rows += other.long_rows;
     short_entries += other.short_entries;
-    if (block != 1 && block != other.block) block = greatest_common_divisor(other.block, block);
+    if (block != 1 && block != other.block)
+      block = greatest_common_divisor(static_cast<int>(other.block), static_cast<int>(block));
   }
 };
 
@@ -47,7 +48,7 @@ KEEL_LAUNCHER RowSurvey survey_rows(const Context<Space>& context, Pattern<Index
           const Size end = A.start(row + 1);
           for (Size first = A.start(row), k = first + 1; k <= end && survey.block != 1; ++k) {
             if (k < end && A.column(k) == A.column(k - 1) + 1) continue;
-            survey += {0, 0, static_cast<int>(k - first)};
+            survey += {0, 0, k - first};
             first = k;
           }
         });
@@ -100,12 +101,10 @@ KEEL_LAUNCHER Size measure_slices(const Context<Space>& context, Pattern<Index, 
           most = max(most, length);
           fewest = min(fewest, length);
         }
-        Slice& measured = layout.slices[slice];
-        measured.steps = static_cast<std::uint16_t>(most);
-        measured.full_steps = static_cast<std::uint16_t>(fewest);
-        measured.encoding = is_piece                              ? Encoding::wide
-                            : most == fewest && layout.block == 1 ? Encoding::run
-                                                                  : Encoding::coded;
+        const Encoding encoding = is_piece                              ? Encoding::wide
+                                  : most == fewest && layout.block == 1 ? Encoding::run
+                                                                        : Encoding::coded;
+        layout.slices[slice] = {0, 0, static_cast<std::uint16_t>(most), static_cast<std::uint16_t>(fewest), encoding};
         return Size{most};
       });
 }
@@ -251,7 +250,7 @@ SliceLayout<Space, Index> analyse_slices(const Context<Space>& context, Workspac
   layout.rows = A.rows;
   layout.row_slices = divide_up(A.rows, Layout::lanes);
   layout.long_row_count = survey.long_rows;
-  layout.block = max(survey.block, 1);
+  layout.block = max(static_cast<int>(survey.block), 1);
   if (survey.long_rows > 0) {
     layout.long_rows = workspace.template take<Index>(survey.long_rows);
     layout.first_pieces = workspace.template take<Size>(survey.long_rows + 1);

@@ -10,12 +10,13 @@
 
 namespace keel::detail {
 
-enum class Encoding : std::uint8_t {
+enum class Encoding {
   run,    ///< The lanes' columns are consecutive, as on a stencil: one index to a step.
   coded,  ///< 16 bits to a lane, which a codebook turns into a column.
   wide,   ///< A whole index to a lane.
 };
 
+/// One load brings it. It has no padding, which a GPU's checker would report as unwritten.
 struct alignas(16) Slice {
   std::uint32_t first_step;   ///< In the values.
   std::uint32_t first_index;  ///< The first step in the array of its encoding.
