@@ -87,8 +87,8 @@ bool add_peers() {
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type
-#define KEEL_ADD_PEERS(Scalar, unused) &&add_peers<Scalar>()
-const bool added = true KEEL_FOR_EACH_SCALAR(KEEL_ADD_PEERS, );
+#define KEEL_ADD_PEERS(Scalar, unused) add_peers<Scalar>(),
+const bool added[] = {KEEL_FOR_EACH_SCALAR(KEEL_ADD_PEERS, )};
 
 }  // namespace
 }  // namespace keel::perf

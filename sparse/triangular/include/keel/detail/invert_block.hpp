@@ -14,6 +14,7 @@ enum class Pivoting {
 /// `swaps` is for its own use, with an item to a row. False if a pivot is zero or, without exchanges, not positive.
 /// No index depends on the values, so a block of a known size can stay in registers.
 template <int lanes, class Scalar>
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): the exchanges are loops, for that reason
 KOKKOS_FORCEINLINE_FUNCTION bool invert_block(int lane, int n, Scalar* block, int* swaps, Pivoting pivoting) {
   const auto M = [&](int i, int j) -> Scalar& { return block[i * n + j]; };
   const auto exchange_if = [](bool wanted, Scalar& a, Scalar& b) {
