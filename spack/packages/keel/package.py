@@ -86,4 +86,6 @@ class Keel(CMakePackage, CudaPackage, ROCmPackage):
             self.define("BLAS_LIBRARIES", self.spec["blas"].libs.joined(";")),
         )
         cmake("--build", "examples")
-        which("ctest", required=True)("--test-dir", "examples", "--output-on-failure")
+        # Open MPI must be told that a test may run as root, as in a container.
+        as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+        which("ctest", required=True)("--test-dir", "examples", "--output-on-failure", extra_env=as_root)
