@@ -20,9 +20,9 @@ void for_each_task(const Space& space, const char* label, Size count, const Body
     body(0);
   } else if (count > 1) {
     using Policy = Kokkos::RangePolicy<Space, Kokkos::IndexType<Size>, Kokkos::Schedule<Kokkos::Dynamic>>;
-    // Neighbouring tasks share cache lines, so a thread takes several. Kokkos wants a power of two.
-    int together = 1;
-    while (together * Size{16} * space.concurrency() < count) together *= 2;
+    // Neighbouring tasks share cache lines, so a thread takes several: but few, as heavy ones come together too.
+    int together = 1;  // Kokkos wants a power of two.
+    while (together * Size{64} * space.concurrency() < count) together *= 2;
     Kokkos::parallel_for(label, Policy(space, 0, count).set_chunk_size(together), body);
     space.fence();
   }
