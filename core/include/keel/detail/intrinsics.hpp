@@ -234,6 +234,13 @@ KOKKOS_FORCEINLINE_FUNCTION T* unhoisted(T* address) {
   return address;
 }
 
+/// Returns an integer or an address in one register, hidden from a CPU's optimiser, which would take it apart.
+template <class Word>
+Word in_register(Word word) {
+  asm("" : "+r"(word));
+  return word;
+}
+
 /// A rounded result and its rounding error: together they are exact.
 template <class Real>
 struct Rounded {

@@ -48,6 +48,24 @@ struct LaneSums<Product, lanes, Kind<Real>, std::enable_if_t<std::is_floating_po
   }
 };
 
+/// The indices of a step's lanes. Loads are what a core runs out of first, so several indices share one.
+template <int lanes, class Columns>
+auto indices_of_step(const Columns& columns) {
+  using Stored = std::decay_t<decltype(*columns.next)>;
+  constexpr int per_word = sizeof(std::uint64_t) / sizeof(Stored);
+  Several<decltype(columns.at(0)), lanes> indices;
+  for (int lane = 0; lane < lanes; ++lane) {
+    if constexpr (Columns::lane_step == 0) {
+      indices[lane] = columns.at(0);
+    } else {
+      std::uint64_t word;
+      std::memcpy(&word, columns.next + lane / per_word * per_word, sizeof(word));
+      indices[lane] = bit_cast<Several<Stored, per_word>>(in_register(word))[lane % per_word];
+    }
+  }
+  return indices;
+}
+
 template <class Space, class Scalar, class Index, class Product>
 struct SlicesOnCpu {
   using Layout = SliceLayout<Space, Index>;
@@ -80,16 +98,17 @@ struct SlicesOnCpu {
           prefetch(columns.next, prefetch_distance);
         }
         if constexpr (std::is_same_v<Columns, WideColumns<Index>>) {
-          for (int lane = 0; lane < lanes; ++lane) product.expect(columns.at(ahead * lanes + lane));
+          const auto later = indices_of_step<lanes>(Columns{columns.next + ahead * lanes});
+          for (int lane = 0; lane < lanes; ++lane) product.expect(later[lane]);
         }
-        decltype(columns.at(0)) index[lanes];
-        for (int lane = 0; lane < lanes; ++lane) index[lane] = columns.at(lane * Columns::lane_step);
+        const auto index = indices_of_step<lanes>(columns);
         int offset = 0;
         do {
           prefetch(value, prefetch_distance);
           sums.add(value, [&](int lane) {
-            return padded && index[lane] == Columns::padding ? typename Product::Input{}
-                                                             : product.load(columns.column(index[lane], lane) + offset);
+            if (padded && index[lane] == Columns::padding) return typename Product::Input{};
+            return Columns::lane_step == 0 ? product.load(columns.column(index[lane], lane))
+                                           : product.load(columns.column(0, lane) + offset, index[lane]);
           });
           value += lanes;
         } while (++offset < block);
@@ -112,6 +131,11 @@ struct SlicesOnCpu {
       KEEL_UNROLL(8)
       for (int lane = 0; lane < lanes; ++lane) dots += product.store(s * lanes + lane, sums.of(lane));
     } else {
+      // Sorted rows stay within their window, so whole windows are streams.
+      const Size later = s * lanes + 2 * rows_ahead;
+      prefetch(layout.order, later);
+      product.expect(later);
+      product.expect_store(later);
       KEEL_UNROLL(8)
       for (int lane = 0; lane < lanes; ++lane) {
         const Index row = layout.row_at(s * lanes + lane);

@@ -71,11 +71,7 @@ struct Tiles {
       add_four();
     }
     for (; k + 4 <= last; k += 4) add_four();
-    if (k + 2 <= last) {
-      even += term(k++);
-      odd += term(k++);
-    }
-    if (k < last) even += term(k);
+    for (; k < last; ++k) even += term(k);
     even += odd;
     return even;
   }

@@ -1,5 +1,6 @@
 // The vectors' side of y = alpha A x + beta y. A kernel knows the matrix's storage, and leaves the rest to a Product:
 //   Input load(column)           what it needs of x
+//   Input load(base, distance)   the same on a CPU, for columns that share a base
 //   void expect(column)          a hint that a load will follow; the column may be out of range
 //   void expect_store(row)       the same for a store
 //   Sum term(value, input)       one term of a row
@@ -33,6 +34,7 @@ struct OneVector {
   bool assigns = alpha.is_known_to_be(1) && beta.is_known_to_be(0);
 
   KOKKOS_FORCEINLINE_FUNCTION Input load(Size column) const { return x[column]; }
+  Input load(Size base, Size distance) const { return in_register(x + base)[distance]; }
   void expect(Size column) const { prefetch(x, column); }
   void expect_store(Size row) const { prefetch(y.data, row * y.stride); }
   KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) {
@@ -62,6 +64,7 @@ struct FourVectors {
     for (int v = 0; v < width; ++v) input[v] = operands.x(column, min<Size>(v, operands.x.cols - 1));
     return input;
   }
+  Input load(Size base, Size distance) const { return load(base + distance); }
   void expect(Size /*column*/) const {}
   void expect_store(Size /*row*/) const {}
   KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) {
@@ -103,6 +106,7 @@ struct VectorWithDots {
   const Scalar* w;
 
   KOKKOS_FORCEINLINE_FUNCTION Input load(Size column) const { return x[column]; }
+  Input load(Size base, Size distance) const { return in_register(x + base)[distance]; }
   void expect(Size column) const { prefetch(x, column); }
   void expect_store(Size row) const { prefetch(y, row); }
   KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) {
