@@ -164,8 +164,8 @@ KEEL_LAUNCHER Smallest factor_incompletely(const Context<Space>& context,
   Workspace workspace(context);
   Size* const failure = workspace.template take<Size>(1);
   Size* const counter = workspace.template take<Size>(1);
-  begin_solve(context, failure, -1, counter,
-              DenseSpan<Scalar>{factors, pattern.lower.waits ? A.nnz * A.size * A.size : 0, 1});
+  reset_mailbox(context, failure, -1, counter,
+                DenseSpan<Scalar>{factors, pattern.lower.waits ? A.nnz * A.size * A.size : 0, 1});
   const RowTail<Offset>* const tails = pattern.tails.data();
   const bool all_fit =
       pattern.longest_row * A.size * A.size <= FactorRows<Space, Scalar, Index, Offset, 0>::Staging::capacity;

@@ -1,7 +1,8 @@
-// How a GPU's teams wait for each other in a triangular solve. X is first filled with a mark, and a thread that needs
-// an entry polls it until the mark is gone: the value is its own flag.
+// How a GPU's teams wait for each other in a triangular solve or a factorisation. The result X is first filled with a
+// mark, and a thread that needs an entry polls it until the mark is gone: the value is its own flag.
 #pragma once
 
+#include <keel/detail/streams.hpp>
 #include <keel/detail/substitution.hpp>
 
 namespace keel::detail {
@@ -34,6 +35,27 @@ struct Mailbox {
     return words[0] != pending && words[parts - 1] != pending;
   }
 };
+
+/// Marks `X` as pending. The same launch starts the run's pivot and its ticket counter.
+template <class Space, class Scalar>
+KEEL_LAUNCHER void reset_mailbox(const Context<Space>& context, Size* pivot, Size known_pivot, Size* counter,
+                                 DenseSpan<Scalar> X) {
+  if (X.row_stride > X.col_stride && X.cols > 1) X = X.transposed();
+  const bool contiguous = X.row_stride == 1 && (X.cols == 1 || X.col_stride == X.rows);
+  if (contiguous && X.rows * X.cols > 0)
+    Runtime<Space>::set_bytes(context.space(), X.data, 0xff, X.rows * X.cols * sizeof(Scalar));
+  const Size count = contiguous ? 0 : X.rows * X.cols;
+  for_each_share(
+      context, "keel::reset_mailbox", {max<Size>(count, 1)}, KOKKOS_LAMBDA(const Share<Space>& share) {
+        if (share.first == 0) {
+          *pivot = known_pivot;
+          *counter = 0;
+        }
+        share.each([&](Size k) {
+          if (k < count) X(k % X.rows, k / X.rows) = Mailbox<Scalar>::mark();
+        });
+      });
+}
 
 /// Passes an entry of the solution on, and gives it to the caller.
 template <class Scalar, class Index, class Offset>

@@ -1,9 +1,8 @@
-// The steps of a triangular solve around its kernel: the pivot, the marks, a copy of X and the diagonal's inverses.
+// The steps of a triangular solve around its kernel: a copy of X and the diagonal's inverses.
 #pragma once
 
 #include <keel/detail/dense_layout.hpp>
 #include <keel/detail/invert_block.hpp>
-#include <keel/detail/streams.hpp>
 #include <keel/detail/trsm_on_cpu.hpp>
 #include <keel/detail/trsm_on_gpu.hpp>
 
@@ -30,27 +29,6 @@ std::size_t trsm_workspace(Size block_rows, Size size, Diagonal diagonal, Size s
   const Size copies = (on_host<Space> ? 0 : 1) + (whole && size > largest_unrolled_block ? 1 : 0);
   return block_rows * size * ((copies * sides + (whole ? size : 0)) * sizeof(Scalar) + (whole ? sizeof(int) : 0)) +
          8 * Arena<Space>::alignment;
-}
-
-/// Starts the pivot and the ticket counter, and marks `X` as pending.
-template <class Space, class Scalar>
-KEEL_LAUNCHER void begin_solve(const Context<Space>& context, Size* pivot, Size known_pivot, Size* counter,
-                               DenseSpan<Scalar> X) {
-  if (X.row_stride > X.col_stride && X.cols > 1) X = X.transposed();
-  const bool contiguous = X.row_stride == 1 && (X.cols == 1 || X.col_stride == X.rows);
-  if (contiguous && X.rows * X.cols > 0)
-    Runtime<Space>::set_bytes(context.space(), X.data, 0xff, X.rows * X.cols * sizeof(Scalar));
-  const Size count = contiguous ? 0 : X.rows * X.cols;
-  for_each_share(
-      context, "keel::trsm::begin", {max<Size>(count, 1)}, KOKKOS_LAMBDA(const Share<Space>& share) {
-        if (share.first == 0) {
-          *pivot = known_pivot;
-          *counter = 0;
-        }
-        share.each([&](Size k) {
-          if (k < count) X(k % X.rows, k / X.rows) = Mailbox<Scalar>::mark();
-        });
-      });
 }
 
 template <class Space, class Scalar, class Index, class Offset>
@@ -87,8 +65,8 @@ void solve_triangle(const Context<Space>& context, const RowSchedule<Space, Inde
 
   const Smallest missing = schedule.first_without_diagonal;
   Size* const counter = workspace.template take<Size>(1);
-  begin_solve(context, pivot, empty || diagonal == Diagonal::unit || !missing.found() ? -1 : missing.value + A.base,
-              counter, schedule.waits ? X : DenseSpan<Scalar>());
+  reset_mailbox(context, pivot, empty || diagonal == Diagonal::unit || !missing.found() ? -1 : missing.value + A.base,
+                counter, schedule.waits ? X : DenseSpan<Scalar>());
   if (empty) return;
 
   const bool conjugated = op == Op::conjugate_transpose;
