@@ -63,6 +63,8 @@ struct GemvPieces : Gemv<Scalar> {
 template <class Space, class Scalar>
 struct GemvOnGpu : GemvPieces<Scalar> {
   static constexpr int batch = 64 / sizeof(Scalar);
+  /// A tile of these rows has 64 bytes of each column or, by rows, a warp or two to each row.
+  static constexpr int fewest_rows = min<int>(+batch, +warps_per_team);
   using Scratch = Several<Scalar, team_size>;
 
   static int tile_for(const Gemv<Scalar>& product) {
@@ -71,11 +73,12 @@ struct GemvOnGpu : GemvPieces<Scalar> {
     if (product.by_rows()) {
       // One long stream to a team reads best, if there are rows enough to balance the machine.
       if (A.rows >= most_gpu_pieces && A.cols >= 4 * team_size * batch) return 1;
-      while (tile > warps_per_team && team_size / tile * (tile > 64 ? 1 : batch) < A.cols) tile /= 2;
+      while (tile > fewest_rows && team_size / tile * (tile > 64 ? 1 : batch) < A.cols) tile /= 2;
     } else {
       // Narrow tiles read less well, so they are taken only where they fill the machine without a second pass.
-      const int narrowest = A.rows >= 1024 ? 8 : 32;
-      while (tile > narrowest && A.rows < 256 * Size{tile} && team_size / tile * batch < A.cols) tile /= 2;
+      const int narrowest = A.rows >= 1024 ? fewest_rows : 32;
+      while (tile > narrowest && A.rows < 2048 / fewest_rows * Size{tile} && team_size / tile * batch < A.cols)
+        tile /= 2;
     }
     while (tile >= 2 * A.rows) tile /= 2;
     return tile;
