@@ -46,7 +46,9 @@ TYPED_TEST(Cholesky, AgreesWithNetlibAcrossEveryBlockBoundary) {
                        this->in_place());
     }
   }
-  expect_as_netlib(this->dominant(2000), std::vector<Storage>{Storage::by_columns}, this->in_place());
+  // A GPU has another kernel for panels of more than 2048 rows.
+  const Size largest = detail::on_host<Space> ? 2000 : 2200;
+  expect_as_netlib(this->dominant(largest), std::vector<Storage>{Storage::by_columns}, this->in_place());
 }
 
 TYPED_TEST(Cholesky, IsBackwardStableWhenIllConditioned) {

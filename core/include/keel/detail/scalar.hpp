@@ -110,6 +110,16 @@ KOKKOS_FORCEINLINE_FUNCTION RealOf<T> squared_magnitude(const T& x) {
   }
 }
 
+/// c - a conj(b). Written out, a complex one is four fused operations, where the operators give six.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T minus_outer(const T& c, const T& a, const T& b) {
+  if constexpr (is_complex<T>) {
+    return {c.real() - a.real() * b.real() - a.imag() * b.imag(), c.imag() - a.imag() * b.real() + a.real() * b.imag()};
+  } else {
+    return c - a * b;
+  }
+}
+
 // These read the exponent's bits, because -ffast-math turns std::isfinite into `true`.
 KOKKOS_FORCEINLINE_FUNCTION bool is_finite(float x) { return (bit_cast<std::uint32_t>(x) >> 23U & 0xffU) != 0xffU; }
 KOKKOS_FORCEINLINE_FUNCTION bool is_finite(double x) { return (bit_cast<std::uint64_t>(x) >> 52U & 0x7ffU) != 0x7ffU; }

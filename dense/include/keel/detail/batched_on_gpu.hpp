@@ -40,7 +40,8 @@ struct BatchOnGpu : BatchedFactor<Scalar> {
       KEEL_UNROLL(8)
       for (int p = 0; p < depth; ++p) {
         KEEL_UNROLL(32)
-        for (int k = 0; k < width; ++k) elimination.entries[k] -= own[p] * conjugate(scratch.earlier[p][k]);
+        for (int k = 0; k < width; ++k)
+          elimination.entries[k] = minus_outer(elimination.entries[k], own[p], scratch.earlier[p][k]);
       }
     }
   }
@@ -77,7 +78,8 @@ struct BatchOnGpu : BatchedFactor<Scalar> {
     const bool interleaved = this->A.stride == 1 && team.thread() < members * rows;
     const int slot = interleaved ? team.thread() % members : min(team.thread() / rows, members);
     const int thread = interleaved ? team.thread() / members : team.thread() - slot * rows;
-    const Size first_member = Size{team.index()} * members;
+    // The last members go first: whatever made the batch has most likely left them in the cache.
+    const Size first_member = Size{team.count() - 1 - team.index()} * members;
     const Size member = slot < members ? first_member + slot : this->A.count;
     const int n = this->size_of(member);
     const DenseSpan<Scalar> matrix = this->A.at(member, n, n);

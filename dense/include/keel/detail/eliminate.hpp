@@ -1,4 +1,4 @@
-// Cholesky of a few columns on a GPU. Each thread holds one row in registers, and the rows of the diagonal block pass
+// Cholesky of a small matrix on a GPU. Each thread holds one row in registers, and the rows of the diagonal block pass
 // each finished column round through scratch. A step moves every row one register down, so the loop needs no unrolling.
 #pragma once
 
@@ -24,7 +24,7 @@ template <class Scalar, int width>
 struct Elimination {
   using Real = RealOf<Scalar>;
   /// The steps narrow by this many registers at a time, as the columns run out. One is a full unrolling.
-  static constexpr int stage = width > 32 ? 16 : width > 16 ? 8 : 1;
+  static constexpr int stage = width > 16 ? 8 : 1;
 
   SharedColumns<Scalar, width>& shared;
   int row;  ///< From the top of the diagonal block; negative in a thread that has none.
@@ -68,8 +68,8 @@ struct Elimination {
     team.barrier();
     pivot = passed.next_diagonal - squared_magnitude(passed.below[0]);
     if (row <= column) return;
-    KEEL_UNROLL(64)
-    for (int k = 0; k + 1 < live; ++k) entries[k] = entries[k + 1] - finished * conjugate(passed.below[k]);
+    KEEL_UNROLL(32)
+    for (int k = 0; k + 1 < live; ++k) entries[k] = minus_outer(entries[k + 1], finished, passed.below[k]);
   }
 };
 

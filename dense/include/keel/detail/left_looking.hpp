@@ -5,7 +5,8 @@
 #pragma once
 
 #include <keel/detail/level3.hpp>
-#include <keel/detail/narrow_panel.hpp>
+#include <keel/detail/panel_on_cpu.hpp>
+#include <keel/detail/panel_on_gpu.hpp>
 #include <keel/detail/streams.hpp>
 
 namespace keel::detail {
@@ -74,11 +75,11 @@ struct LeftLooking {
 
   // NOLINTNEXTLINE(misc-no-recursion): it halves
   void factor(const Context<Space>& context, Matrix panel) const {
-    using Leaf = NarrowPanel<Space, Scalar>;
+    using Leaf = std::conditional_t<on_host<Space>, PanelOnCpu<Space, Scalar>, PanelOnGpu<Space, Scalar>>;
     const Size first = L.rows - panel.rows;
     if (panel.cols <= Leaf::width) {
-      Leaf{panel, trapezoid(first, panel.cols), buffered && !by_columns, static_cast<int>(columns_before + first), info}
-          .factor(context.space());
+      const auto column = static_cast<int>(columns_before + first);
+      Leaf{{panel, trapezoid(first, panel.cols), buffered && !by_columns, column, info}}.factor(context.space());
       return;
     }
     const Size half = round_up(divide_up(panel.cols, 2), Leaf::width);
