@@ -54,6 +54,7 @@ struct Batched : WithContext<Scalar> {
 
   /// Factors, solves and takes determinants, and holds each member to Netlib's result.
   void check(const std::vector<Dense<Scalar>>& members, Triangle triangle, Order order, bool variable = false) {
+    if (skips_case()) return;
     SCOPED_TRACE(testing::Message() << "triangle " << static_cast<int>(triangle) << ", order "
                                     << static_cast<int>(order));
     Random random(3);

@@ -26,6 +26,7 @@ struct Gemv : WithContext<Scalar> {
   /// A is column-major. keel sees it in `storage`, after `offset` other items.
   void check(const Dense<Scalar>& A, Storage storage, int offset, Op op, Scalar alpha, Placing at_x, Scalar beta,
              Placing at_y) {
+    if (skips_case()) return;
     SCOPED_TRACE(testing::Message() << A.rows << " x " << A.cols << ", storage " << static_cast<int>(storage) << ", op "
                                     << static_cast<int>(op));
     const Size m = op == Op::none ? A.rows : A.cols;

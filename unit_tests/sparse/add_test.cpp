@@ -53,6 +53,7 @@ void expect_sum(Scalar alpha, const HostMatrix<Scalar>& A, Scalar beta, const Ho
 
 template <class Scalar>
 void expect_every_form(const Context<>& context, const HostMatrix<Scalar>& a, const HostMatrix<Scalar>& b) {
+  if (skips_case()) return;
   const auto alpha = number<Scalar>(0.7, -0.2);
   const auto beta = number<Scalar>(-1.3, 0.4);
   const auto A = a.csr();

@@ -129,6 +129,7 @@ TYPED_TEST(Incomplete, FactorsEqualTheMatrixOnItsPattern) {
   Random random(1);
   for (const auto& [blocks, side] : {std::pair(1, 1), {70, 1}, {40, 2}, {30, 3}, {9, 7}, {4, 17}}) {
     for (const Ordering ordering : orderings) {
+      if (skips_case()) continue;
       SCOPED_TRACE(detail::concatenate("blocks of ", side, ", ordering ", static_cast<int>(ordering)));
       const BlockFormat format{side, static_cast<BlockOrder>(random.below(2)), static_cast<int>(random.below(2))};
       const auto schedule = static_cast<Schedule>(random.below(2));

@@ -31,6 +31,7 @@ struct Trsm : WithContext<Scalar> {
 
   /// Solves under both schedules, which must agree to the bit. What the arguments leave open is drawn.
   void check(const HostBlocks<Scalar>& host, TrsmOptions options, Op op, Size sides, Op op_x, bool in_place) {
+    if (skips_case()) return;
     SCOPED_TRACE(testing::Message() << host.pattern.rows() << " rows of " << host.format.size << ", " << sides
                                     << " sides, triangle " << static_cast<int>(options.triangle) << ", diagonal "
                                     << static_cast<int>(options.diagonal) << ", ops " << static_cast<int>(op)
@@ -182,6 +183,7 @@ TEST(TrsmPlan, RepeatsToTheBitInItsOwnWorkspace) {
     const Kokkos::View<std::int64_t> pivot("pivot");
     std::vector<double> first;
     for (int run = 0; run < (detail::on_host<Space> ? 10 : 1000); ++run) {
+      if (run > 1 && skips_case()) continue;
       Kokkos::deep_copy(x, b);
       const Activity activity = activity_of([&] { trsm(context, plan, 1, A, X, X, pivot); });
       ASSERT_EQ(activity.allocations + activity.copies, 0);

@@ -144,6 +144,7 @@ void expect_as_netlib(const Dense<Scalar>& A, const Storages& storages, const Fa
   const auto reference = netlib_factor(A);
   for (const Triangle triangle : both_triangles) {
     for (const Storage storage : storages) {
+      if (A.rows <= 2048 && skips_case()) continue;  // Larger ones are few, and have a kernel of their own.
       SCOPED_TRACE(testing::Message() << "n " << A.rows << ", triangle " << static_cast<int>(triangle) << ", storage "
                                       << static_cast<int>(storage));
       auto stored = triangle_of(A, triangle, storage);

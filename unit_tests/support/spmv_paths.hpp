@@ -68,6 +68,7 @@ inline const std::vector<std::string> pattern_names{"stencil", "banded",       "
 template <class Layout, class Scalar, class Matrix>
 void expect_bounded_error(const HostMatrix<Scalar>& host, const Matrix& A, Op op, Size vectors, Scalar alpha,
                           Scalar beta, Random& random) {
+  if (skips_case()) return;
   const Size rows = op == Op::none ? A.rows() : A.cols();
   const Size cols = op == Op::none ? A.cols() : A.rows();
   const auto at = [=](Size i, Size v, Size n) {

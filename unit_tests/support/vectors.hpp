@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <map>
 #include <random>
 #include <vector>
 
@@ -26,6 +27,14 @@ template <class Scalar>
 struct WithContext : testing::Test {
   Context<> context;
 };
+
+/// With KEEL_TEST_EVERY=N, a test's sweep takes its first case and every Nth after it, which suits a slow checker.
+inline bool skips_case() {
+  static const char* const every = std::getenv("KEEL_TEST_EVERY");
+  static std::map<const testing::TestInfo*, int> cases;
+  return every != nullptr &&
+         cases[testing::UnitTest::GetInstance()->current_test_info()]++ % std::max(std::stoi(every), 1) != 0;
+}
 
 template <class Scalar>
 inline const Scalar nan = std::numeric_limits<RealOf<Scalar>>::quiet_NaN();
