@@ -38,7 +38,6 @@ struct Team {
   Scratch& scratch;
 
   KOKKOS_FORCEINLINE_FUNCTION int index() const { return member.league_rank(); }
-  KOKKOS_FORCEINLINE_FUNCTION int count() const { return member.league_size(); }
   KOKKOS_FORCEINLINE_FUNCTION int thread() const { return member.team_rank(); }
   KOKKOS_FORCEINLINE_FUNCTION int lane() const { return thread() & 31; }
   KOKKOS_FORCEINLINE_FUNCTION int warp() const { return thread() >> 5; }

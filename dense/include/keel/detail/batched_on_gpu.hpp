@@ -78,8 +78,7 @@ struct BatchOnGpu : BatchedFactor<Scalar> {
     const bool interleaved = this->A.stride == 1 && team.thread() < members * rows;
     const int slot = interleaved ? team.thread() % members : min(team.thread() / rows, members);
     const int thread = interleaved ? team.thread() / members : team.thread() - slot * rows;
-    // The last members go first: whatever made the batch has most likely left them in the cache.
-    const Size first_member = Size{team.count() - 1 - team.index()} * members;
+    const Size first_member = Size{team.index()} * members;
     const Size member = slot < members ? first_member + slot : this->A.count;
     const int n = this->size_of(member);
     const DenseSpan<Scalar> matrix = this->A.at(member, n, n);
