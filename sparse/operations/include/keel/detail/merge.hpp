@@ -110,15 +110,17 @@ struct Merger {
       };
       if constexpr (branches) {
         // A CPU predicts the comparisons, and so need not wait for each to load the next.
-        do {
-          if (b == b_last || (a < a_last && a_columns[a] < b_columns[b])) {
-            take(true, false);
-          } else if (a < a_last && a_columns[a] == b_columns[b]) {
+        while (item < segment_items && a < a_last && b < b_last) {
+          if (a_columns[a] == b_columns[b]) {
             take(true, true);
+          } else if (a_columns[a] < b_columns[b]) {
+            take(true, false);
           } else {
             take(false, true);
           }
-        } while (item < segment_items && (a < a_last || b < b_last));
+        }
+        while (item < segment_items && a < a_last) take(true, false);
+        while (item < segment_items && b < b_last) take(false, true);
       } else {
         const Index in_a = a < a_last ? a_columns[a] : Index{largest<Index>};
         const Index in_b = b < b_last ? b_columns[b] : Index{largest<Index>};
