@@ -81,6 +81,18 @@ struct Merger {
     return {row, origin.a + a, origin.b + b + (parts ? 1 : 0)};
   }
 
+  /// A CPU predicts these branches, and so need not wait for each comparison to load the next columns.
+  template <class Take>
+  KOKKOS_FORCEINLINE_FUNCTION static void take_smaller(Index in_a, Index in_b, const Take& take) {
+    if (in_a == in_b) {
+      take(true, true);
+    } else if (in_a < in_b) {
+      take(true, false);
+    } else {
+      take(false, true);
+    }
+  }
+
   /// Merges the segment that begins at `cut`, moves that to the next, and returns the number of entries.
   KOKKOS_FORCEINLINE_FUNCTION int record(Size index, Cut& cut, const MergeArrays<Offset>& out) const {
     Segment<Offset> segment{static_cast<Offset>(cut.a), static_cast<Offset>(cut.b), 0, 0};
@@ -109,16 +121,7 @@ struct Merger {
         entry <<= 1U;
       };
       if constexpr (branches) {
-        // A CPU predicts the comparisons, and so need not wait for each to load the next.
-        while (item < segment_items && a < a_last && b < b_last) {
-          if (a_columns[a] == b_columns[b]) {
-            take(true, true);
-          } else if (a_columns[a] < b_columns[b]) {
-            take(true, false);
-          } else {
-            take(false, true);
-          }
-        }
+        while (item < segment_items && a < a_last && b < b_last) take_smaller(a_columns[a], b_columns[b], take);
         while (item < segment_items && a < a_last) take(true, false);
         while (item < segment_items && b < b_last) take(false, true);
       } else {
