@@ -141,6 +141,7 @@ TYPED_TEST(Add, KeepsWhatCancelsAndHidesAnOperandWithoutWeight) {
   EXPECT_EQ(items_of(C.values()), numbers<TypeParam>({0, 2, -4}));
   Kokkos::deep_copy(B.values(), nan<TypeParam>);
   EXPECT_EQ(items_of(add(this->context, 3, A, 0, B).values()), numbers<TypeParam>({3, 6, 0}));
+  EXPECT_EQ(items_of(add(this->context, 0, B, 3, A).values()), numbers<TypeParam>({3, 6, 0}));
 }
 
 TEST(SparseAdd, MergesRepeatsThatWereSummedOnEntry) {
@@ -152,7 +153,7 @@ TEST(SparseAdd, MergesRepeatsThatWereSummedOnEntry) {
   EXPECT_THAT(items_of(add(Space(), 1, row({1, 2}), 1, row({4})).values()), ElementsAre(7));
 }
 
-TEST(SparseAdd, UpdatesAnOperandInPlaceWithoutAllocatingOrCopying) {
+TEST(SparseAdd, UpdatesEitherOperandInPlaceWithoutAllocatingOrCopying) {
   const Context context;
   const auto M = from_rows<double>({{1, 2}, {0, 3}}).csr();
   const auto K = from_rows<double>({{4, 0}, {0, 8}}).csr();
@@ -160,6 +161,8 @@ TEST(SparseAdd, UpdatesAnOperandInPlaceWithoutAllocatingOrCopying) {
   const Activity activity = activity_of([&] { add(context, plan, 1, M, 0.5, K, M); });
   EXPECT_THAT(items_of(M.values()), ElementsAre(3, 2, 7));
   EXPECT_EQ(activity.allocations + activity.copies, 0);
+  add(context, AddPlan(context, K, M), -0.25, K, 2, M, M);
+  EXPECT_THAT(items_of(M.values()), ElementsAre(5, 4, 12));
 }
 
 TEST(SparseAdd, RefusesWhatDoesNotFitBeforeWriting) {

@@ -40,11 +40,29 @@ struct MergedSum : SumOperands<Scalar, Index, Offset> {
     return present ? *address : T{};
   }
 
+  /// Those of a segment's entries that are in just these operands. Its sums begin at `c`.
+  template <bool in_a, bool in_b>
+  KOKKOS_FORCEINLINE_FUNCTION void add_entries(const Segment<Offset>& segment, Size c, Weights weights) const {
+    const Scalar* const of_a = this->A.values + segment.first_a;
+    const Scalar* const of_b = this->B.values + segment.first_b;
+    const Index* const source = in_a ? this->A.columns + segment.first_a : this->B.columns + segment.first_b;
+    unsigned left = (in_a ? segment.from_a : ~segment.from_a) & (in_b ? segment.from_b : ~segment.from_b);
+    for (; left != 0; left &= left - 1) {
+      const unsigned earlier = ~left & (left - 1);
+      const Size a = count_bits(segment.from_a & earlier);
+      const Size b = count_bits(segment.from_b & earlier);
+      const Size place = count_bits(earlier);
+      (values + c)[place] = weights.sum(in_a, load_if(in_a, of_a + a), in_b, load_if(in_b, of_b + b));
+      if (with_columns) (columns + c)[place] = source[in_a ? a : b];
+    }
+  }
+
+  /// A pass for each kind of entry leaves a CPU no branch on the pattern to predict.
   KOKKOS_FORCEINLINE_FUNCTION void add_segment(Size index, Weights weights) const {
     const Segment<Offset> segment = merge.segments[index];
-    auto a = static_cast<Size>(segment.first_a);
-    auto b = static_cast<Size>(segment.first_b);
-    Size c = merge.start(index);
+    const auto a = static_cast<Size>(segment.first_a);
+    const auto b = static_cast<Size>(segment.first_b);
+    const Size c = merge.start(index);
     constexpr int ahead = prefetch_distance / 4;
     for (int k = ahead; k < ahead + 24; k += 64 / sizeof(Scalar)) {
       prefetch(this->A.values, a + k);
@@ -55,16 +73,9 @@ struct MergedSum : SumOperands<Scalar, Index, Offset> {
       prefetch(this->A.columns, a + k);
       prefetch(columns, c + k);
     }
-    for (unsigned from_a = segment.from_a, from_b = segment.from_b; (from_a | from_b) != 0; ++c) {
-      const bool in_a = has(from_a, 0);
-      const bool in_b = has(from_b, 0);
-      values[c] = weights.sum(in_a, load_if(in_a, this->A.values + a), in_b, load_if(in_b, this->B.values + b));
-      if (with_columns) columns[c] = in_a ? this->A.columns[a] : this->B.columns[b];
-      a += in_a ? 1 : 0;
-      b += in_b ? 1 : 0;
-      from_a >>= 1U;
-      from_b >>= 1U;
-    }
+    add_entries<true, true>(segment, c, weights);
+    add_entries<true, false>(segment, c, weights);
+    add_entries<false, true>(segment, c, weights);
   }
 
   /// Starts a segment's values on their way, at no cost in registers.
