@@ -27,6 +27,10 @@ cublasHandle_t handle_of(const Context<>& context) { return Workspace(context).a
 
 cublasOperation_t operation_of(Op op) { return op == Op::none ? CUBLAS_OP_N : CUBLAS_OP_C; }
 
+cublasFillMode_t fill_of(Triangle triangle) {
+  return triangle == Triangle::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+}
+
 template <class Scalar>
 auto* native(Scalar* data) {
   using Plain = std::remove_const_t<Scalar>;
@@ -50,10 +54,17 @@ template <class Scalar>
 void Cublas<Scalar>::trsm(const Context<>& context, Triangle triangle, Op op, In A, DenseSpan<Scalar> B) {
   const Scalar alpha = 1;
   check(for_scalar<Scalar>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
-      handle_of(context), CUBLAS_SIDE_LEFT,
-      triangle == Triangle::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER, operation_of(op),
-      CUBLAS_DIAG_NON_UNIT, B.rows, B.cols, native(&alpha), native(A.data), A.col_stride, native(B.data),
-      B.col_stride));
+      handle_of(context), CUBLAS_SIDE_LEFT, fill_of(triangle), operation_of(op), CUBLAS_DIAG_NON_UNIT, B.rows, B.cols,
+      native(&alpha), native(A.data), A.col_stride, native(B.data), B.col_stride));
+}
+
+template <class Scalar>
+void Cublas<Scalar>::herk(const Context<>& context, Triangle triangle, Op op, In A, DenseSpan<Scalar> C) {
+  const RealOf<Scalar> alpha = -1;
+  const RealOf<Scalar> beta = 1;
+  check(for_scalar<Scalar>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk)(
+      handle_of(context), fill_of(triangle), operation_of(op), C.rows, op == Op::none ? A.cols : A.rows, &alpha,
+      native(A.data), A.col_stride, &beta, native(C.data), C.col_stride));
 }
 
 template struct Cublas<float>;

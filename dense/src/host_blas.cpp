@@ -26,6 +26,7 @@ struct Int {
 };
 
 const char* mode_of(Op op) { return op == Op::none ? "N" : "C"; }
+const char* mode_of(Triangle triangle) { return triangle == Triangle::lower ? "L" : "U"; }
 
 }  // namespace
 
@@ -41,19 +42,18 @@ void HostBlas<Scalar>::gemm(Now /*now*/, Op op_a, In A, Op op_b, In B, DenseSpan
 template <class Scalar>
 void HostBlas<Scalar>::trsm(Now /*now*/, Triangle triangle, Op op, In A, DenseSpan<Scalar> B) {
   const Scalar alpha = 1;
-  for_scalar<Scalar>(strsm_, dtrsm_, ctrsm_, ztrsm_)("L", triangle == Triangle::lower ? "L" : "U", mode_of(op), "N",
-                                                     Int(B.rows), Int(B.cols), &alpha, A.data, Int(A.col_stride),
-                                                     B.data, Int(B.col_stride), 1, 1, 1, 1);
+  for_scalar<Scalar>(strsm_, dtrsm_, ctrsm_, ztrsm_)("L", mode_of(triangle), mode_of(op), "N", Int(B.rows), Int(B.cols),
+                                                     &alpha, A.data, Int(A.col_stride), B.data, Int(B.col_stride), 1, 1,
+                                                     1, 1);
 }
 
 template <class Scalar>
-void HostBlas<Scalar>::herk(Now /*now*/, Triangle triangle, In A, DenseSpan<Scalar> C) {
-  const bool lower = triangle == Triangle::lower;
+void HostBlas<Scalar>::herk(Now /*now*/, Triangle triangle, Op op, In A, DenseSpan<Scalar> C) {
   const RealOf<Scalar> alpha = -1;
   const RealOf<Scalar> beta = 1;
-  for_scalar<Scalar>(ssyrk_, dsyrk_, cherk_, zherk_)(lower ? "L" : "U", lower ? "N" : "C", Int(C.rows),
-                                                     Int(lower ? A.cols : A.rows), &alpha, A.data, Int(A.col_stride),
-                                                     &beta, C.data, Int(C.col_stride), 1, 1);
+  for_scalar<Scalar>(ssyrk_, dsyrk_, cherk_, zherk_)(mode_of(triangle), mode_of(op), Int(C.rows),
+                                                     Int(op == Op::none ? A.cols : A.rows), &alpha, A.data,
+                                                     Int(A.col_stride), &beta, C.data, Int(C.col_stride), 1, 1);
 }
 
 template struct HostBlas<float>;

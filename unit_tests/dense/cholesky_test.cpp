@@ -51,6 +51,10 @@ TYPED_TEST(Cholesky, AgreesWithNetlibAcrossEveryBlockBoundary) {
   expect_as_netlib(this->dominant(largest), std::vector<Storage>{Storage::by_columns}, this->in_place());
 }
 
+TYPED_TEST(Cholesky, AgreesWithNetlibInWidePanels) {
+  expect_wide_panels_as_netlib<TypeParam, detail::Level3For<Space, TypeParam>>(this->context);
+}
+
 TYPED_TEST(Cholesky, IsBackwardStableWhenIllConditioned) {
   const bool single = sizeof(RealOf<TypeParam>) == 4;
   for (const Size n : {1, 2, 50, 333, std::is_same_v<TypeParam, double> ? 2000 : 700}) {

@@ -36,5 +36,9 @@ TYPED_TEST(PortableLevel3, FactorsAndSolves) {
   }
 }
 
+TYPED_TEST(PortableLevel3, FactorsWidePanels) {
+  expect_wide_panels_as_netlib<TypeParam, detail::PortableLevel3<TypeParam>>(this->context);
+}
+
 }  // namespace
 }  // namespace keel::test

@@ -155,6 +155,23 @@ void expect_as_netlib(const Dense<Scalar>& A, const Storages& storages, const Fa
   }
 }
 
+/// The look-ahead of a very large matrix, scaled down. Its wide panels give way to narrow ones, or reach the end.
+template <class Scalar, class Level3>
+void expect_wide_panels_as_netlib(const Context<>& context) {
+  const auto A = dense_of(dominant_matrix<Scalar>(context, 610));
+  for (const Size narrow_rows : {0, 100}) {
+    expect_as_netlib(A, std::vector<Storage>{Storage::padded_columns}, [&](Dense<Scalar>& stored, Triangle triangle) {
+      const auto info = view_of<int>({0});
+      stored.on_device([&](const auto& view) {
+        const detail::LeftLooking<Space, Scalar, Level3> steps{detail::as_lower(triangle, detail::dense_span_of(view)),
+                                                               triangle == Triangle::lower, 0, info.data()};
+        detail::factor_with_look_ahead(detail::contexts_for(context, A.rows), steps, {130, 40, narrow_rows});
+      });
+      return items_of(info)[0];
+    });
+  }
+}
+
 /// Each column's residual is within the backward error of a Cholesky solve.
 template <class Scalar>
 void expect_solution(const Dense<Scalar>& A, const Dense<Scalar>& X, const Dense<Scalar>& B) {

@@ -106,7 +106,7 @@ CholeskyResult potrf(const Where& where, Triangle triangle, const Matrix& A, con
 template <class Scalar, class Where>
 [[nodiscard]] std::size_t potrf_workspace(const Where& /*where*/, std::int64_t n) {
   using Space = typename Where::execution_space;
-  const std::size_t panels = detail::Level3For<Space, Scalar>::has_herk ? 0 : 2;
+  const std::size_t panels = detail::Level3For<Space, Scalar>::quick_herk ? 0 : 2;
   return panels * n * detail::panel_width(n) * sizeof(Scalar) + 4 * detail::Arena<Space>::alignment;
 }
 

@@ -11,15 +11,22 @@
 
 namespace keel::detail {
 
-/// Wider panels read the finished columns less often, and waste more on their diagonal blocks.
-inline Size panel_width(Size n) { return min<Size>(n, n < 24576 ? 256 : 1024); }
+/// Wide panels read the finished columns less often, which pays while many rows are left.
+struct PanelWidths {
+  Size wide;
+  Size narrow = 256;
+  Size narrow_rows = 8192;
+};
+
+/// The widest panel of a matrix.
+inline Size panel_width(Size n) { return min<Size>(n, n < 24576 ? 256 : 1536); }
 
 /// The steps, on a lower trapezoid that is column-major or row-major. The buffer of a row-major one holds its
 /// conjugate.
 template <class Space, class Scalar, class Level3>
 struct LeftLooking {
   using Matrix = DenseSpan<Scalar>;
-  static constexpr bool buffered = !Level3::has_herk;
+  static constexpr bool buffered = !Level3::quick_herk;
   Matrix L;
   bool by_columns;
   Size columns_before;  ///< In the whole matrix, for `info`.
@@ -37,22 +44,31 @@ struct LeftLooking {
     return panel;
   }
 
-  /// Applies finished columns, cut to the panel's rows.
-  void update(const Context<Space>& context, Matrix panel, Matrix finished) const {
-    const Size count = panel.cols;
-    const Matrix top = finished.block(0, 0, count, finished.cols);
-    if constexpr (!buffered) {
-      const Triangle stored = by_columns ? Triangle::lower : Triangle::upper;
-      const Size rest = panel.rows - count;
-      if (top.cols > 0)
-        Level3::herk(context, stored, as_lower(stored, top), as_lower(stored, panel.block(0, 0, count, count)));
-      subtract_product<Level3>(context, by_columns, finished.block(count, 0, rest, top.cols), top,
-                               panel.block(count, 0, rest, count));
-    } else if (by_columns) {
-      subtract_product<Level3>(context, true, finished, top, panel);
+  /// Applies finished columns, cut to the panel's rows, to its rows from `first` on.
+  void update_rows(const Context<Space>& context, Matrix panel, Matrix finished, Size first) const {
+    const Matrix top = finished.block(0, 0, panel.cols, finished.cols);
+    const Matrix rows = finished.block(first, 0, panel.rows - first, finished.cols);
+    const Matrix target = panel.block(first, 0, rows.rows, panel.cols);
+    if (by_columns || !buffered) {
+      subtract_product<Level3>(context, by_columns, rows, top, target);
     } else {
-      subtract_product<Level3>(context, false, top, finished, panel.transposed());
+      subtract_product<Level3>(context, false, top, rows, target.transposed());
     }
+  }
+
+  /// The same for its diagonal block, in half the operations.
+  void update_diagonal(const Context<Space>& context, Matrix panel, Matrix finished) const {
+    if (finished.cols == 0) return;
+    const Matrix top = finished.block(0, 0, panel.cols, finished.cols);
+    const Triangle stored = by_columns || buffered ? Triangle::lower : Triangle::upper;
+    Level3::herk(context, stored, by_columns ? Op::none : Op::conjugate_transpose, by_columns ? top : top.transposed(),
+                 as_lower(stored, panel.block(0, 0, panel.cols, panel.cols)));
+  }
+
+  /// The same for the whole panel.
+  void update(const Context<Space>& context, Matrix panel, Matrix finished) const {
+    if (!buffered) update_diagonal(context, panel, finished);
+    update_rows(context, panel, finished, buffered ? 0 : panel.cols);
   }
 
   /// The same for a panel that stays in L. Its diagonal block goes through the buffer, to keep what lies above it.
@@ -68,9 +84,9 @@ struct LeftLooking {
                              panel.block(count, 0, rest, count));
   }
 
-  /// Applies L's columns `from` to `to`.
-  void update(const Context<Space>& context, Matrix panel, Size from, Size to) const {
-    update(context, panel, L.block(L.rows - panel.rows, from, panel.rows, to - from));
+  /// L's columns `from` to `to`, cut to the panel's rows.
+  [[nodiscard]] Matrix beside(Matrix panel, Size from, Size to) const {
+    return L.block(L.rows - panel.rows, from, panel.rows, to - from);
   }
 
   // NOLINTNEXTLINE(misc-no-recursion): it halves
@@ -85,7 +101,7 @@ struct LeftLooking {
     const Size half = round_up(divide_up(panel.cols, 2), Leaf::width);
     const Matrix right = panel.block(half, half, panel.rows - half, panel.cols - half);
     factor(context, panel.columns(0, half));
-    update(context, right, first, first + half);
+    update(context, right, beside(right, first, first + half));
     factor(context, right);
   }
 };
@@ -97,19 +113,27 @@ KEEL_LAUNCHER void clear_info(const Context<Space>& context, int* info) {
 
 /// While the second context factors a panel, the first looks ahead: it gives the next all the updates that are ready.
 template <class Space, class Scalar, class Level3>
-void factor_with_look_ahead(const ContextPair<Space>& contexts, const LeftLooking<Space, Scalar, Level3>& steps) {
+void factor_with_look_ahead(const ContextPair<Space>& contexts, const LeftLooking<Space, Scalar, Level3>& steps,
+                            const PanelWidths& widths) {
   const Size n = steps.L.rows;
-  const Size width = panel_width(n);
   Workspace workspace(contexts.first);
-  Scalar* buffer = workspace.template take<Scalar>(n * width);
-  Scalar* spare = width == n ? buffer : workspace.template take<Scalar>(n * width);
-  for (Size first = 0; first < n; first += width, std::swap(buffer, spare)) {
-    const Size ready = max<Size>(first - width, 0);
+  Scalar* buffer = workspace.template take<Scalar>(n * widths.wide);
+  Scalar* spare = widths.wide == n ? buffer : workspace.template take<Scalar>(n * widths.wide);
+  for (Size first = 0, ready = 0; first < n; std::swap(buffer, spare)) {
+    const Size width = n - first > widths.narrow_rows ? widths.wide : widths.narrow;
     const auto panel = steps.load(contexts.first, steps.trapezoid(first, width), buffer);
-    steps.update(contexts.first, panel, 0, ready);
+    const auto finished = steps.beside(panel, 0, ready);
+    const bool wide = width > widths.narrow;
+    if (wide) {
+      // Alone, this product would leave most of the GPU idle.
+      Runtime<Space>::wait_for(contexts.second.space(), contexts.first.space());
+      steps.update_diagonal(contexts.second, panel, finished);
+    }
+    steps.update_rows(contexts.first, panel, finished, wide ? panel.cols : 0);
     join(contexts);
-    steps.update(contexts.second, panel, ready, first);
+    steps.update(contexts.second, panel, steps.beside(panel, ready, first));
     steps.factor(contexts.second, panel);
+    ready = std::exchange(first, first + panel.cols);
   }
   join(contexts);
 }
@@ -125,10 +149,10 @@ void factor_in_place(const ContextPair<Space>& contexts, DenseSpan<Scalar> A, in
   const DenseSpan<Scalar> L = packed ? take_matrix<Scalar>(workspace, A.rows, A.rows) : A;
   if (packed) copy_matrix<Space, Scalar>(contexts.first, Part::lower, false, A, L);
   const LeftLooking<Space, Scalar, Level3> steps{L, !by_rows, 0, info};
-  if constexpr (Level3::has_herk) {
+  if constexpr (Level3::quick_herk) {
     steps.factor(contexts.first, L);
   } else {
-    factor_with_look_ahead(contexts, steps);
+    factor_with_look_ahead(contexts, steps, {panel_width(A.rows)});
   }
   if (packed) copy_matrix<Space, Scalar>(contexts.first, Part::lower, false, L, A);
 }

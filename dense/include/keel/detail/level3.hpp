@@ -2,8 +2,8 @@
 // matrices,
 //   gemm(context, op_a, A, op_b, B, C)    C -= op_a(A) op_b(B)
 //   trsm(context, triangle, op, A, B)     B = op(A)^-1 B
-//   herk(context, triangle, A, C)         C -= A A^H in the lower triangle, or A^H A in the upper, if it `has_herk`
-// An op is none or the conjugate transpose.
+//   herk(context, triangle, op, A, C)     C -= op(A) op(A)^H in the triangle
+// An op is none or the conjugate transpose. A `quick_herk` keeps up with gemm, and leaves the other triangle alone.
 #pragma once
 
 #include <keel/detail/dense_layout.hpp>
@@ -17,7 +17,7 @@ namespace keel::detail {
 template <class Scalar>
 struct HostBlas {
   using In = DenseSpan<const Scalar>;
-  static constexpr bool has_herk = true;
+  static constexpr bool quick_herk = true;
 
   /// The BLAS runs at once, so it first waits for any context.
   struct Now {
@@ -29,17 +29,18 @@ struct HostBlas {
 
   static void gemm(Now now, Op op_a, In A, Op op_b, In B, DenseSpan<Scalar> C);
   static void trsm(Now now, Triangle triangle, Op op, In A, DenseSpan<Scalar> B);
-  static void herk(Now now, Triangle triangle, In A, DenseSpan<Scalar> C);
+  static void herk(Now now, Triangle triangle, Op op, In A, DenseSpan<Scalar> C);
 };
 
 template <class Scalar>
 struct Cublas {
   using In = DenseSpan<const Scalar>;
-  /// Its herk is slower on a panel's diagonal block than a gemm on the whole panel.
-  static constexpr bool has_herk = false;
+  /// Its herk has half to three quarters of gemm's speed.
+  static constexpr bool quick_herk = false;
 
   static void gemm(const Context<>& context, Op op_a, In A, Op op_b, In B, DenseSpan<Scalar> C);
   static void trsm(const Context<>& context, Triangle triangle, Op op, In A, DenseSpan<Scalar> B);
+  static void herk(const Context<>& context, Triangle triangle, Op op, In A, DenseSpan<Scalar> C);
 };
 
 #if !KEEL_VENDOR_BLAS

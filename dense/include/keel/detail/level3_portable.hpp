@@ -1,4 +1,4 @@
-// Level 3 without a vendor: Kokkos Kernels' gemm, and a trsm that is blocked over it.
+// Level 3 without a vendor: Kokkos Kernels' gemm, and a trsm and a herk on top of it.
 #pragma once
 
 #include <keel/detail/substitute.hpp>
@@ -17,7 +17,7 @@ auto kokkos_matrix(DenseSpan<T> A) {
 template <class Scalar>
 struct PortableLevel3 {
   using In = DenseSpan<const Scalar>;
-  static constexpr bool has_herk = false;
+  static constexpr bool quick_herk = false;
 
   template <class Space>
   static void gemm(const Context<Space>& context, Op op_a, In A, Op op_b, In B, DenseSpan<Scalar> C) {
@@ -55,6 +55,12 @@ struct PortableLevel3 {
       gemm(context, op, op == Op::none ? A.block(next, first, rest, count) : A.block(first, next, count, rest),
            Op::none, X, B.block(next, 0, rest, B.cols));
     }
+  }
+
+  /// Both triangles are written.
+  template <class Space>
+  static void herk(const Context<Space>& context, Triangle /*triangle*/, Op op, In A, DenseSpan<Scalar> C) {
+    gemm(context, op, A, op == Op::none ? Op::conjugate_transpose : Op::none, A, C);
   }
 };
 

@@ -62,7 +62,7 @@ struct StagedCholesky {
       join(contexts);
       if (first < slab.L.cols) {
         const Matrix panel = slab.load(contexts.first, slab.trapezoid(first, width), panel_buffer);
-        slab.update(contexts.first, panel, 0, first);
+        slab.update(contexts.first, panel, slab.beside(panel, 0, first));
         slab.factor(contexts.first, panel);
       }
       bring_in(first + 2 * width);
@@ -73,7 +73,9 @@ struct StagedCholesky {
 
 /// The width of the panels for `columns` columns of device memory.
 inline Size staged_panel_width(Size n, Size columns) {
-  return columns >= n ? panel_width(n) : min(panel_width(n), columns / fewest_staged_panels);
+  // Here gemm takes the whole of a diagonal block, so wide panels waste more.
+  const Size widest = min<Size>(panel_width(n), 1024);
+  return columns >= n ? widest : min(widest, columns / fewest_staged_panels);
 }
 
 /// Factors the host's lower triangle through `device`, and returns `info` once both contexts are idle.
