@@ -20,6 +20,18 @@ HostMatrix<double> random_pattern(Size rows, int per_row, Size reach, bool whole
   });
 }
 
+/// Lines of random lengths, whose rows also reach into the planes on either side.
+HostMatrix<double> planes_of_lines(Random& random) {
+  constexpr Size plane = 2500;
+  return with_pattern<double>(4 * plane, 4 * plane, [&](Size i) {
+    std::set<Size> columns{i - plane + random.below(9), i, i + plane - random.below(9)};
+    for (const Size side : {-1, 1}) {
+      if (random.below(20) > 0) columns.insert({i + side, i + side * (1 + random.below(20) / 19)});
+    }
+    return columns;
+  });
+}
+
 template <class Scalar>
 struct Trsm : WithContext<Scalar> {
   Random random{1};
@@ -111,6 +123,14 @@ TYPED_TEST(Trsm, SolvesWideLevelsAndLongRows) {
                      {Triangle::lower, Diagonal::unit}, Op::none);
 }
 
+TYPED_TEST(Trsm, SolvesWideLevelsOfStrands) {
+  const auto pattern = planes_of_lines(this->random);
+  for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+    for (const Op op : {Op::none, Op::conjugate_transpose})
+      this->check_random(pattern, 4, op == Op::none ? 1 : 9, {triangle}, op);
+  }
+}
+
 TYPED_TEST(Trsm, ReportsTheSmallestZeroPivotUntilItIsRepaired) {
   const auto band = [](Size without) {
     return with_pattern<double>(
@@ -167,6 +187,40 @@ TEST(TrsmPlan, TakesFewLaunchesForADeepChain) {
         activity_of([&] { return trsm(Space(), {Triangle::lower, Diagonal::unit, schedule}, 1, A, x, x); }).kernels,
         40);
     EXPECT_TRUE(items_of(x) == expected);
+  }
+}
+
+/// For each row, where its run starts in the schedule.
+template <class Schedule>
+std::vector<Size> runs_on_cpu(const Context<>& context, const Schedule& schedule) {
+  std::vector<Size> run_of(schedule.row_count, -1);
+  if constexpr (detail::on_host<Space>) {
+    detail::for_each_run_on_cpu(context, "runs", schedule, 1, [&](Size first, Size last, Size /*part*/) {
+      for (Size position = first; position < last; ++position) run_of[schedule.rows[position].row] = first;
+    });
+  }
+  return run_of;
+}
+
+TEST(TrsmPlan, GivesACpusThreadsWholeStrands) {
+  const Context context;
+  if (!detail::on_host<Space> || context.space().concurrency() == 1) GTEST_SKIP() << "it needs a CPU's threads";
+  Random random(4);
+  const auto A = planes_of_lines(random).csr();
+  for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+    const auto schedule = detail::schedule_rows(context, detail::blocks_of(A), 4, Op::none, triangle, false);
+    const std::vector<Size> run_of = runs_on_cpu(context, schedule);
+    EXPECT_GT(std::set(run_of.begin(), run_of.end()).size(), 2 * schedule.stages->size());
+    for (const detail::Stage& stage : *schedule.stages) {
+      for (Size position = stage.first_row; position < stage.last_row; ++position) {
+        const auto& row = schedule.rows[position];
+        ASSERT_GE(run_of[row.row], stage.first_row);
+        for (int k = 0; k < row.needs; ++k) {
+          const Size run = run_of[schedule.needs[row.first_need + k].column];
+          ASSERT_TRUE(run < stage.first_row || run == run_of[row.row]) << "row " << row.row;
+        }
+      }
+    }
   }
 }
 

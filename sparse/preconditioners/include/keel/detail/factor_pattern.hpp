@@ -4,6 +4,7 @@
 
 #include <keel/detail/multicolour.hpp>
 #include <keel/detail/pivot_fault.hpp>
+#include <keel/detail/row_schedule.hpp>
 #include <keel/incomplete_options.hpp>
 
 namespace keel::detail {

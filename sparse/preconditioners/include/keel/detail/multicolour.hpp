@@ -1,7 +1,7 @@
 // An order of a pattern's rows in which those of one colour, which share no entry, come together.
 #pragma once
 
-#include <keel/detail/row_schedule.hpp>
+#include <keel/detail/levels.hpp>
 
 namespace keel::detail {
 

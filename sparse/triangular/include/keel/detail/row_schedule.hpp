@@ -1,33 +1,11 @@
-// The order in which the block rows of a triangle can be worked on. A row's level is one more than the highest among
-// the rows that it needs, so the rows of one level are independent.
+// The order in which the block rows of a triangle are worked on: level by level, and on a CPU in strands.
 #pragma once
 
-#include <keel/detail/block_arrays.hpp>
+#include <keel/detail/levels.hpp>
 
 #include <memory>
 
 namespace keel::detail {
-
-/// The strict triangle of an OrientedPattern, with its rows counted in the direction of the substitution.
-template <class Index, class Offset>
-struct StrictTriangle {
-  OrientedPattern<Index, Offset> A;
-  bool backwards;
-
-  /// The entries from `first`, `step` apart, from the farthest from the diagonal to the nearest.
-  struct Needs {
-    Size first;
-    Size count;
-    Size step;
-  };
-
-  KOKKOS_FORCEINLINE_FUNCTION Size row_at(Size turn) const { return backwards ? A.rows - 1 - turn : turn; }
-
-  KOKKOS_FORCEINLINE_FUNCTION Needs needs_of(Size row) const {
-    if (backwards) return {A.start(row + 1) - 1, A.start(row + 1) - A.lower_bound(row, row + 1), -1};
-    return {A.start(row), A.lower_bound(row, row) - A.start(row), 1};
-  }
-};
 
 /// This and a Need are aligned so that one load brings them.
 template <class Index, class Offset>
@@ -57,12 +35,18 @@ struct Stage {
 /// What kernels see of a schedule.
 template <class Index, class Offset>
 struct ScheduleArrays {
-  /// The rows of a level are cut into groups of at most this many.
+  /// On a GPU, the rows of a level are cut into groups of at most this many.
   static constexpr int group_size = team_size;
   const ScheduledRow<Index, Offset>* rows;
   const Need<Index, Offset>* needs;
   const Index* group_starts;
   bool backwards;
+
+  /// Whether a row needs the one before it in the schedule. Within a level, the two are then in one strand.
+  [[nodiscard]] bool follows(Size position) const {
+    const ScheduledRow<Index, Offset>& row = rows[position];
+    return row.needs > 0 && needs[row.first_need + row.needs - 1].column == rows[position - 1].row;
+  }
 };
 
 template <class Space, class Index, class Offset>
@@ -77,91 +61,6 @@ struct RowSchedule : ScheduleArrays<Index, Offset> {
   Smallest first_without_diagonal;
   bool waits;  ///< One launch does all the stages, and its teams wait for each other.
 };
-
-/// Teams take tasks in order, so whatever a task waits for is in the hands of a team that is running.
-struct Tickets {
-  Size* counter;  ///< From 0. If it is null, the teams take turns instead.
-  Size first;
-  Size last;
-  int teams;
-
-  /// Calls `body(task)` on the whole team, with a barrier between tasks. `next` is in the team's scratch.
-  template <class Team, class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void each(const Team& team, Size (&next)[2], const Body& body) const {
-    const auto draw = [&](Size otherwise) { return counter != nullptr ? first + count_up(counter) : otherwise; };
-    if (team.thread() == 0) next[0] = draw(first + team.index());
-    for (int turn = 0;; turn ^= 1) {
-      team.barrier();
-      const Size task = next[turn];
-      if (task >= last) return;
-      const Size drawn = team.thread() == 0 ? draw(task + teams) : 0;
-      body(task);
-      if (team.thread() == 0) next[turn ^ 1] = drawn;
-    }
-  }
-};
-
-/// No lane blocks another: each looks at what it needs and goes round again. One team alone is safe on any GPU.
-template <class Space, class Index, class Offset>
-struct LevelsOnGpu {
-  using Scratch = Size[2];
-  using Word = std::conditional_t<sizeof(Index) <= 4, std::int32_t, Size>;
-  StrictTriangle<Index, Offset> triangle;
-  Word* levels;  ///< -1 until known.
-  Tickets tickets;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team<Space, Scratch>& team) const {
-    tickets.each(team, team.scratch, [&](Size task) {
-      const Size turn = task * team_size + team.thread();
-      bool done = turn >= triangle.A.rows;
-      const Size row = triangle.row_at(done ? 0 : turn);
-      auto needs = triangle.needs_of(row);
-      Word level = 0;
-      while (ballot(!done) != 0) {
-        for (; !done && needs.count > 0; --needs.count, needs.first += needs.step) {
-          const Word found = load_shared(levels + triangle.A.column(needs.first));
-          if (found < 0) break;
-          level = max<Word>(level, found + 1);
-        }
-        if (!done && needs.count == 0) store_shared(levels + row, level);
-        done = done || needs.count == 0;
-      }
-    });
-  }
-};
-
-/// Returns the number of levels.
-template <class Space, class Index, class Offset, class Word>
-KEEL_LAUNCHER Size find_levels(const Context<Space>& context, StrictTriangle<Index, Offset> triangle, bool waits,
-                               Word* levels) {
-  const char* const label = "keel::schedule::levels";
-  const Size rows = triangle.A.rows;
-  if constexpr (on_host<Space>) {
-    context.fence();
-    for (Size turn = 0; turn < rows; ++turn) {
-      const auto needs = triangle.needs_of(triangle.row_at(turn));
-      Word level = 0;
-      for (Size k = 0; k < needs.count; ++k)
-        level = max<Word>(level, levels[triangle.A.column(needs.first + k * needs.step)] + 1);
-      levels[triangle.row_at(turn)] = level;
-    }
-  } else {
-    Workspace workspace(context);
-    Size* const counter = workspace.template take<Size>(1);
-    for_each(
-        context.space(), label, rows, KOKKOS_LAMBDA(Size row) {
-          levels[row] = -1;
-          if (row == 0) *counter = 0;
-        });
-    const Size tasks = divide_up(rows, team_size);
-    const auto teams = static_cast<int>(waits ? min<Size>(tasks, context.space().concurrency() / team_size) : 1);
-    for_each_team<Size[2]>(context.space(), label, teams,
-                           LevelsOnGpu<Space, Index, Offset>{triangle, levels, {counter, 0, tasks, teams}});
-  }
-  return 1 - sum_on_host<Smallest>(
-                 context, label, rows, KOKKOS_LAMBDA(Size row) { return Smallest{-Size{levels[row]}}; })
-                 .value;
-}
 
 /// Joins neighbouring levels of at most `narrow` rows.
 template <class Index>
@@ -219,21 +118,15 @@ KEEL_LAUNCHER void record_rows(const Context<Space>& context, StrictTriangle<Ind
       });
 }
 
-/// Sorts `order` by level, and returns where each level starts, followed by the end.
-template <class Space, class Index, class Offset>
-KEEL_LAUNCHER std::vector<Index> sort_into_levels(const Context<Space>& context, StrictTriangle<Index, Offset> triangle,
-                                                  bool waits, Index* order) {
-  using Word = typename LevelsOnGpu<Space, Index, Offset>::Word;
-  const char* const label = "keel::schedule::sort";
-  const Size rows = triangle.A.rows;
-  Workspace workspace(context);
-  Word* const levels = workspace.template take<Word>(rows);
-  const Size count = find_levels(context, triangle, waits, levels);
-  for_each(context.space(), label, rows, KOKKOS_LAMBDA(Size row) { order[row] = static_cast<Index>(row); });
+/// Sorts `order` by its rows' `levels`, of which there are `count`. Returns where each starts, followed by the end.
+template <class Space, class Index, class Word>
+KEEL_LAUNCHER std::vector<Index> sort_into_levels(const Context<Space>& context, Word* levels, Index* order, Size rows,
+                                                  Size count) {
   sort_by_key(context, levels, order, rows, count);
+  Workspace workspace(context);
   Index* const starts = workspace.template take<Index>(count + 1);
   for_each(
-      context.space(), label, rows + 1, KOKKOS_LAMBDA(Size i) {
+      context.space(), "keel::schedule::sort", rows + 1, KOKKOS_LAMBDA(Size i) {
         if (i == 0 || i == rows || levels[i] != levels[i - 1])
           starts[i == rows ? count : levels[i]] = static_cast<Index>(i);
       });
@@ -242,10 +135,24 @@ KEEL_LAUNCHER std::vector<Index> sort_into_levels(const Context<Space>& context,
   return on_host;
 }
 
+/// Sorts `order`, which comes in the order of the substitution, by the levels of its strands, and returns the stages.
+template <class Space, class Index, class Offset, class Word>
+std::vector<Stage> stages_on_cpu(const Context<Space>& context, StrictTriangle<Index, Offset> triangle, Size row_work,
+                                 Word* levels, Index* order) {
+  const Size rows = triangle.A.rows;
+  // Threads pay only on levels with this many rows. If those are few, the matrix's own order caches better.
+  const Size narrow = 20000 / row_work + 1;
+  const Size count = find_strand_levels(triangle, divide_up(narrow, 4), levels);
+  if (rows <= 2 * narrow * count || context.space().concurrency() == 1) return {{0, rows, 0, 0, true}};
+  return stages_of(sort_into_levels(context, levels, order, rows, count), narrow,
+                   ScheduleArrays<Index, Offset>::group_size);
+}
+
 template <class Space, class Index, class Offset>
 KEEL_LAUNCHER RowSchedule<Space, Index, Offset> schedule_rows(const Context<Space>& context,
                                                               BlockPattern<Index, Offset> A, int block_size, Op op,
                                                               Triangle stored, bool may_wait) {
+  using Word = typename LevelsOnGpu<Space, Index, Offset>::Word;
   RowSchedule<Space, Index, Offset> schedule{};
   schedule.backwards = (stored == Triangle::lower) != (op == Op::none);
   schedule.row_count = A.rows;
@@ -254,30 +161,31 @@ KEEL_LAUNCHER RowSchedule<Space, Index, Offset> schedule_rows(const Context<Spac
   Workspace workspace(context);
   const StrictTriangle<Index, Offset> triangle{orient(context, workspace, op, A), schedule.backwards};
   Index* const order = workspace.template take<Index>(A.rows);
-  const std::vector<Index> level_starts = sort_into_levels(context, triangle, schedule.waits, order);
-  schedule.levels = static_cast<Size>(level_starts.size()) - 1;
+  Word* const levels = workspace.template take<Word>(A.rows);
+  for_each(
+      context.space(), "keel::schedule::order", A.rows,
+      KOKKOS_LAMBDA(Size i) { order[i] = static_cast<Index>(on_host<Space> ? triangle.row_at(i) : i); });
+  schedule.levels = find_levels(context, triangle, schedule.waits, levels);
   // Levels that each fill the GPU lose less to their launches than to the marks that waiting needs.
   if (A.rows > schedule.levels * context.space().concurrency()) schedule.waits = false;
 
+  std::vector<Stage> stages;
   std::vector<Index> group_starts;
-  for (Size level = 0; level < schedule.levels; ++level) {
-    const auto end = static_cast<Size>(level_starts[level + 1]);
-    schedule.widest_level = max<Size>(schedule.widest_level, end - level_starts[level]);
-    for (Size i = level_starts[level]; i < end; i += schedule.group_size) group_starts.push_back(static_cast<Index>(i));
+  if constexpr (on_host<Space>) {
+    const Size row_work = max<Size>(A.nnz / A.rows, 1) * block_size * block_size + 8;
+    stages = stages_on_cpu(context, triangle, row_work, levels, order);
+  } else {
+    const std::vector<Index> level_starts = sort_into_levels(context, levels, order, A.rows, schedule.levels);
+    for (Size level = 0; level < schedule.levels; ++level) {
+      const auto end = static_cast<Size>(level_starts[level + 1]);
+      schedule.widest_level = max<Size>(schedule.widest_level, end - level_starts[level]);
+      for (Size i = level_starts[level]; i < end; i += schedule.group_size)
+        group_starts.push_back(static_cast<Index>(i));
+    }
+    stages = stages_of(level_starts, max(32 / block_size, 1), schedule.group_size);
   }
   schedule.group_count = static_cast<Size>(group_starts.size());
   group_starts.push_back(static_cast<Index>(A.rows));
-
-  // A CPU's threads pay only on levels with this many rows. If those are few, the matrix's own order caches better.
-  const Size narrow = on_host<Space> ? 20000 / (max<Size>(A.nnz / A.rows, 1) * block_size * block_size + 8) + 1
-                                     : max(32 / block_size, 1);
-  auto stages = stages_of(level_starts, narrow, schedule.group_size);
-  if (on_host<Space> && (A.rows <= 2 * narrow * schedule.levels || context.space().concurrency() == 1)) {
-    stages = {{0, A.rows, 0, 0, true}};
-    for_each(
-        context.space(), "keel::schedule::order", A.rows,
-        KOKKOS_LAMBDA(Size i) { order[i] = static_cast<Index>(triangle.row_at(i)); });
-  }
   schedule.stages = std::make_shared<const std::vector<Stage>>(std::move(stages));
   record_rows(context, triangle, order, group_starts, schedule);
   return schedule;

@@ -5,17 +5,20 @@
 
 namespace keel::detail {
 
-/// Calls `body(first, last, part)` on runs of rows, each of which is cut into `parts` independent tasks.
+/// Calls `body(first, last, part)` on runs of whole strands, each of which is cut into `parts` independent tasks.
 template <class Space, class Index, class Offset, class Body>
 void for_each_run_on_cpu(const Context<Space>& context, const char* label,
                          const RowSchedule<Space, Index, Offset>& schedule, Size parts, const Body& body) {
   for (const Stage& stage : *schedule.stages) {
     const Size rows = stage.last_row - stage.first_row;
     const Size chunk = stage.serial ? rows : divide_up(rows, 4 * context.space().concurrency());
-    for_each_task(context.space(), label, divide_up(rows, chunk) * parts, [&](Size task) {
-      const Size first = stage.first_row + task / parts * chunk;
-      body(first, min(first + chunk, stage.last_row), task % parts);
-    });
+    const auto start_of = [&](Size run) {
+      Size position = min(stage.first_row + run * chunk, stage.last_row);
+      while (run > 0 && position < stage.last_row && schedule.follows(position)) ++position;
+      return position;
+    };
+    for_each_task(context.space(), label, divide_up(rows, chunk) * parts,
+                  [&](Size task) { body(start_of(task / parts), start_of(task / parts + 1), task % parts); });
   }
 }
 
