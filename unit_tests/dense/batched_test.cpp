@@ -24,7 +24,7 @@ struct PackedBatch {
                         : order == Order::by_rows  ? Kokkos::LayoutStride(count, rows * cols, rows, cols, cols, 1)
                                                    : Kokkos::LayoutStride(count, 1, rows, count, cols, count * rows);
     view = decltype(view)(nullptr, layout);
-    std::vector<Scalar> items(count * rows * cols, nan<Scalar>);
+    std::vector<Scalar> items(count * rows * cols, poison<Scalar>);
     for (Size k = 0; k < count; ++k) members[k].each([&](Size i, Size j) { items[place(k, i, j)] = members[k](i, j); });
     array = view_of(items);
     view = decltype(view)(array.data(), layout);
@@ -37,9 +37,9 @@ struct PackedBatch {
   void unpack(std::vector<Dense<Scalar>>& members) const {
     auto items = items_of(array);
     for (std::size_t k = 0; k < members.size(); ++k) {
-      members[k].each([&](Size i, Size j) { members[k](i, j) = std::exchange(items[place(k, i, j)], nan<Scalar>); });
+      members[k].each([&](Size i, Size j) { members[k](i, j) = std::exchange(items[place(k, i, j)], poison<Scalar>); });
     }
-    EXPECT_TRUE(same_bits(items, std::vector(items.size(), nan<Scalar>))) << "a write outside the members";
+    EXPECT_TRUE(same_bits(items, std::vector(items.size(), poison<Scalar>))) << "a write outside the members";
   }
 };
 

@@ -21,8 +21,8 @@ struct CholeskyOverRanks : OverRanks<Scalar> {
     Dense<Scalar> L(A.rows, A.rows);
     L.items.assign(L.items.size(), Scalar{});
     own.each(
-        [&](Size i, Size j) { L(i, global(j)) = i < global(j) ? Scalar{} : std::exchange(own(i, j), nan<Scalar>); });
-    EXPECT_TRUE(same_bits(own.items, std::vector(own.items.size(), nan<Scalar>))) << "a write outside the triangle";
+        [&](Size i, Size j) { L(i, global(j)) = i < global(j) ? Scalar{} : std::exchange(own(i, j), poison<Scalar>); });
+    EXPECT_TRUE(same_bits(own.items, std::vector(own.items.size(), poison<Scalar>))) << "a write outside the triangle";
     this->add_up(L.items);
     const auto reference = netlib_factor(A);
     EXPECT_EQ(info, reference.info);

@@ -57,7 +57,7 @@ struct Trsm : WithContext<Scalar> {
     for (const Schedule schedule : every_schedule) {
       options.schedule = schedule;
       const auto b = view_of(B.items);
-      const auto x = in_place ? b : view_of(std::vector(X.items.size(), nan<Scalar>));
+      const auto x = in_place ? b : view_of(std::vector(X.items.size(), poison<Scalar>));
       if (schedule == Schedule::automatic) {
         ASSERT_EQ(trsm(this->context, options, alpha[0], A, B.in(b), X.in(x)).zero_pivot, std::nullopt);
         X.items = items_of(x);

@@ -24,7 +24,7 @@ inline Kokkos::LayoutStride layout_of(Storage storage, Size rows, Size cols) {
   return Kokkos::LayoutStride(rows, step, cols, step * rows + pad);
 }
 
-/// A matrix in an array whose other items are NaN.
+/// A matrix in an array whose other items are poison.
 template <class Scalar>
 struct Dense {
   Size rows;
@@ -36,7 +36,7 @@ struct Dense {
       : rows(its_rows),
         cols(its_cols),
         layout(layout_of(storage, rows, cols)),
-        items(std::max(rows * layout.stride[0], cols * layout.stride[1]), nan<Scalar>) {}
+        items(std::max(rows * layout.stride[0], cols * layout.stride[1]), poison<Scalar>) {}
 
   Scalar& operator()(Size i, Size j) { return items[i * layout.stride[0] + j * layout.stride[1]]; }
   const Scalar& operator()(Size i, Size j) const { return items[i * layout.stride[0] + j * layout.stride[1]]; }
@@ -89,15 +89,16 @@ Dense<Scalar> triangle_of(const Dense<Scalar>& A, Triangle triangle, Storage sto
   return result;
 }
 
-/// The triangle as a lower factor with zeros above. All else in the array must still have the bits of the NaN.
+/// The triangle as a lower factor with zeros above. All else in the array must still be poison.
 template <class Scalar>
 Dense<Scalar> lower_factor_in(Dense<Scalar> stored, Triangle triangle) {
   Dense<Scalar> L(stored.rows, stored.cols);
   L.each([&](Size i, Size j) {
     Scalar& item = triangle == Triangle::lower ? stored(i, j) : stored(j, i);
-    L(i, j) = i < j ? Scalar{} : detail::conjugate_if(triangle == Triangle::upper, std::exchange(item, nan<Scalar>));
+    L(i, j) = i < j ? Scalar{} : detail::conjugate_if(triangle == Triangle::upper, std::exchange(item, poison<Scalar>));
   });
-  EXPECT_TRUE(same_bits(stored.items, std::vector(stored.items.size(), nan<Scalar>))) << "a write outside the triangle";
+  EXPECT_TRUE(same_bits(stored.items, std::vector(stored.items.size(), poison<Scalar>)))
+      << "a write outside the triangle";
   return L;
 }
 
@@ -155,6 +156,12 @@ void expect_as_netlib(const Dense<Scalar>& A, const Storages& storages, const Fa
   }
 }
 
+/// A route of level 3 as a GPU takes it, through the panels' buffers.
+template <class Level3>
+struct Buffered : Level3 {
+  static constexpr bool quick_herk = false;
+};
+
 /// The look-ahead of a very large matrix, scaled down. Its wide panels give way to narrow ones, or reach the end.
 template <class Scalar, class Level3>
 void expect_wide_panels_as_netlib(const Context<>& context) {
@@ -163,8 +170,8 @@ void expect_wide_panels_as_netlib(const Context<>& context) {
     expect_as_netlib(A, std::vector<Storage>{Storage::padded_columns}, [&](Dense<Scalar>& stored, Triangle triangle) {
       const auto info = view_of<int>({0});
       stored.on_device([&](const auto& view) {
-        const detail::LeftLooking<Space, Scalar, Level3> steps{detail::as_lower(triangle, detail::dense_span_of(view)),
-                                                               triangle == Triangle::lower, 0, info.data()};
+        const detail::LeftLooking<Space, Scalar, Buffered<Level3>> steps{
+            detail::as_lower(triangle, detail::dense_span_of(view)), triangle == Triangle::lower, 0, info.data()};
         detail::factor_with_look_ahead(detail::contexts_for(context, A.rows), steps, {130, 40, narrow_rows});
       });
       return items_of(info)[0];

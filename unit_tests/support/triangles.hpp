@@ -72,7 +72,7 @@ struct Sides {
   Size cols;
   Op op = Op::none;
   Size pad = 0;
-  std::vector<Scalar> items = std::vector<Scalar>(leading() * (op == Op::none ? cols : rows), nan<Scalar>);
+  std::vector<Scalar> items = std::vector<Scalar>(leading() * (op == Op::none ? cols : rows), poison<Scalar>);
 
   [[nodiscard]] Size leading() const { return (op == Op::none ? rows : cols) + pad; }
   [[nodiscard]] Size place(Size i, Size j) const { return op == Op::none ? i + j * leading() : j + i * leading(); }
@@ -124,9 +124,9 @@ void expect_substitution(const HostBlocks<Scalar>& A, Op op, const TrsmOptions& 
     const long double size = sizes[(options.diagonal == Diagonal::whole ? i / n * n : i) * B.cols + k % B.cols];
     ASSERT_LE(size_of(rest[k]), 2 * lengths[i] * detail::unit_roundoff<RealOf<Scalar>> * size)
         << "row " << i << ", side " << k % B.cols;
-    X.items[X.place(i, k % B.cols)] = nan<Scalar>;
+    X.items[X.place(i, k % B.cols)] = poison<Scalar>;
   }
-  EXPECT_TRUE(same_bits(X.items, std::vector(X.items.size(), nan<Scalar>))) << "a write to the padding";
+  EXPECT_TRUE(same_bits(X.items, std::vector(X.items.size(), poison<Scalar>))) << "a write to the padding";
 }
 
 }  // namespace keel::test

@@ -40,6 +40,9 @@ template <class Scalar>
 inline const Scalar nan = std::numeric_limits<RealOf<Scalar>>::quiet_NaN();
 template <class Scalar>
 inline const Scalar inf = std::numeric_limits<RealOf<Scalar>>::infinity();
+/// For places that must keep their bits. It signals, since a quiet NaN comes through a stray `x -= y` unchanged.
+template <class Scalar>
+inline const Scalar poison = std::numeric_limits<RealOf<Scalar>>::signaling_NaN();
 
 /// A real Scalar drops the imaginary part.
 template <class Scalar>

@@ -115,6 +115,7 @@ KEEL_LAUNCHER void clear_info(const Context<Space>& context, int* info) {
 template <class Space, class Scalar, class Level3>
 void factor_with_look_ahead(const ContextPair<Space>& contexts, const LeftLooking<Space, Scalar, Level3>& steps,
                             const PanelWidths& widths) {
+  static_assert(LeftLooking<Space, Scalar, Level3>::buffered, "gemm writes above a panel's diagonal");
   const Size n = steps.L.rows;
   Workspace workspace(contexts.first);
   Scalar* buffer = workspace.template take<Scalar>(n * widths.wide);
