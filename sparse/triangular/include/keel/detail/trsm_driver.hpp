@@ -90,12 +90,10 @@ void solve_triangle(const Context<Space>& context, const RowSchedule<Space, Inde
     solve.inverses = invert_diagonal_blocks(context, workspace, solve, A.rows);
   with_block_size(A.size, [&](auto size) {
     constexpr int n = decltype(size)::value;
-    if constexpr (!on_host<Space>) {
-      substitute_on_gpu<n>(context, schedule, solve, counter);
-    } else if (X.cols == 1) {
-      substitute_on_cpu<n, false>(context, schedule, solve);
+    if constexpr (on_host<Space>) {
+      substitute_on_cpu<n>(context, schedule, solve);
     } else {
-      substitute_on_cpu<n, true>(context, schedule, solve);
+      substitute_on_gpu<n>(context, schedule, solve, counter);
     }
   });
 }

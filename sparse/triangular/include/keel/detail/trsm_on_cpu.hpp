@@ -6,52 +6,58 @@
 
 namespace keel::detail {
 
-/// One row of a tile of right-hand sides.
+/// One row of a tile of right-hand sides. Real ones are held in vector registers.
 template <class Scalar, int width>
 struct Sides {
-  Scalar item[width];
+  static constexpr int lanes = width == 1 || is_complex<Scalar> ? 1 : widest_pack_bytes / sizeof(Scalar);
+  using Item = std::conditional_t<lanes == 1, Scalar, Pack<RealOf<Scalar>, widest_pack_bytes>>;
+  static constexpr int count = width / lanes;
+  Item item[count];
 
-  Scalar operator[](int j) const { return item[j]; }
   KOKKOS_FORCEINLINE_FUNCTION void operator-=(const Sides& other) {
-    for (int j = 0; j < width; ++j) item[j] -= other.item[j];
+    for (int k = 0; k < count; ++k) item[k] -= other.item[k];
   }
   friend KOKKOS_FORCEINLINE_FUNCTION Sides operator*(const Scalar& factor, Sides sides) {
-    for (Scalar& one : sides.item) one = factor * one;
+    for (Item& one : sides.item) one = factor * one;
     return sides;
   }
 };
 
-/// A tile is a cache line of right-hand sides, or a single one. Real ones are a vector register.
-template <class Scalar, bool wide>
-struct TileOf {
-  static constexpr int width = wide ? (is_complex<Scalar> ? 64 : widest_pack_bytes) / sizeof(Scalar) : 1;
-  using Value =
-      std::conditional_t<wide && !is_complex<Scalar>, Pack<RealOf<Scalar>, widest_pack_bytes>, Sides<Scalar, width>>;
-};
-
-template <class Scalar, class Index, class Offset, int n, bool wide>
+template <class Scalar, class Index, class Offset, int n, int width>
 struct SubstitutionOnCpu : Substitution<Scalar, Index, Offset> {
   using Row = ScheduledRow<Index, Offset>;
-  using Value = typename TileOf<Scalar, wide>::Value;
-  static constexpr int width = TileOf<Scalar, wide>::width;
+  using Value = Sides<Scalar, width>;
+  using Item = typename Value::Item;
+  static constexpr bool wide = width > 1;
+  static constexpr int lanes = Value::lanes;
   static constexpr int unrolled = max(n, 1);
   Size first_side;
   int sides = static_cast<int>(min<Size>(this->X.cols - first_side, width));
 
+  [[nodiscard]] bool moves_whole_items(Size stride) const { return !wide || (stride == 1 && sides % lanes == 0); }
+
+  /// A short tile's spare items are loaded from the sides that it has, and are never stored.
+  [[nodiscard]] bool has_item(int k) const { return k == 0 || k * lanes < sides; }
+
   template <class T>
   Value load(const DenseSpan<T>& M, Size i, bool conjugated) const {
+    const Scalar* const first = &M(i, first_side);
     Value value;
-    if (!wide || (sides == width && M.col_stride == 1)) {
-      std::memcpy(static_cast<void*>(&value), &M(i, first_side), sizeof(value));
+    if (moves_whole_items(M.col_stride)) {
+      KEEL_UNROLL(8)
+      for (int k = 0; k < Value::count; ++k)
+        std::memcpy(static_cast<void*>(&value.item[k]), first + (has_item(k) ? k * lanes : 0), sizeof(Item));
     } else {
-      value = gather(&M(i, first_side), M.col_stride, std::make_integer_sequence<int, width>());
+      KEEL_UNROLL(8)
+      for (int k = 0; k < Value::count; ++k)
+        value.item[k] = gather(first, M.col_stride, k * lanes, std::make_integer_sequence<int, lanes>());
     }
     return conjugate_all(conjugated, value);
   }
 
-  template <int... j>
-  Value gather(const Scalar* first, Size stride, std::integer_sequence<int, j...> /*sides*/) const {
-    return Value{first[min(j, sides - 1) * stride]...};
+  template <int... lane>
+  Item gather(const Scalar* first, Size stride, int start, std::integer_sequence<int, lane...> /*lanes*/) const {
+    return Item{first[min(start + lane, sides - 1) * stride]...};
   }
 
   static Value conjugate_all([[maybe_unused]] bool conjugated, Value value) {
@@ -63,10 +69,15 @@ struct SubstitutionOnCpu : Substitution<Scalar, Index, Offset> {
 
   void store(const DenseSpan<Scalar>& M, Size i, const Value& value) const {
     const Value items = conjugate_all(this->conjugates_x, value);
-    if (!wide || (sides == width && M.col_stride == 1)) {
-      std::memcpy(static_cast<void*>(&M(i, first_side)), &items, sizeof(items));
+    if (moves_whole_items(M.col_stride)) {
+      KEEL_UNROLL(8)
+      for (int k = 0; k < Value::count; ++k) {
+        if (has_item(k)) std::memcpy(static_cast<void*>(&M(i, first_side + k * lanes)), &items.item[k], sizeof(Item));
+      }
     } else {
-      for (int j = 0; j < sides; ++j) M(i, first_side + j) = items[j];
+      Scalar each[width];
+      std::memcpy(static_cast<void*>(each), &items, sizeof(each));
+      for (int j = 0; j < sides; ++j) M(i, first_side + j) = each[j];
     }
   }
 
@@ -214,13 +225,25 @@ struct SubstitutionOnCpu : Substitution<Scalar, Index, Offset> {
   }
 };
 
-template <int n, bool wide, class Space, class Scalar, class Index, class Offset>
+template <int n, int width, class Space, class Scalar, class Index, class Offset>
+void substitute_in_tiles(const Context<Space>& context, const RowSchedule<Space, Index, Offset>& schedule,
+                         const Substitution<Scalar, Index, Offset>& solve) {
+  using Kernel = SubstitutionOnCpu<Scalar, Index, Offset, n, width>;
+  for_each_run_on_cpu(
+      context, "keel::trsm", schedule, divide_up(solve.X.cols, width),
+      [&](Size first, Size last, Size tile) { Kernel::solve_rows({solve, tile * width}, first, last); });
+}
+
+template <int n, class Space, class Scalar, class Index, class Offset>
 void substitute_on_cpu(const Context<Space>& context, const RowSchedule<Space, Index, Offset>& schedule,
                        const Substitution<Scalar, Index, Offset>& solve) {
-  using Kernel = SubstitutionOnCpu<Scalar, Index, Offset, n, wide>;
-  for_each_run_on_cpu(
-      context, "keel::trsm", schedule, divide_up(solve.X.cols, Kernel::width),
-      [&](Size first, Size last, Size tile) { Kernel::solve_rows({solve, tile * Kernel::width}, first, last); });
+  constexpr int line = 64 / sizeof(Scalar);
+  constexpr int narrow = is_complex<Scalar> ? line : widest_pack_bytes / sizeof(Scalar);
+  if (solve.X.cols == 1) return substitute_in_tiles<n, 1>(context, schedule, solve);
+  // Where the sides are neighbours, a narrower tile would share its cache lines with another pass or thread.
+  // A single line is still cut up, to give each thread a part.
+  if (solve.X.col_stride == 1 && solve.X.cols > line) return substitute_in_tiles<n, line>(context, schedule, solve);
+  substitute_in_tiles<n, narrow>(context, schedule, solve);
 }
 
 }  // namespace keel::detail
