@@ -204,6 +204,7 @@ std::vector<Size> runs_on_cpu(const Context<>& context, const Schedule& schedule
 
 TEST(TrsmPlan, GivesACpusThreadsWholeStrands) {
   const Context context;
+  // NOLINTNEXTLINE(readability-static-accessed-through-instance): it is static only in older Kokkos
   if (!detail::on_host<Space> || context.space().concurrency() == 1) GTEST_SKIP() << "it needs a CPU's threads";
   Random random(4);
   const auto A = planes_of_lines(random).csr();
