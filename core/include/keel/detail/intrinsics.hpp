@@ -169,6 +169,10 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch(const T* items, Size i) {
 /// How many items ahead of a stream a CPU prefetches: its own prefetcher stops at the end of each page.
 inline constexpr int prefetch_distance = 2048;
 
+/// How many items a CPU's cache line holds.
+template <class T>
+inline constexpr int per_line = 64 / sizeof(T);
+
 /// 1 / sqrt(x) to within an ulp, by a GPU's quicker route.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real inverse_root(Real x) {

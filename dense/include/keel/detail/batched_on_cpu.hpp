@@ -59,12 +59,11 @@ struct BatchOnCpu : BatchedFactor<Scalar> {
 
   /// Prefetches the j-th column or row of each triangle, whichever is contiguous.
   void expect(const DenseSpan<Scalar>& next, int j) const {
-    constexpr int per_line = 64 / sizeof(Scalar);
     if (next.row_stride != 1 && next.col_stride != 1) return;
     const Size diagonal = j * (next.row_stride + next.col_stride);
     const Size first = next.row_stride == 1 ? diagonal : diagonal - j;
     const Size last = next.row_stride == 1 ? diagonal + next.rows - 1 - j : diagonal;
-    for (Size i = last; i >= first - per_line / 2; i -= per_line) {
+    for (Size i = last; i >= first - per_line<Scalar> / 2; i -= per_line<Scalar>) {
       for (int lane = 0; lane < lanes; ++lane) prefetch(next.data, lane * this->A.stride + i);
     }
   }

@@ -64,12 +64,12 @@ struct MergedSum : SumOperands<Scalar, Index, Offset> {
     const auto b = static_cast<Size>(segment.first_b);
     const Size c = merge.start(index);
     constexpr int ahead = prefetch_distance / 4;
-    for (int k = ahead; k < ahead + 24; k += 64 / sizeof(Scalar)) {
+    for (int k = ahead; k < ahead + 24; k += per_line<Scalar>) {
       prefetch(this->A.values, a + k);
       prefetch(this->B.values, b + k);
       prefetch(values, c + k);
     }
-    for (int k = ahead; with_columns && k < ahead + 24; k += 64 / sizeof(Index)) {
+    for (int k = ahead; with_columns && k < ahead + 24; k += per_line<Index>) {
       prefetch(this->A.columns, a + k);
       prefetch(columns, c + k);
     }

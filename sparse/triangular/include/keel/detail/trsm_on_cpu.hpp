@@ -210,10 +210,9 @@ struct SubstitutionOnCpu : Substitution<Scalar, Index, Offset> {
 
   /// Each row waits for the last, which keeps the CPU from looking ahead by itself.
   void expect(const Row& row) const {
-    constexpr int per_line = 64 / sizeof(Scalar);
     if (row.needs > 0) {
       const Size start = Size{n} * n * this->needs[row.first_need].place;
-      for (int i = 0; i < n * n * min<Size>(row.needs + 1, 16); i += per_line)
+      for (int i = 0; i < n * n * min<Size>(row.needs + 1, 16); i += per_line<Scalar>)
         prefetch(this->values, start + (this->backwards ? n * n - i : i));
     }
     for (int i = 0; wide && i < n; ++i) {
@@ -237,7 +236,7 @@ void substitute_in_tiles(const Context<Space>& context, const RowSchedule<Space,
 template <int n, class Space, class Scalar, class Index, class Offset>
 void substitute_on_cpu(const Context<Space>& context, const RowSchedule<Space, Index, Offset>& schedule,
                        const Substitution<Scalar, Index, Offset>& solve) {
-  constexpr int line = 64 / sizeof(Scalar);
+  constexpr int line = per_line<Scalar>;
   constexpr int narrow = is_complex<Scalar> ? line : widest_pack_bytes / sizeof(Scalar);
   if (solve.X.cols == 1) return substitute_in_tiles<n, 1>(context, schedule, solve);
   // Where the sides are neighbours, a narrower tile would share its cache lines with another pass or thread.
