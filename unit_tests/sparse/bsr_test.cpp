@@ -54,18 +54,20 @@ TYPED_TEST(Bsr, ConvertsBothWaysAndMultipliesWithinTheBounds) {
     for (const Op op : {Op::none, Op::transpose, Op::conjugate_transpose}) {
       const Size rows = op == Op::none ? A.rows() : A.cols();
       const Size cols = op == Op::none ? A.cols() : A.rows();
-      const auto x = random.values<TypeParam>(2 * cols);
-      std::vector<ExactSum<TypeParam>> exact(2 * rows);
+      const int count = std::array{2, 7, 3, 19, 2}[(n + static_cast<int>(op)) % 5];
+      const auto x = random.values<TypeParam>(count * cols);
+      std::vector<ExactSum<TypeParam>> exact(count * rows);
       back.each(op, [&](Size i, Size j, TypeParam value) {
-        for (int v = 0; v < 2; ++v) exact[i + v * rows].add(value, x[j + v * cols]);
+        for (int v = 0; v < count; ++v) exact[i + v * rows].add(value, x[j + v * cols]);
       });
       for_each_path(A, op, [&](const auto& operand, Precision precision) {
         using Columns = Kokkos::View<TypeParam**, Kokkos::LayoutLeft>;
-        const auto y = view_of(std::vector(2 * rows, nan<TypeParam>));
+        const auto y = view_of(std::vector(count * rows, nan<TypeParam>));
         const auto input = view_of(x);
-        spmv(this->context, operand, Columns(input.data(), cols, 2), Columns(y.data(), rows, 2), precision);
+        spmv(this->context, operand, Columns(input.data(), cols, count), Columns(y.data(), rows, count), precision);
         const auto computed = items_of(y);
-        for (Size i = 0; i < 2 * rows; ++i) ASSERT_TRUE(exact[i].bounds(computed[i], precision)) << n << ", item " << i;
+        for (Size i = 0; i < count * rows; ++i)
+          ASSERT_TRUE(exact[i].bounds(computed[i], precision)) << n << ", item " << i;
       });
     }
   }

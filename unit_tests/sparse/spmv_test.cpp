@@ -26,6 +26,24 @@ TYPED_TEST(Spmv, MeetsItsErrorBoundsOnEveryPattern) {
   }
 }
 
+TYPED_TEST(Spmv, MeetsItsErrorBoundsWithManyVectors) {
+  Random random(2);
+  std::size_t turn = 0;
+  for (const std::string& name : pattern_names) {
+    SCOPED_TRACE(name);
+    auto host = named_pattern<TypeParam>(name);
+    host.values = random.values<TypeParam>(static_cast<Size>(host.values.size()), 6);
+    const auto coefficients = random.values<TypeParam>(2);
+    const int vectors = std::array{4, 8, 13, 32, 37}[turn++ % 5];
+    if (turn % 3 == 0) {
+      expect_bounded_error<Kokkos::LayoutLeft>(host, host.csr(), Op::none, vectors, TypeParam{1}, TypeParam{}, random);
+    } else {
+      expect_bounded_error<Kokkos::LayoutRight>(host, host.csr(), Op::none, vectors, coefficients[0], coefficients[1],
+                                                random);
+    }
+  }
+}
+
 TYPED_TEST(Spmv, ExtendedPrecisionIsExactWherePlainLosesEverything) {
   const bool single = std::is_same_v<RealOf<TypeParam>, float>;
   const double small = single ? 0x1p-14 : 0x1p-30;

@@ -12,9 +12,12 @@ KEEL_LAUNCHER void multiply_by_blocks(const Context<Space>& context, Op op, Orie
   constexpr int lanes = min(warp_size<Space>, 4);
   const Size rows = pattern.rows * A.size;
   for_each_share(
-      context, "keel::spmv::blocks", {round_up(rows * lanes, warp_size<Space>), 512, team_size},
+      context, "keel::spmv::blocks", {round_up(rows * lanes << shift_of(product), warp_size<Space>), 512, team_size},
       KOKKOS_LAMBDA(const Share<Space>& share) {
-        share.each([&](Size position) {
+        const int shift = shift_of(product);
+        share.each([&](Size thread) {
+          const Product& own = seen_by(thread, product);
+          const Size position = thread >> shift;
           const Size i = min(position / lanes, rows - 1);
           const Size row = i / A.size;
           typename Product::Sum sum{};
@@ -23,13 +26,13 @@ KEEL_LAUNCHER void multiply_by_blocks(const Context<Space>& context, Op op, Orie
             typename Product::Sum part{};
             KEEL_UNROLL(3)
             for (int j = 0; j < A.size; ++j) {
-              part += product.term(conjugate_if(op == Op::conjugate_transpose, block(i - row * A.size, j)),
-                                   product.load(pattern.column(k) * A.size + j));
+              part += own.term(conjugate_if(op == Op::conjugate_transpose, block(i - row * A.size, j)),
+                               own.load(pattern.column(k) * A.size + j));
             }
             sum += part;
           }
-          sum = warp_sum<Space, lanes>(sum, static_cast<int>(position % warp_size<Space>));
-          if (position == i * lanes) product.store(i, sum);
+          sum = member_sum(sum, static_cast<int>(thread % warp_size<Space>), lanes << shift, shift);
+          if (position == i * lanes) own.store(i, sum);
         });
       });
 }

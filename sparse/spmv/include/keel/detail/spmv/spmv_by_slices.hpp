@@ -14,10 +14,11 @@ KEEL_LAUNCHER void multiply_by_slices(const Context<Space>& context, const Slice
   using Kernel = std::conditional_t<on_cpu<Space>, SlicesOnCpu<Space, Scalar, Index, Product>,
                                     SlicesOnGpu<Space, Scalar, Index, Product>>;
   Workspace workspace(context);
-  Sum* const piece_sums = layout.pieces > 0 ? workspace.template take<Sum>(layout.pieces) : nullptr;
+  const int shift = shift_of(product);
+  Sum* const piece_sums = layout.pieces > 0 ? workspace.template take<Sum>(layout.pieces << 2 * shift) : nullptr;
   const auto launch = [&](auto resident) {
     reduce<Dots, decltype(resident)::value>(context, "keel::spmv::slices",
-                                            {layout.slice_count() * warp_size<Space>, 256, team_size},
+                                            {layout.slice_count() * warp_size<Space> << shift, 256, team_size},
                                             Kernel{layout, values, product, piece_sums}, StoreAt<Dots>{dots});
   };
   // A GPU streams best with many threads. Large inputs, and scattered ones, do better with more registers for each.
@@ -32,18 +33,21 @@ KEEL_LAUNCHER void multiply_by_slices(const Context<Space>& context, const Slice
   // Most long rows have few pieces, so a warp takes several of them.
   constexpr int lanes = min(warp_size<Space>, 4);
   reduce<Dots>(
-      context, "keel::spmv::long_rows", {round_up(layout.long_row_count * lanes, warp_size<Space>), 4096, team_size},
+      context, "keel::spmv::long_rows",
+      {round_up(layout.long_row_count * lanes << shift, warp_size<Space>), 4096, team_size},
       KOKKOS_LAMBDA(const Share<Space>& share) {
         Dots part{};
         share.each([&](Size position) {
-          const Size i = min(position / lanes, layout.long_row_count - 1);
+          const Size i = min(position / lanes >> shift, layout.long_row_count - 1);
+          const Size member = position / lanes & ((1 << shift) - 1);
           const Index row = layout.long_rows[i];
           Sum sum{};
           KEEL_UNROLL(8)
-          for (Size k = layout.first_pieces[i] + position % lanes; k < layout.first_pieces[i + 1]; k += lanes)
-            sum += piece_sums[k];
+          for (Size k = (layout.first_pieces[i] << shift) + position % lanes; k < layout.first_pieces[i + 1] << shift;
+               k += lanes)
+            sum += piece_sums[(k << shift) + member];
           sum = warp_sum<Space, lanes>(sum, static_cast<int>(position % warp_size<Space>));
-          if (position == i * lanes) part += product.store(row, sum);
+          if (position == ((i << shift) + member) * lanes) part += seen_by(member, product).store(row, sum);
         });
         return part;
       },

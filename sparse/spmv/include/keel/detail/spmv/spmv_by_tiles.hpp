@@ -11,14 +11,14 @@ namespace keel::detail {
 template <class Space, class Matrix, class Product>
 struct Tiles {
   using Sum = typename Product::Sum;
-  static constexpr int per_thread = min<int>(8, 64 / sizeof(Sum));
+  static constexpr int per_thread = is_shared<Product> ? 4 : min<int>(8, 64 / sizeof(Sum));
   static constexpr int items = on_cpu<Space> ? 16384 : per_thread * team_size;
 
   Matrix A;
   Product product;
   Size* first_rows;
-  Sum* heads;  ///< The part in each tile of a row that began before it, and ends in it.
-  Sum* tails;  ///< The part in each tile of the row that is unfinished at its end.
+  Sum* heads;  ///< For each tile and member, its part of a row that began before it, and ends in it.
+  Sum* tails;  ///< The same of the row that is unfinished at the tile's end.
 
   struct Tile {
     Size first_row;
@@ -27,8 +27,14 @@ struct Tiles {
     int entries;
   };
 
+  struct Entry {
+    std::decay_t<decltype(*A.values)> value;
+    std::decay_t<decltype(*A.columns)> column;
+  };
+
+  /// The terms of many vectors would not fit, so for those it holds the entries.
   struct Scratch {
-    Sum terms[items];
+    std::conditional_t<is_shared<Product>, Entry, Sum> terms[items];
     std::int16_t starts[items + 2];  ///< Of the rows, in `terms`; -1 for one that began before the tile.
   };
 
@@ -46,13 +52,15 @@ struct Tiles {
   }
 
   /// Adds the carries of earlier tiles to the row that ends first in this one.
-  KOKKOS_FORCEINLINE_FUNCTION void finish_crossing_row(Size index) const {
+  KOKKOS_FORCEINLINE_FUNCTION void finish_crossing_row(Size thread) const {
+    const int shift = shift_of(product);
+    const Size index = thread >> shift;
     const Tile tile = tile_at(index);
     if (tile.rows == 0 || A.start(tile.first_row) == tile.first_entry) return;
-    Sum sum = heads[index];
+    Sum sum = heads[thread];
     for (Size earlier = (A.start(tile.first_row) + tile.first_row) / items; earlier < index; ++earlier)
-      sum += tails[earlier];
-    product.store(tile.first_row, sum);
+      sum += tails[thread - ((index - earlier) << shift)];
+    seen_by(thread, product).store(tile.first_row, sum);
   }
 
   Sum sum_on_cpu(Size k, Size last) const {
@@ -113,27 +121,51 @@ struct Tiles {
     if (thread == 0) scratch.starts[tile.rows + 1] = static_cast<std::int16_t>(tile.entries);
     for (int u = 0; u < per_thread; ++u) {
       if (u * team_size + thread >= tile.entries) continue;
-      scratch.terms[u * team_size + thread] = product.term(values[u], product.load(static_cast<Size>(columns[u])));
+      if constexpr (is_shared<Product>) {
+        scratch.terms[u * team_size + thread] = {values[u], columns[u]};
+      } else {
+        scratch.terms[u * team_size + thread] = product.term(values[u], product.load(static_cast<Size>(columns[u])));
+      }
     }
   }
 
-  /// Each group of `lanes` lanes sums its terms [first, last) into its first lane. A long range takes the whole warp.
-  KOKKOS_FORCEINLINE_FUNCTION static Sum sum_terms(const Sum* terms, int first, int last, int lanes, int lane) {
-    const auto strided_sum = [terms](int from, int to, int step) {
-      Sum sum{};
+  KOKKOS_FORCEINLINE_FUNCTION static Sum strided_sum([[maybe_unused]] const Product& own, const Scratch& scratch,
+                                                     int first, int last, int step) {
+    Sum sum{};
+    if constexpr (is_shared<Product>) {
+      // There is no branch between the loads of a batch, so all are under way together.
+      constexpr int batch = sizeof(Sum) > 32 ? 2 : 4;
+      KEEL_UNROLL(1)
+      for (int k = first; k < last; k += batch * step) {
+        typename Product::Input inputs[batch];
+        for (int u = 0; u < batch; ++u)
+          inputs[u] = own.load(static_cast<Size>(scratch.terms[min(k + u * step, last - 1)].column));
+        for (int u = 0; u < batch; ++u) {
+          if (k + u * step < last) sum += own.term(scratch.terms[k + u * step].value, inputs[u]);
+        }
+      }
+    } else {
       KEEL_UNROLL(2)
-      for (int k = from; k < to; k += step) sum += terms[k];
-      return sum;
-    };
-    const int member = lane & (lanes - 1);
-    const bool is_long = last - first > gpu_warp_size * lanes;
-    Sum sum = strided_sum(first + member, is_long ? first : last, lanes);
-    for (int distance = lanes / 2; distance > 0; distance /= 2) sum += shuffle(sum, lane ^ distance);
-    for (unsigned owners = ballot(is_long && member == 0); owners != 0; owners &= owners - 1) {
+      for (int k = first; k < last; k += step) sum += scratch.terms[k];
+    }
+    return sum;
+  }
+
+  /// Each group of `lanes` lanes sums its terms [first, last) into its first lane, or into one for each member. A long
+  /// range takes the whole warp.
+  KOKKOS_FORCEINLINE_FUNCTION static Sum sum_terms(const Product& own, const Scratch& scratch, int first, int last,
+                                                   int lanes, int lane) {
+    const int shift = shift_of(own);
+    const int in_group = lane & (lanes - 1);
+    const bool is_long = last - first > gpu_warp_size * lanes >> shift;
+    Sum sum = strided_sum(own, scratch, first + (in_group >> shift), is_long ? first : last, lanes >> shift);
+    sum = member_sum(sum, lane, lanes, shift);
+    for (unsigned owners = ballot(is_long && in_group == 0); owners != 0; owners &= owners - 1) {
       const int owner = first_bit(owners);
-      const Sum whole =
-          warp_sum<Space>(strided_sum(shuffle(first, owner) + lane, shuffle(last, owner), gpu_warp_size), lane);
-      if (lane == owner) sum = whole;
+      const Sum part = strided_sum(own, scratch, shuffle(first, owner) + (lane >> shift), shuffle(last, owner),
+                                   gpu_warp_size >> shift);
+      const Sum whole = member_sum(part, lane, gpu_warp_size, shift);
+      if (lane >> shift == owner >> shift) sum = whole;
     }
     return sum;
   }
@@ -143,21 +175,24 @@ struct Tiles {
     load_terms(tile, team.thread(), team.scratch);
     team.barrier();
 
-    // Each row gets 2^shift lanes: as many as let the team take all the rows at once.
-    int shift = gpu_warp_shift;
-    while (shift > 0 && (tile.rows + 1) << shift > team_size) --shift;
-    for (int base = 0; base <= tile.rows; base += team_size >> shift) {
-      const int i = base + (team.thread() >> shift);
+    // Each row gets 2^row_shift lanes: as many as let the team take all the rows at once.
+    const Product& own = seen_by(team.thread(), product);
+    const int shift = shift_of(own);
+    int row_shift = gpu_warp_shift;
+    while (row_shift > shift && (tile.rows + 1) << row_shift > team_size) --row_shift;
+    const int in_group = team.lane() & ((1 << row_shift) - 1);
+    for (int base = 0; base <= tile.rows; base += team_size >> row_shift) {
+      const int i = base + (team.thread() >> row_shift);
       const int first = i <= tile.rows ? team.scratch.starts[i] : 0;
       const int last = i <= tile.rows ? team.scratch.starts[i + 1] : 0;
-      const Sum sum = sum_terms(team.scratch.terms, max(first, 0), last, 1 << shift, team.lane());
-      if (i > tile.rows || (team.lane() & ((1 << shift) - 1)) != 0) continue;
+      const Sum sum = sum_terms(own, team.scratch, max(first, 0), last, 1 << row_shift, team.lane());
+      if (i > tile.rows || in_group >> shift != 0) continue;
       if (i == tile.rows) {
-        tails[team.index()] = sum;
+        tails[(team.index() << shift) + in_group] = sum;
       } else if (first < 0) {
-        heads[team.index()] = sum;
+        heads[(team.index() << shift) + in_group] = sum;
       } else {
-        product.store(tile.first_row + i, sum);
+        own.store(tile.first_row + i, sum);
       }
     }
   }
@@ -168,9 +203,10 @@ KEEL_LAUNCHER void multiply_by_tiles(const Context<Space>& context, const Matrix
   using Kernel = Tiles<Space, Matrix, Product>;
   using Sum = typename Product::Sum;
   const Size count = divide_up(A.rows + A.nnz, Kernel::items);
+  const int shift = shift_of(product);
   Workspace workspace(context);
-  const Kernel tiles{A, product, workspace.template take<Size>(count + 1), workspace.template take<Sum>(count),
-                     workspace.template take<Sum>(count)};
+  const Kernel tiles{A, product, workspace.template take<Size>(count + 1), workspace.template take<Sum>(count << shift),
+                     workspace.template take<Sum>(count << shift)};
 
   for_each(context.space(), "keel::spmv::cut", count + 1, KOKKOS_LAMBDA(Size index) { tiles.find_first_row(index); });
   if constexpr (on_cpu<Space>) {
@@ -180,8 +216,8 @@ KEEL_LAUNCHER void multiply_by_tiles(const Context<Space>& context, const Matrix
     for_each_team<typename Kernel::Scratch, 4>(context.space(), "keel::spmv::tiles", count, tiles);
   }
   for_each(
-      context.space(), "keel::spmv::join", count - 1,
-      KOKKOS_LAMBDA(Size index) { tiles.finish_crossing_row(index + 1); });
+      context.space(), "keel::spmv::join", (count - 1) << shift,
+      KOKKOS_LAMBDA(Size thread) { tiles.finish_crossing_row(thread + (1 << shift)); });
 }
 
 /// Each thread owns a range of columns, and adds to them in the order of the rows.

@@ -90,6 +90,79 @@ struct FourVectors {
   }
 };
 
+/// Up to 32 vectors in one pass of a GPU, which are stored by rows of `width << shift` numbers. 2^shift neighbouring
+/// threads, its members, share each row of the matrix, and read each row of x together in pieces of 16 bytes.
+template <class Scalar>
+struct SharedVectors {
+  static constexpr int width = 4;
+  static constexpr int largest_shift = 3;
+  static constexpr int per_piece = 16 / sizeof(Scalar);
+  using Sum = Several<PlainSum<Scalar>, width>;
+  using Input = Several<Scalar, width>;
+  using Dots = NoSum;
+  struct alignas(16) Piece {
+    Scalar item[per_piece];
+  };
+  SpmvOperands<Scalar> operands;
+  int shift;
+  int member = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION int vector(int v) const {
+    return ((v / per_piece << shift) + member) * per_piece + v % per_piece;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Input load(Size column) const {
+    const Scalar* const row = operands.x.data + (column * width << shift);
+    Input input;
+    for (int v = 0; v < width; v += per_piece) {
+      const Piece piece = *reinterpret_cast<const Piece*>(row + vector(v));
+      for (int i = 0; i < per_piece; ++i) input[v + i] = piece.item[i];
+    }
+    return input;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) {
+    return FourVectors<Scalar, true>::term(value, input);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Dots store(Size row, const Sum& sum) const {
+    for (int v = 0; v < width; ++v) {
+      if (vector(v) < operands.y.cols)
+        update(operands.y(row, vector(v)), operands.alpha.get(), sum[v], operands.beta.get());
+    }
+    return {};
+  }
+};
+
+template <class Product>
+inline constexpr bool is_shared = false;
+template <class Scalar>
+inline constexpr bool is_shared<SharedVectors<Scalar>> = true;
+
+/// 2^shift_of(product) threads share each row.
+template <class Product>
+KOKKOS_FORCEINLINE_FUNCTION int shift_of([[maybe_unused]] const Product& product) {
+  if constexpr (is_shared<Product>) {
+    return product.shift;
+  } else {
+    return 0;
+  }
+}
+
+/// The product as a thread sees it, whose member is the low bits of its number.
+template <class Product>
+KOKKOS_FORCEINLINE_FUNCTION decltype(auto) seen_by([[maybe_unused]] Size thread, const Product& product) {
+  if constexpr (is_shared<Product>) {
+    return Product{product.operands, product.shift, static_cast<int>(thread) & ((1 << product.shift) - 1)};
+  } else {
+    return product;
+  }
+}
+
+/// The sum over those lanes of each group of `lanes` that are the same member. The whole warp calls it.
+template <class Sum>
+KOKKOS_FORCEINLINE_FUNCTION Sum member_sum(Sum sum, int lane, int lanes, int shift) {
+  for (int distance = lanes / 2; distance >= 1 << shift; distance /= 2) sum += shuffle(sum, lane ^ distance);
+  return sum;
+}
+
 /// What a Krylov solver asks about y = A x: the dot products of a vector w with y, and of y with itself.
 template <class Scalar>
 struct ProductDots {
@@ -147,16 +220,28 @@ struct RowMagnitudes {
   }
 };
 
-/// X, or a copy in the workspace, as packed rows of four numbers: a CPU then takes each in one load.
+/// Whether X is stored by rows of `4 << shift` numbers, of which a load can bring 16 bytes.
 template <class Space, class Scalar>
-DenseSpan<const Scalar> in_rows_of_four(const Context<Space>& context, Workspace<Space>& workspace,
-                                        DenseSpan<const Scalar> X) {
-  if (X.cols == 4 && X.row_stride == 4 && X.col_stride == 1) return X;
-  Scalar* const rows = workspace.template take<Scalar>(4 * X.rows);
-  for_each(context.space(), "keel::spmv::interleave", X.rows, [=](Size i) {
-    for (int v = 0; v < 4; ++v) rows[4 * i + v] = v < X.cols ? X(i, v) : Scalar{};
-  });
-  return {rows, X.rows, X.cols, 4, 1};
+bool is_packed(DenseSpan<const Scalar> X, int shift) {
+  return X.cols == 4 << shift && X.row_stride == X.cols && X.col_stride == 1 &&
+         (on_cpu<Space> || reinterpret_cast<std::uintptr_t>(X.data) % 16 == 0);
+}
+
+/// X, or a packed copy in the workspace.
+template <class Space, class Scalar>
+KEEL_LAUNCHER DenseSpan<const Scalar> packed(const Context<Space>& context, Workspace<Space>& workspace,
+                                             DenseSpan<const Scalar> X, int shift) {
+  if (is_packed<Space>(X, shift)) return X;
+  Scalar* const rows = workspace.template take<Scalar>(4 * X.rows << shift);
+  for_each(
+      context.space(), "keel::spmv::pack", X.rows << shift, KOKKOS_LAMBDA(Size k) {
+        const Size i = k >> shift;
+        const Size member = k - (i << shift);
+        Scalar items[4];
+        for (int v = 0; v < 4; ++v) items[v] = member + (v << shift) < X.cols ? X(i, member + (v << shift)) : Scalar{};
+        for (int v = 0; v < 4; ++v) rows[((4 * i + v) << shift) + member] = items[v];
+      });
+  return {rows, X.rows, X.cols, 4 << shift, 1};
 }
 
 /// Calls `multiply(product)` with Products that cover the operands' vectors.
@@ -166,23 +251,31 @@ void for_each_product(const Context<Space>& context, const SpmvOperands<Scalar>&
     multiply(RowMagnitudes<Scalar>{all.y.column(0)});
     return;
   }
-  for (Size v = 0; v < all.y.cols;) {
-    using Four = FourVectors<Scalar, on_cpu<Space>>;
-    const Size count = all.precision == Precision::plain ? min<Size>(all.y.cols - v, Four::width) : 1;
+  const Size most = all.precision != Precision::plain ? 1
+                    : on_cpu<Space>                   ? 4
+                                                      : 4 << SharedVectors<Scalar>::largest_shift;
+  for (Size v = 0; v < all.y.cols; v += most) {
+    const Size count = min(all.y.cols - v, most);
+    SpmvOperands<Scalar> some{all.alpha, all.x.columns(v, count), all.beta, all.y.columns(v, count), all.precision};
     Workspace workspace(context);
-    if (count > 1) {
-      DenseSpan<const Scalar> X = all.x.columns(v, count);
-      if constexpr (on_cpu<Space>) X = in_rows_of_four(context, workspace, X);
-      multiply(Four{{all.alpha, X, all.beta, all.y.columns(v, count), all.precision}});
-    } else {
+    if (count == 1) {
       const Scalar* const x = contiguous(context, workspace, all.x.column(v));
       if (all.precision == Precision::plain) {
         multiply(OneVector<PlainSum<Scalar>>{all.alpha, x, all.beta, all.y.column(v)});
       } else {
         multiply(OneVector<ExtendedSum<Scalar>>{all.alpha, x, all.beta, all.y.column(v)});
       }
+    } else if constexpr (on_cpu<Space>) {
+      some.x = packed(context, workspace, some.x, 0);
+      multiply(FourVectors<Scalar, true>{some});
+    } else if (count <= 4 && !is_packed<Space>(some.x, 0)) {
+      multiply(FourVectors<Scalar, false>{some});
+    } else {
+      int shift = 0;
+      while (4 << shift < count) ++shift;
+      some.x = packed(context, workspace, some.x, shift);
+      multiply(SharedVectors<Scalar>{some, shift});
     }
-    v += count;
   }
 }
 
