@@ -32,16 +32,15 @@ void add_operations(const std::string& name, const std::string& source) {
       return Trial{run, 1, static_cast<double>(A.nnz() * (sizeof(Scalar) + sizeof(int)))};
     });
   };
-  add("transpose", [](const Context<>& context, const Csr& A) {
-    return [=] { static_cast<void>(to_csr(context, transposed(A))); };
-  });
-  for (const auto& peer : peers<Scalar>().transpose) {
+  // Both sides write into arrays that exist.
+  const auto add_transposition = [&](const std::string& by,
+                                     const std::function<Run(const SquareInput<Scalar>&)>& prepare) {
     add(
         "transpose",
         [=](const Context<>& context, const Csr& A) {
           const SquareInput<Scalar> in{A, new_vector<int>(A.cols() + 1), new_vector<int>(A.nnz()),
                                        new_vector<Scalar>(A.nnz())};
-          Run run = peer.prepare(in);
+          Run run = prepare(in);
           run();
           const auto x = randomised(new_vector<Scalar>(A.rows()), 2);
           const auto y = new_vector<Scalar>(A.cols());
@@ -50,8 +49,18 @@ void add_operations(const std::string& name, const std::string& source) {
                                   detail::span_of(x), detail::span_of(y));
           return run;
         },
-        peer.name);
-  }
+        by);
+  };
+  add_transposition("keel", [](const SquareInput<Scalar>& in) {
+    return [in, context = Context()] {
+      detail::transpose_into<Space, Scalar>(context, detail::arrays_of(in.A), false,
+                                            {in.offsets.data(), in.columns.data(), in.values.data()});
+    };
+  });
+  for (const auto& peer : peers<Scalar>().transpose) add_transposition(peer.name, peer.prepare);
+  add("to_csr", [](const Context<>& context, const Csr& A) {
+    return [=] { static_cast<void>(to_csr(context, transposed(A))); };
+  });
   add("submatrix", [](const Context<>& context, const Csr& A) {
     return [=, rows = every(2, A.rows()), columns = every(2, A.cols())] {
       static_cast<void>(submatrix(context, A, rows, columns));

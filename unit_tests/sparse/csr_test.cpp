@@ -41,8 +41,13 @@ TEST(CsrChecks, TheTagTrustsTheStructure) {
 
 TYPED_TEST(Csr, TripletsAreSortedAndSummedInTheirOrder) {
   Random random(1);
-  for (const auto& [rows, cols, count] :
-       {std::array<Size, 3>{0, 0, 0}, {3, 2, 0}, {1, 5, 900}, {300, 70000, 50000}, {900, 9, 40000}}) {
+  for (const auto& [rows, cols, count] : {std::array<Size, 3>{0, 0, 0},
+                                          {3, 2, 0},
+                                          {1, 5, 900},
+                                          {300, 70000, 50000},
+                                          {900, 9, 40000},
+                                          {3, 5000, 30000},
+                                          {200, 99, 25600}}) {
     const auto values = random.values<TypeParam>(count, 20);
     std::vector<int> row_indices;
     std::vector<int> column_indices;

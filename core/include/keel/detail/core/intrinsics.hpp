@@ -148,9 +148,11 @@ KOKKOS_FORCEINLINE_FUNCTION void store_relaxed(Word* address, Word word) {
 
 /// Adds one, and returns the old count. Which 64-bit type gets a GPU's own instruction, and not a slow loop of
 /// exchanges, differs between Kokkos's releases.
-KOKKOS_FORCEINLINE_FUNCTION Size atomic_increment(Size* counter) {
+template <class Count>
+KOKKOS_FORCEINLINE_FUNCTION Count atomic_increment(Count* counter) {
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
-  return static_cast<Size>(atomicAdd(reinterpret_cast<unsigned long long*>(counter), 1ULL));
+  using Word = std::conditional_t<sizeof(Count) == 4, unsigned, unsigned long long>;
+  return static_cast<Count>(atomicAdd(reinterpret_cast<Word*>(counter), Word{1}));
 #else
   return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
 #endif

@@ -57,6 +57,15 @@ struct CsrArrays : Pattern<Index, Offset> {
   const Scalar* values;
 };
 
+template <class Scalar, class Index>
+struct Triplets {
+  Size rows;
+  Size cols;
+  Span<const Index> row;
+  Span<const Index> column;
+  Span<const Scalar> value;
+};
+
 /// Arrays that a kernel fills.
 template <class Scalar, class Index, class Offset>
 struct CsrOutput {

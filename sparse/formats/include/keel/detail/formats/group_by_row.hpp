@@ -1,22 +1,13 @@
 // Triplets into compressed rows, by a stable sort: entries at one position keep their order.
 #pragma once
 
-#include <keel/detail/formats/csr_arrays.hpp>
+#include <keel/detail/formats/group_on_gpu.hpp>
 #include <keel/modes.hpp>
 
 #include <algorithm>
 #include <vector>
 
 namespace keel::detail {
-
-template <class Scalar, class Index>
-struct Triplets {
-  Size rows;
-  Size cols;
-  Span<const Index> row;
-  Span<const Index> column;
-  Span<const Scalar> value;
-};
 
 /// Calls `body(first, last)` on ranges that cover [0, count), one to a host thread. It is for a scatter in which every
 /// task reads all `work` items and keeps those of its own range, so few tasks pay.
@@ -91,35 +82,6 @@ void group_on_cpu(const Context<Space>& context, Triplets<Scalar, Index> in, Csr
   });
 }
 
-/// A radix sort by column, if that is asked for, and then a stable one by row.
-template <class Space, class Scalar, class Index, class Offset>
-KEEL_LAUNCHER void group_on_gpu(const Context<Space>& context, Triplets<Scalar, Index> in, bool sort_columns,
-                                CsrOutput<Scalar, Index, Offset> out) {
-  const char* const label = "keel::group_by_row";
-  const Size count = in.row.size;
-  Workspace workspace(context);
-  Index* const keys = workspace.template take<Index>(count);
-  Offset* const order = workspace.template take<Offset>(count);
-  for_each(
-      context.space(), label, count, KOKKOS_LAMBDA(Size k) {
-        keys[k] = in.column[k];
-        order[k] = static_cast<Offset>(k);
-      });
-  if (sort_columns) sort_by_key(context, keys, order, count, in.cols);
-  for_each(context.space(), label, count, KOKKOS_LAMBDA(Size k) { keys[k] = in.row[order[k]]; });
-  sort_by_key(context, keys, order, count, in.rows);
-  for_each(
-      context.space(), label, count, KOKKOS_LAMBDA(Size k) {
-        out.columns[k] = in.column[order[k]];
-        out.values[k] = in.value[order[k]];
-      });
-  for_each(
-      context.space(), label, in.rows + 1, KOKKOS_LAMBDA(Size row) {
-        out.offsets[row] =
-            static_cast<Offset>(partition_point(0, count, [&](Size k) { return static_cast<Size>(keys[k]) >= row; }));
-      });
-}
-
 /// Without `sort_columns`, the entries of a row keep their order.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 void group_by_row(const Context<Space>& context, Triplets<Scalar, Index> in, bool sort_columns,
@@ -135,7 +97,7 @@ void group_by_row(const Context<Space>& context, Triplets<Scalar, Index> in, boo
 template <class Space, class Index, class Offset, bool based>
 KEEL_LAUNCHER void write_rows_of_entries(const Context<Space>& context, Pattern<Index, Offset, based> A, Index* rows) {
   for_each_share(
-      context, "keel::rows_of_entries", {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
+      context, "keel::rows_of_entries", {A.nnz, 4096, 4096}, KOKKOS_LAMBDA(const Share<Space>& share) {
         A.each_entry(share, [&](Size row, Size k) { rows[k] = static_cast<Index>(row); });
       });
 }
