@@ -112,7 +112,8 @@ TYPED_TEST(DenseTriangles, BatchesSolveAndMultiplyAsNetlibDoes) {
       if (skips_case()) continue;
       SCOPED_TRACE(testing::Message() << sides << " sides, " << how.solves << ' ' << how.triangle << ' ' << how.op
                                       << ' ' << how.op_b);
-      const std::vector<int> sizes{4, 0, 1, 11, 30, ++turn % 13 == 0 ? 390 : 41};
+      std::vector<int> sizes{4, 0, 1, 11, 30, ++turn % 13 == 0 ? 390 : turn % 4 == 0 ? 96 : 41};
+      if (turn % 5 == 0) sizes = {4, 0, 1, 8};
       std::vector<Dense<TypeParam>> T;
       std::vector<Dense<TypeParam>> B;
       std::vector<Dense<TypeParam>> X;

@@ -4,6 +4,7 @@
 #include <keel/detail/dense/gemv_kernels.hpp>
 #include <keel/detail/dense/level3.hpp>
 #include <keel/detail/dense/small_triangles.hpp>
+#include <keel/detail/dense/substitution_by_teams.hpp>
 
 namespace keel::detail {
 
@@ -66,6 +67,9 @@ void apply_triangle(const Context<Space>& context, Action action, TriangularMatr
   if (X.data != B.data) copy_matrix<Space, Scalar>(context, Part::whole, conjugates_b, B, X);
 
   const auto solve = [&](const TriangularMatrix<Scalar>& by) {
+    if constexpr (teams_may_wait<Space>) {
+      if (X.cols == 1) return substitute_by_teams(context, by, X);
+    }
     // A host's BLAS solves for one column with one thread.
     if (on_cpu<Space> && X.cols == 1) return apply_by_halves<Level3>(context, Action::solve, by, X);
     const TriangularMatrix<Scalar> stored = by.conjugated ? by.adjoint() : by;

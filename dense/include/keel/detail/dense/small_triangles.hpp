@@ -1,10 +1,10 @@
-// Solves and products with many small triangles. A GPU gives a thread to each right-hand side. A CPU puts the sides
-// of one member across its vector registers.
+// Solves and products with many small triangles. A GPU gives a warp to some right-hand sides of a member or, if that is
+// tiny, a thread to each. A CPU puts the sides of one member across its vector registers.
 #pragma once
 
 #include <keel/detail/dense/batch.hpp>
 #include <keel/detail/dense/lanes.hpp>
-#include <keel/detail/dense/triangle.hpp>
+#include <keel/detail/dense/triangles_by_warps.hpp>
 
 #include <numeric>
 
@@ -176,6 +176,21 @@ void act_on_cpu(Action action, const TriangularMatrix<Scalar>& T, const DenseSpa
   for (Size i = 0; i < B.rows; ++i) B(i, 0) = x[i];
 }
 
+template <class Lanes, class Space, class Scalar>
+KEEL_LAUNCHER void apply_by_warps(const Context<Space>& context, TriangleBatch<Scalar> batch) {
+  using Scratch = typename Lanes::Scratch;
+  const auto groups = static_cast<int>(divide_up(batch.B.first.cols, Lanes::sides));
+  for_each_team<Scratch, 12, gpu_warp_size>(
+      context.space(), "keel::triangles", batch.T.count * groups, KOKKOS_LAMBDA(const Team<Space, Scratch>& team) {
+        const Size member = team.index() / groups;
+        const Size first = Size{team.index() % groups} * Lanes::sides;
+        const DenseSpan<Scalar> B = batch.sides_of(member);
+        if (B.rows == 0) return;
+        act_by_warp<Lanes>(team.lane(), team.scratch, batch.action, batch.triangle_of(member),
+                           B.block(0, first, B.rows, min<Size>(B.cols - first, Lanes::sides)));
+      });
+}
+
 template <class Space, class Scalar>
 void apply_small_triangles(const Context<Space>& context, TriangleBatch<Scalar> batch) {
   const char* const label = "keel::triangles";
@@ -193,8 +208,12 @@ void apply_small_triangles(const Context<Space>& context, TriangleBatch<Scalar> 
                    batch.sides_of(member).columns(first, min(sides - first, width)));
       });
     });
-  } else {
+  } else if (batch.T.first.rows <= 8) {
     for_each(context.space(), label, batch.T.count * sides, batch);
+  } else if (sides <= 3) {
+    apply_by_warps<RowsAcrossLanes<Scalar>>(context, batch);
+  } else {
+    apply_by_warps<SidesAcrossLanes<Scalar>>(context, batch);
   }
 }
 

@@ -54,6 +54,30 @@ TriangularMatrix<Scalar> lower_factor(Triangle triangle, DenseSpan<const Scalar>
   return {as_lower(triangle, factor), Triangle::lower, triangle == Triangle::upper};
 }
 
+/// Whether the neighbours in memory are those within a row, for strides of either sign.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION bool lies_by_rows(const DenseSpan<T>& M) {
+  return max(M.col_stride, -M.col_stride) < max(M.row_stride, -M.row_stride);
+}
+
+/// A triangle and its right-hand sides. If the triangle is upper, both are counted from the end, which makes it lower.
+template <class Scalar>
+struct LowerSystem {
+  DenseSpan<const Scalar> L;
+  bool conjugated;
+  DenseSpan<Scalar> X;
+};
+
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION LowerSystem<Scalar> lower_system(const TriangularMatrix<Scalar>& T,
+                                                             const DenseSpan<Scalar>& X) {
+  const Size n = X.rows;
+  if (T.is_lower()) return {T.entries, T.conjugated, X};
+  return {{&T.entries(n - 1, n - 1), n, n, -T.entries.row_stride, -T.entries.col_stride},
+          T.conjugated,
+          {&X(n - 1, 0), n, X.cols, -X.row_stride, X.col_stride}};
+}
+
 /// x = T^-1 x. It walks T by rows or by columns, whichever lie together.
 template <class Scalar>
 KOKKOS_FORCEINLINE_FUNCTION void substitute(const TriangularMatrix<Scalar>& T, Span<Scalar> x) {
