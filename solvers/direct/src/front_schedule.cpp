@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 namespace keel::detail {
 namespace {
@@ -30,6 +31,8 @@ class Scheduler {
   [[nodiscard]] Size update_size(int f) const {
     return result.sides * round_up(tiling_.update_items(result.fronts[f].below, result.fronts[f].below), 4);
   }
+
+  [[nodiscard]] bool is_apart(int f) const { return result.workers == 0 && is_narrow(tiling_, result.fronts[f]); }
 
   void place_panels() {
     result.fronts.resize(count());
@@ -77,9 +80,9 @@ class Scheduler {
               [&](Subtree a, Subtree b) { return std::pair(work[a.root], b.root) > std::pair(work[b.root], a.root); });
     stages_ = positions_of(depths_, deepest + 1);
     for (int depth = 0; depth <= deepest; ++depth) {
-      std::sort(
-          stages_.items.begin() + stages_.starts[depth], stages_.items.begin() + stages_.starts[depth + 1],
-          [&](int a, int b) { return std::pair(result.fronts[a].pivots, b) > std::pair(result.fronts[b].pivots, a); });
+      const auto key = [&](int f) { return std::tuple(is_apart(f), -result.fronts[f].pivots, f); };
+      std::sort(stages_.items.begin() + stages_.starts[depth], stages_.items.begin() + stages_.starts[depth + 1],
+                [&](int a, int b) { return key(a) < key(b); });
     }
     result.staged = stages_.items;
     place_stacked_updates();
@@ -135,23 +138,32 @@ class Scheduler {
     double left = 0;
     for (const int f : result.staged) left += result.sides * flops_of(result.fronts[f]);
     for (int turn = 0; turn < stages_.count(); ++turn) {
-      const int depth = traversal == Traversal::backward ? turn : stages_.count() - 1 - turn;
-      const auto stage = stages_[depth];
-      for (const int f : stage) left -= result.sides * flops_of(result.fronts[f]);
-      each_step(traversal, tiling_, result.fronts[*stage.begin()].pivots, [&](Step step) {
-        Launch launch{step, stages_.starts[depth],
-                      0,    static_cast<Size>(result.task_starts.size()),
-                      0,    min(1 - left / result.flops, 1.0)};
-        for (const int f : stage) {
-          if (step.index * (traversal == Traversal::factor ? tiling_.pivots : tiling_.chunk) >= result.fronts[f].pivots)
-            break;
-          result.task_starts.push_back(launch.tasks);
-          launch.tasks += tasks_in(tiling_, result.sides, result.fronts[f], step);
-          ++launch.front_count;
-        }
-        result.launches[static_cast<int>(traversal)].push_back(launch);
-      });
+      const auto stage = stages_[traversal == Traversal::backward ? turn : stages_.count() - 1 - turn];
+      const int* const narrow = std::partition_point(stage.begin(), stage.end(), [&](int f) { return !is_apart(f); });
+      for (const Lists::Range fronts : {Lists::Range{narrow, stage.end()}, Lists::Range{stage.begin(), narrow}}) {
+        for (const int f : fronts) left -= result.sides * flops_of(result.fronts[f]);
+        if (fronts.size() > 0) list_steps(traversal, fronts, min(1 - left / result.flops, 1.0));
+      }
     }
+  }
+
+  void list_steps(Traversal traversal, Lists::Range fronts, double progress) {
+    each_step(traversal, tiling_, result.fronts[*fronts.begin()].pivots, [&](Step step) {
+      step.narrow = is_apart(*fronts.begin());
+      Launch launch{
+          step,    fronts.begin() - stages_.items.data(), 0, static_cast<Size>(result.task_starts.size()), 0, true,
+          progress};
+      for (const int f : fronts) {
+        if (step.index * (traversal == Traversal::factor ? tiling_.pivots : tiling_.chunk) >= result.fronts[f].pivots)
+          break;
+        const Size tasks = tasks_in(tiling_, result.sides, result.fronts[f], step);
+        result.task_starts.push_back(std::exchange(launch.tasks, launch.tasks + tasks));
+        launch.one_each = launch.one_each && tasks == 1;
+        ++launch.front_count;
+      }
+      if (launch.one_each || launch.tasks == 0) result.task_starts.resize(launch.first_start);
+      result.launches[static_cast<int>(traversal)].push_back(launch);
+    });
   }
 
   const SupernodeTree& tree_;

@@ -48,10 +48,12 @@ void factor_fronts(const Context<Space>& context, const DirectAnalysis<Space>& a
   Scalar* const spare =
       workspace.template take<Scalar>(!on_cpu<Space> && in.kind == Factorisation::ldl ? widest * tiling.block : 0);
 
-  const auto with_kernel = [&](Phase phase, const auto& use) {
+  const auto with_kernel = [&](Step step, const auto& use) {
     using Products = std::conditional_t<on_cpu<Space>, ProductsOnCpu<Space, Scalar>, ProductsOnGpu<Space, Scalar>>;
-    switch (phase) {
-      case Phase::assemble: return use(AssembleFronts<Space, Scalar>{in});
+    switch (step.phase) {
+      case Phase::assemble:
+        return step.narrow ? use(AssembleFronts<Space, Scalar, on_cpu<Space> ? team_size : 64>{in})
+                           : use(AssembleFronts<Space, Scalar, team_size>{in});
       case Phase::pivot: return use(PivotTiles<Space, Scalar>{in});
       case Phase::scale: return use(ScaleRows<Space, Scalar>{in});
       default: return use(Products{in});

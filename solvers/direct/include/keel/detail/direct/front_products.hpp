@@ -116,6 +116,7 @@ struct ProductsOnCpu {
 template <class Space, class Scalar>
 struct ProductsOnGpu {
   static constexpr int threads = 256;
+  static constexpr int resident = sizeof(Scalar) > 8 ? 2 : 3;
   static constexpr int side = Tiling::of<Space, Scalar>().product_columns;
   static constexpr int depth = 16;
   static constexpr int across = side / 4;
@@ -151,12 +152,17 @@ struct ProductsOnGpu {
         }
       }
     }
-    for (int b = 0; b < 4; ++b) {
-      for (int a = 0; a < 4; ++a) {
-        if (row + a * across < own.C.rows && column + b * across < own.C.cols)
-          own.C(row + a * across, column + b * across) += sums[a][b];
+    // All the loads of C come before its stores, so that they overlap.
+    const auto each_entry = [&](const auto& body) {
+      for (int b = 0; b < 4; ++b) {
+        for (int a = 0; a < 4; ++a) {
+          if (row + a * across < own.C.rows && column + b * across < own.C.cols)
+            body(own.C(row + a * across, column + b * across), sums[a][b]);
+        }
       }
-    }
+    };
+    each_entry([](const Scalar& entry, Scalar& sum) { sum += entry; });
+    each_entry([](Scalar& entry, const Scalar& sum) { entry = sum; });
   }
 };
 
@@ -186,6 +192,7 @@ struct ScaleRows {
   static constexpr int width = Tiling::of<Space, Scalar>().pivots;
   static constexpr int height = Tiling::of<Space, Scalar>().scaling_rows;
   static constexpr int threads = height;
+  static constexpr int resident = 4;
   /// A CPU copies the rows, and a GPU the diagonal block.
   struct alignas(16) Scratch {
     RealOf<Scalar> parts[(on_cpu<Space> ? height : width) * width * (is_complex<Scalar> ? 2 : 1)];

@@ -16,7 +16,8 @@ struct Launch {
   int front_count;
   Size first_start;  ///< In `task_starts`, which has the first task of each of these fronts.
   Size tasks;
-  double progress;  ///< The share of the flops that is done when its stage ends.
+  bool one_each;    ///< Whether every front has exactly one task.
+  double progress;  ///< The share of the flops that is done when its fronts are.
 };
 
 /// The fronts from `first` to `root`.
@@ -27,7 +28,7 @@ struct Subtree {
 
 struct FrontSchedule {
   std::vector<Front> fronts;
-  std::vector<int> staged;  ///< By stage, and within one by falling number of pivots.
+  std::vector<int> staged;  ///< By stage, and within one by falling number of pivots, with the narrow ones last.
   std::vector<Size> task_starts;
   std::array<std::vector<Launch>, 3> launches;  ///< For each Traversal.
   std::vector<Subtree> subtrees;                ///< By falling work.

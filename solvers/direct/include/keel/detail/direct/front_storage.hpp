@@ -36,10 +36,11 @@ struct FrontStorage : FrontArrays {
 };
 
 /// A task takes some columns of one side. It clears those of the update, and adds the children's in their order.
-template <class Space, class Scalar>
+template <class Space, class Scalar, int crew_size>
 struct AssembleFronts {
   using Scratch = int;
-  static constexpr int threads = team_size;
+  static constexpr int threads = crew_size;
+  static constexpr int resident = 1280 / threads;
   FrontStorage<Space, Scalar> in;
 
   template <class Crew>
@@ -64,8 +65,17 @@ struct AssembleFronts {
         const Scalar* const __restrict from = in.from_diagonal(child, task.stack, side, child.pivots + j).data;
         Scalar* const __restrict to = in.from_diagonal(front, task.stack, side, rows[j]).data;
         const int top = rows[j];
-        KEEL_UNROLL(4)
-        for (int i = j + crew.lane(); i < child.below; i += Crew::lanes) to[rows[i] - top] += from[i - j];
+        // The rows differ, so a batch's loads may all come before its stores.
+        constexpr int batch = 4;
+        int i = j + crew.lane();
+        for (; i + (batch - 1) * Crew::lanes < child.below; i += batch * Crew::lanes) {
+          int places[batch];
+          Scalar sums[batch];
+          for (int u = 0; u < batch; ++u) places[u] = rows[i + u * Crew::lanes] - top;
+          for (int u = 0; u < batch; ++u) sums[u] = to[places[u]] + from[i + u * Crew::lanes - j];
+          for (int u = 0; u < batch; ++u) to[places[u]] = sums[u];
+        }
+        for (; i < child.below; i += Crew::lanes) to[rows[i] - top] += from[i - j];
       }
     }
   }

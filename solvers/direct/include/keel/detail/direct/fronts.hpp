@@ -44,7 +44,7 @@ struct Tiling {
   KOKKOS_INLINE_FUNCTION static constexpr Tiling of() {
     constexpr int tile = sizeof(Scalar) > 8 ? 16 : 32;
     if (on_cpu<Space>) return {tile, 256, 512, 256, 64, 256, 256, 256, 32, Size{1} << 62};
-    return {tile, 512, 64, 64, 16, 128, 256, 32, 8, Size{1} << 25};
+    return {tile, 512, 64, 64, 16, 128, 256, 32, 32, Size{1} << 25};
   }
 
   /// The items of an update's first `columns` columns, if that is all of them or whole blocks.
@@ -71,7 +71,8 @@ enum class Phase {
 
 struct Step {
   Phase phase;
-  int index;  ///< Of the tile or the chunk. For `product` and `above`, 0 stands for the boundary.
+  int index;            ///< Of the tile or the chunk. For `product` and `above`, 0 stands for the boundary.
+  bool narrow = false;  ///< Whether its fronts are all so.
 };
 
 /// Calls `visit(step)` for a traversal of fronts that have at most so many pivots.
@@ -121,6 +122,11 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_solved_whole(const Tiling& tiling, const Fro
   return front.rows() <= tiling.chunk;
 }
 
+/// A narrow front has too little work for a GPU's whole team. Most fronts are narrow, and get launches of their own.
+inline bool is_narrow(const Tiling& tiling, const Front& front) {
+  return front.pivots <= tiling.pivots && is_solved_whole(tiling, front);
+}
+
 inline Size tasks_in(const Tiling& tiling, int sides, const Front& front, Step step) {
   const bool of_tile = step.phase == Phase::product || step.phase == Phase::pivot || step.phase == Phase::scale;
   const int width = of_tile ? tiling.pivots : tiling.chunk;
@@ -140,6 +146,7 @@ inline Size tasks_in(const Tiling& tiling, int sides, const Front& front, Step s
     case Phase::below: return apart * divide_up(under, tiling.solve_rows);
     case Phase::above:
       return apart * divide_up(step.index > 0 ? left : front.below > 0 ? front.pivots : 0, tiling.solve_columns);
+    case Phase::fetch: return apart != 0 ? divide_up(front.below, tiling.chunk) : 1;
     case Phase::ascend: return apart;
     default: return 1;
   }
@@ -164,6 +171,16 @@ struct FrontArrays {
   }
   /// The side that multiplies this one.
   KOKKOS_FORCEINLINE_FUNCTION int opposite(int side) const { return sides - 1 - side; }
+};
+
+/// What the kernels of a substitution work on.
+template <class Scalar>
+struct FrontVectors {
+  FrontArrays tree;
+  const Scalar* factor;
+  int side;
+  DenseSpan<Scalar> solution;    ///< In the order of elimination.
+  DenseSpan<Scalar> boundaries;  ///< The part of each front's vector that is on its boundary.
 };
 
 }  // namespace keel::detail

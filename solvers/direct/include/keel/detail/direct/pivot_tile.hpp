@@ -27,6 +27,7 @@ struct PivotTiles {
   using Real = RealOf<Scalar>;
   static constexpr int width = Tiling::of<Space, Scalar>().pivots;
   static constexpr int threads = 128;
+  static constexpr int resident = 8;
   /// Indexed by column and then by row. On a GPU the padding puts a row's entries in different banks.
   using Square = Scalar[width][on_cpu<Space> ? width : width + 1];
 

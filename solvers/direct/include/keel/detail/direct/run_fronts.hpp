@@ -26,7 +26,7 @@ struct FrontTask {
   const Front& front;
   Step step;
   int number;  ///< Among the front's tasks in this step.
-  int column;  ///< A solve runs each task once for each right-hand side.
+  int column;  ///< A solve runs each task once for each right-hand side, or group of them.
   Size stack;  ///< Where the worker's stack begins in the pool.
 };
 
@@ -34,17 +34,19 @@ struct FrontTask {
 struct LaunchedFronts {
   const Front* fronts;
   const int* numbers;
-  const Size* task_starts;
+  const Size* task_starts;  ///< Null if each front has one task.
   int count;
   Step step;
 
   KOKKOS_FORCEINLINE_FUNCTION FrontTask task(Size index, int column) const {
+    if (task_starts == nullptr) return {fronts[numbers[index]], step, 0, column, 0};
     const int i = partition_point<int>(1, count, [&](int at) { return task_starts[at] > index; }) - 1;
     return {fronts[numbers[i]], step, static_cast<int>(index - task_starts[i]), column, 0};
   }
 };
 
-/// A Kernel has a Scratch, a number of `threads` for a GPU, and `operator()(crew, scratch, task)`.
+/// A Kernel has a Scratch, numbers of `threads` and of `resident` teams for a GPU, and `operator()(crew, scratch,
+/// task)`.
 template <class Space, class Kernel>
 struct FrontTeams {
   using Scratch = typename Kernel::Scratch;
@@ -89,16 +91,15 @@ void run_subtrees(const Context<Space>& context, const FrontSchedule& schedule, 
         each_step(traversal, tiling, front.pivots, [&](Step step) {
           const Size tasks = tasks_in(tiling, schedule.sides, front, step);
           for (int number = 0; number < tasks; ++number)
-            with_kernel(step.phase, [&](const auto& kernel) {
-              run_on_one_thread(kernel, {front, step, number, 0, stack}, columns);
-            });
+            with_kernel(
+                step, [&](const auto& kernel) { run_on_one_thread(kernel, {front, step, number, 0, stack}, columns); });
         });
       }
     }
   });
 }
 
-/// `with_kernel(phase, use)` calls `use(kernel)` with that phase's Kernel. `after(launch)` follows each launch.
+/// `with_kernel(step, use)` calls `use(kernel)` with that step's Kernel. `after(launch)` follows each launch.
 template <class Scalar, class Space, class WithKernel, class After>
 void traverse(const Context<Space>& context, const FrontPlan<Space>& plan, Traversal traversal, int columns,
               const WithKernel& with_kernel, const After& after) {
@@ -110,15 +111,16 @@ void traverse(const Context<Space>& context, const FrontPlan<Space>& plan, Trave
   if (traversal != Traversal::backward) subtrees();
   for (const Launch& launch : plan.schedule.launches[static_cast<int>(traversal)]) {
     const LaunchedFronts fronts{plan.fronts.data(), plan.staged.data() + launch.first_front,
-                                plan.task_starts.data() + launch.first_start, launch.front_count, launch.step};
-    with_kernel(launch.step.phase, [&](const auto& kernel) {
+                                launch.one_each ? nullptr : plan.task_starts.data() + launch.first_start,
+                                launch.front_count, launch.step};
+    with_kernel(launch.step, [&](const auto& kernel) {
       using Kernel = std::decay_t<decltype(kernel)>;
       if constexpr (on_cpu<Space>) {
         run_tasks(context.space(), label, traversal, launch.tasks,
                   [&](Size index) { run_on_one_thread(kernel, fronts.task(index, 0), columns); });
       } else {
-        for_each_team<typename Kernel::Scratch, 2, Kernel::threads>(context.space(), label, launch.tasks * columns,
-                                                                    FrontTeams<Space, Kernel>{fronts, columns, kernel});
+        for_each_team<typename Kernel::Scratch, Kernel::resident, Kernel::threads>(
+            context.space(), label, launch.tasks * columns, FrontTeams<Space, Kernel>{fronts, columns, kernel});
       }
     });
     after(launch);
