@@ -20,7 +20,23 @@ DirectPhases phases_of_keel(const CsrMatrix<double>& A, bool /*symmetric*/) {
           [=] { return static_cast<double>(solver->plan().entries()); }};
 }
 
-/// Factors and solves once, and checks the residual against the sizes of the products in it.
+/// A matrix, and the implementations that have analysed and factored it.
+struct Factored {
+  CsrMatrix<double> A;
+  std::map<std::string, DirectPhases> by;
+
+  const DirectPhases& phases_of(const DirectPeer& peer) {
+    if (by.count(peer.name) == 0) {
+      const DirectPhases phases = peer.prepare(A, !detail::hermitian_fault(Context(), detail::blocks_of(A)));
+      phases.analyse();
+      by.emplace(peer.name, phases);
+    }
+    by.at(peer.name).factor();
+    return by.at(peer.name);
+  }
+};
+
+/// Solves once, and checks the residual against the sizes of the products in it.
 Trial direct_trial(const std::string& routine, const CsrMatrix<double>& A, const DirectPhases& phases) {
   const int sides = routine == "direct_solve16" ? 16 : 1;
   const auto b = randomised(new_vector<double>(A.rows() * sides), 2);
@@ -28,8 +44,6 @@ Trial direct_trial(const std::string& routine, const CsrMatrix<double>& A, const
   const auto r = new_vector<double>(A.rows() * sides);
   const auto columns = [=](const Vector<double>& all) { return Matrix<double>(all.data(), A.rows(), sides); };
   const Run solve = [=] { phases.solve(columns(b), columns(x)); };
-  phases.analyse();
-  phases.factor();
   solve();
   Kokkos::deep_copy(r, b);
   spmv(Space(), -1, A, columns(x), 1, columns(r));
@@ -65,23 +79,22 @@ void add_direct_benchmarks(const Settings& settings) {
   if (settings.precision != "double" || settings.complex) return;
   const std::string name = settings.matrix.empty() ? "laplace3d7" : settings.stem();
   const std::string source = !settings.matrix.empty() ? settings.matrix : on_gpu ? "laplace3d7:64" : "laplace3d7:40";
-  const auto input = [=]() -> const CsrMatrix<double>& {
-    const auto& A =
-        input_of_case<CsrMatrix<double>>([&] { return tools::MatrixInput(source, {}).load<double>(Context()); });
-    if (A.rows() != A.cols()) throw Unsuitable("the matrix is not square");
-    return A;
+  const auto input = [=]() -> Factored& {
+    auto& in =
+        input_of_case<Factored>([&] { return Factored{tools::MatrixInput(source, {}).load<double>(Context()), {}}; });
+    if (in.A.rows() != in.A.cols()) throw Unsuitable("the matrix is not square");
+    return in;
   };
   std::vector<DirectPeer> all{{"keel", phases_of_keel}};
   all.insert(all.end(), direct_peers().begin(), direct_peers().end());
   for (const std::string routine : {"direct_analysis", "direct_factor", "direct_solve", "direct_solve16"}) {
     for (const DirectPeer& peer : all) {
-      add_benchmark(routine, name, peer.name, [=] {
-        const bool symmetric = !detail::hermitian_fault(Context(), detail::blocks_of(input()));
-        return direct_trial(routine, input(), peer.prepare(input(), symmetric));
-      });
+      add_benchmark(
+          routine, name, peer.name, [=] { return direct_trial(routine, input().A, input().phases_of(peer)); },
+          "direct");
     }
   }
-  add_benchmark("direct_checked", name, "keel", [=] { return checked_solve_trial(input()); });
+  add_benchmark("direct_checked", name, "keel", [=] { return checked_solve_trial(input().A); });
 }
 
 }  // namespace keel::perf

@@ -13,6 +13,7 @@ struct Progress {
   bool failed = false;
   double copy_bytes_per_second = 0;
   std::string current_case;
+  std::string current_routine;
   std::shared_ptr<void> input;
   std::map<std::string, Trial> trials;
 };
@@ -69,16 +70,18 @@ double median_seconds(const Trial& trial) {
 }
 
 void add_benchmark(const std::string& routine, const std::string& input, const std::string& implementation,
-                   const std::function<Trial()>& prepare) {
-  const std::string group = routine + "/" + input;
+                   const std::function<Trial()>& prepare, const std::string& family) {
+  const std::string name = routine + "/" + input + "/" + implementation;
+  const std::string group = (family.empty() ? routine : family) + "/" + input;
   const auto body = [=](benchmark::State& state) {
     try {
       if (std::exchange(running->current_case, group) != group) {
         running->trials.clear();
         running->input.reset();
       }
-      if (running->trials.count(implementation) == 0) running->trials.emplace(implementation, prepare());
-      measure(state, running->trials.at(implementation));
+      if (std::exchange(running->current_routine, routine) != routine) running->trials.clear();
+      if (running->trials.count(name) == 0) running->trials.emplace(name, prepare());
+      measure(state, running->trials.at(name));
     } catch (const Unsuitable& reason) {
       state.SkipWithError(reason.what());
     } catch (const std::exception& error) {
@@ -86,9 +89,7 @@ void add_benchmark(const std::string& routine, const std::string& input, const s
       state.SkipWithError(error.what());
     }
   };
-  benchmark::RegisterBenchmark((group + "/" + implementation).c_str(), body)
-      ->UseManualTime()
-      ->Unit(benchmark::kMicrosecond);
+  benchmark::RegisterBenchmark(name.c_str(), body)->UseManualTime()->Unit(benchmark::kMicrosecond);
 }
 
 bool run_benchmarks(const Settings& settings) {

@@ -54,8 +54,9 @@ struct Unsuitable : std::runtime_error {
 };
 
 /// `prepare` is called when the benchmark first runs, and throws if the implementation's result is wrong.
+/// The routines of one `family` count as one case for each input.
 void add_benchmark(const std::string& routine, const std::string& input, const std::string& implementation,
-                   const std::function<Trial()>& prepare);
+                   const std::function<Trial()>& prepare, const std::string& family = "");
 
 /// What the benchmarks of one case share. It is dropped, with their trials, when another case begins.
 std::shared_ptr<void>& shared_input();

@@ -88,26 +88,30 @@ void add_multigrid_case(const std::string& name, const std::string& source) {
   all.insert(all.end(), amg_peers().begin(), amg_peers().end());
   for (const std::string routine : {"amg", "amg_solve", "amg_update"}) {
     for (const AmgPeer& peer : all) {
-      add_benchmark(routine, name, peer.name, [=] {
-        const auto& in = input_of_case<AmgInput>([&] { return make_problem(source); });
-        const Multigrid multigrid = peer.prepare(in);
-        Trial trial = checked(in, multigrid);
-        const Run whole = [=] {
-          multigrid.set_up();
-          multigrid.solve();
-        };
-        trial.run = routine == "amg" ? whole : routine == "amg_solve" ? Run(multigrid.solve) : multigrid.update;
-        trial.reset = [=, x = in.x] {
-          if (routine == "amg") multigrid.tear_down();
-          Kokkos::deep_copy(x, 0);
-        };
-        return trial;
-      });
+      add_benchmark(
+          routine, name, peer.name,
+          [=] {
+            const auto& in = input_of_case<AmgInput>([&] { return make_problem(source); });
+            const Multigrid multigrid = peer.prepare(in);
+            Trial trial = checked(in, multigrid);
+            const Run whole = [=] {
+              multigrid.set_up();
+              multigrid.solve();
+            };
+            trial.run = routine == "amg" ? whole : routine == "amg_solve" ? Run(multigrid.solve) : multigrid.update;
+            trial.reset = [=, x = in.x] {
+              if (routine == "amg") multigrid.tear_down();
+              Kokkos::deep_copy(x, 0);
+            };
+            return trial;
+          },
+          "amg");
     }
   }
   for (const bool together : {true, false}) {
-    add_benchmark("amg_sides", name, together ? "keel" : "one_by_one",
-                  [=] { return eight_sides(input_of_case<AmgInput>([&] { return make_problem(source); }), together); });
+    add_benchmark(
+        "amg_sides", name, together ? "keel" : "one_by_one",
+        [=] { return eight_sides(input_of_case<AmgInput>([&] { return make_problem(source); }), together); }, "amg");
   }
 }
 
