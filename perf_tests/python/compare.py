@@ -1,4 +1,4 @@
-"""Times keel beside SciPy and PyAMG, set-up included, and prints a Markdown table.
+"""Times keel beside SciPy and PyAMG, or on a GPU beside CuPy, set-up included, and prints a Markdown table.
 
 Every row is CG from a zero guess to the same relative residual, which is recomputed here.
 """
@@ -7,12 +7,12 @@ import argparse
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from runpy import run_path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-import pyamg
 import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, cg
@@ -35,6 +35,13 @@ class Problem:
 
     def __post_init__(self) -> None:
         self.b = np.random.default_rng(2).uniform(-1, 1, self.A.shape[0])
+        self.block = getattr(self.A, "blocksize", (1, 1))[0]
+
+    def move_to_gpu(self) -> None:
+        cupy = import_module("cupy")
+        self.A = import_module("cupyx.scipy.sparse").csr_matrix(self.A.tocsr())
+        self.b = cupy.asarray(self.b)
+        self.near_null = None if self.near_null is None else cupy.asarray(self.near_null)
 
 
 def problems(side: int, refinements: int) -> list[Problem]:
@@ -47,7 +54,9 @@ def problems(side: int, refinements: int) -> list[Problem]:
 
 
 def by_keel(problem: Problem) -> Solution:
-    solver = keel.Solver(problem.A, solver="cg", precond="amg", near_null=problem.near_null, rtol=RTOL)
+    solver = keel.Solver(
+        problem.A, solver="cg", precond="amg", near_null=problem.near_null, block=problem.block, rtol=RTOL
+    )
     result = solver.solve(problem.b)
     return result.x, result.iterations
 
@@ -58,11 +67,24 @@ def by_scipys_cg(problem: Problem, M: LinearOperator | sp.dia_array) -> Solution
     return x, len(steps)
 
 
-METHODS: dict[str, Callable[[Problem], Solution]] = {
+def by_cupys_cg(problem: Problem, apply: Callable[[Any], Any]) -> Solution:
+    linalg = import_module("cupyx.scipy.sparse.linalg")
+    M = linalg.LinearOperator(problem.A.shape, matvec=apply, dtype=problem.A.dtype)
+    steps: list[None] = []
+    x, _ = linalg.cg(problem.A, problem.b, M=M, rtol=RTOL, callback=lambda _: steps.append(None))
+    return x, len(steps)
+
+
+GPU_METHODS: dict[str, Callable[[Problem], Solution]] = {
+    "`keel.Solver` with multigrid": by_keel,
+    "CuPy's `cg` with `keel.Amg`": lambda p: by_cupys_cg(p, keel.Amg(p.A, near_null=p.near_null, block=p.block).dot),
+    "CuPy's `cg` with Jacobi": lambda p: by_cupys_cg(p, (1 / p.A.diagonal()).__mul__),
+}
+CPU_METHODS: dict[str, Callable[[Problem], Solution]] = {
     "`keel.Solver` with multigrid": by_keel,
     "SciPy's `cg` with `keel.Amg`": lambda p: by_scipys_cg(p, keel.Amg(p.A, near_null=p.near_null)),
     "SciPy's `cg` with PyAMG's smoothed aggregation": lambda p: by_scipys_cg(
-        p, pyamg.smoothed_aggregation_solver(p.A, B=p.near_null).aspreconditioner()
+        p, import_module("pyamg").smoothed_aggregation_solver(p.A, B=p.near_null).aspreconditioner()
     ),
     "SciPy's `cg` with Jacobi": lambda p: by_scipys_cg(p, sp.diags_array(1 / p.A.diagonal())),
 }
@@ -86,12 +108,14 @@ def main() -> None:
     arguments = parser.parse_args()
     print("| Problem | Rows | Method | Seconds | Over keel's | Iterations | Residual |\n" + "|---" * 7 + "|")
     for problem in problems(arguments.side, arguments.refinements):
+        if keel.backend == "Cuda":
+            problem.move_to_gpu()
         keels_seconds = None
-        for name, method in METHODS.items():
+        for name, method in (GPU_METHODS if keel.backend == "Cuda" else CPU_METHODS).items():
             seconds, iterations, residual = measure(method, problem, arguments.repeats)
             keels_seconds = keels_seconds or seconds
             print(
-                f"| `{problem.name}` | {len(problem.b):,} | {name} | {seconds:.2f} | {seconds / keels_seconds:.1f} "
+                f"| `{problem.name}` | {len(problem.b):,} | {name} | {seconds:.3f} | {seconds / keels_seconds:.1f} "
                 f"| {iterations} | {residual:.1e}{'' if residual <= RTOL else ', missed'} |",
                 flush=True,
             )

@@ -1,7 +1,6 @@
 from typing import Any
 
 import numpy as np
-import pyamg
 import pytest
 import scipy
 import scipy.sparse as sp
@@ -127,6 +126,7 @@ def test_rigid_body_modes_span_the_null_space_of_a_truss() -> None:
 
 
 def test_near_null_vectors_and_blocks_speed_up_elasticity() -> None:
+    pyamg = pytest.importorskip("pyamg")
     blocks, modes = pyamg.gallery.linear_elasticity((40, 40))
     A, b = sp.csr_array(blocks), random(3200)
     by_node = iterations_of_cg(A, b, keel.Amg(A, block=2))

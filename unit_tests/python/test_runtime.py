@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pytest
 from support import laplacian, random
 
 import keel
@@ -73,6 +74,7 @@ def test_an_object_that_was_interrupted_in_a_set_up_refuses_further_use() -> Non
 
 
 def test_other_extensions_load_after_keel() -> None:
+    pytest.importorskip("pyamg")
     assert output_of("import pyamg") == ""
 
 
