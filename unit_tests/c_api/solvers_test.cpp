@@ -307,8 +307,8 @@ TYPED_TEST(CSolvers, TheBlockPreconditionerIsExactOnSmallBlocksAndNamesABadList)
   EXPECT_EQ(M, nullptr);
 
   const keel_buffer r = this->upload(numbers<TypeParam>({2, 4, 2}));
-  for (const auto& [form, expected] : {std::pair{KEEL_SADDLE_TRIANGULAR, std::array{2, 3, -2}},
-                                       std::pair{KEEL_SADDLE_DIAGONAL, std::array{1, 2, 2}}}) {
+  for (const auto& [form, expected] : {std::pair{KEEL_SADDLE_TRIANGULAR, std::vector{2, 3, -2}},
+                                       std::pair{KEEL_SADDLE_DIAGONAL, std::vector{1, 2, 2}}}) {
     keel_preconditioner_destroy(this->context, M);
     const keel_buffer z = this->upload(std::vector(3, nan<TypeParam>));
     EXPECT_STATUS(create(form, {2, 1}), KEEL_SUCCESS);

@@ -28,7 +28,7 @@ void apply_by_halves(const Context<Space>& context, Action action, TriangularMat
   const Half bottom{middle, n - middle};
   const Half source = T.is_lower() ? top : bottom;
   const Half target = T.is_lower() ? bottom : top;
-  const auto rows_of = [&](Half half) { return X.block(half.first, 0, half.count, X.cols); };
+  const auto rows_of = [&](Half part) { return X.block(part.first, 0, part.count, X.cols); };
   const bool solves = action == Action::solve;
   const Half earlier = solves ? source : target;
   const Half later = solves ? target : source;

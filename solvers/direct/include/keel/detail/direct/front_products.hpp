@@ -116,7 +116,7 @@ struct ProductsOnCpu {
 template <class Space, class Scalar>
 struct ProductsOnGpu {
   static constexpr int threads = 256;
-  static constexpr int resident = sizeof(Scalar) > 8 ? 2 : 3;
+  static constexpr int resident = 2;
   static constexpr int side = Tiling::of<Space, Scalar>().product_columns;
   static constexpr int depth = 16;
   static constexpr int across = side / 4;

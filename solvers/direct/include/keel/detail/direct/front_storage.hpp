@@ -40,7 +40,7 @@ template <class Space, class Scalar, int crew_size>
 struct AssembleFronts {
   using Scratch = int;
   static constexpr int threads = crew_size;
-  static constexpr int resident = 1280 / threads;
+  static constexpr int resident = 1024 / threads;
   FrontStorage<Space, Scalar> in;
 
   template <class Crew>

@@ -12,7 +12,7 @@ struct SolveOnGpu : FrontVectors<Scalar> {
   using Products = PanelProducts<Space, Scalar, sides, warps>;
   using Matrix = DenseSpan<const Scalar>;
   static constexpr int threads = warps * gpu_warp_size;
-  static constexpr int resident = (sides * sizeof(Scalar) <= 8 ? 1024 : 512) / threads;
+  static constexpr int resident = (sides * sizeof(Scalar) > 8 ? 512 : warps > 1 ? 768 : 1024) / threads;
   static constexpr int width = Tiling::of<Space, Scalar>().pivots;
   static constexpr int chunk = Tiling::of<Space, Scalar>().chunk;
   /// The loads that a thread has under way when it moves a long boundary.
