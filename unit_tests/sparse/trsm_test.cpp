@@ -123,6 +123,16 @@ TYPED_TEST(Trsm, SolvesWideLevelsAndLongRows) {
                      {Triangle::lower, Diagonal::unit}, Op::none);
 }
 
+TYPED_TEST(Trsm, SolvesNarrowLevelsOfRowsWithManyDependencies) {
+  for (const auto& [block, sides] : {std::pair{1, 1}, {1, 5}, {2, 7}, {3, 1}, {3, 16}, {5, 9}}) {
+    for (const int per_row : {10, 50}) {
+      const Triangle triangle = per_row == 10 ? Triangle::lower : Triangle::upper;
+      this->check_random(random_pattern(200, per_row, 90, true, this->random), block, sides, {triangle},
+                         this->any_of(every_op));
+    }
+  }
+}
+
 TYPED_TEST(Trsm, SolvesWideLevelsOfChains) {
   const auto pattern = planes_of_lines(this->random);
   for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {

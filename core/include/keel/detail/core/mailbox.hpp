@@ -28,6 +28,11 @@ struct Mailbox {
     }
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION static bool is_pending(const Scalar& value) {
+    return gpu_teams_may_wait &&
+           (bit_cast<Word>(real_part(value)) == pending || (parts > 1 && bit_cast<Word>(imag_part(value)) == pending));
+  }
+
   /// Reads the value into `value`, and returns whether it was there. Where teams never wait it always is, and the
   /// loops that poll compile to one plain load.
   KOKKOS_FORCEINLINE_FUNCTION static bool collect(const Scalar* address, Scalar& value) {
@@ -35,7 +40,7 @@ struct Mailbox {
       Word words[parts];
       for (int p = 0; p < parts; ++p) words[p] = load_relaxed(reinterpret_cast<const Word*>(address) + p);
       value = from_parts<Scalar>(bit_cast<Real>(words[0]), bit_cast<Real>(words[parts - 1]));
-      return words[0] != pending && words[parts - 1] != pending;
+      return !is_pending(value);
     } else {
       value = *address;
       return true;

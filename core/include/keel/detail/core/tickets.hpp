@@ -12,6 +12,11 @@ struct Tickets {
   Size first;
   Size last;
   int teams;
+  /// Whether a team draws its next task while it works. That hides the draw, but holds up a task that is needed soon.
+  bool draws_early = true;
+
+  /// No more tasks are drawn after this.
+  KOKKOS_FORCEINLINE_FUNCTION void withdraw() const { store_relaxed(counter, last); }
 
   /// Calls `body(task)` on the whole team, with a barrier between tasks. `next` is in the team's scratch.
   template <class Team, class Body>
@@ -24,9 +29,10 @@ struct Tickets {
       team.barrier();
       const Size task = next[turn];
       if (task >= last) return;
-      const Size drawn = team.thread() == 0 ? draw(task + teams) : 0;
+      const Size drawn = team.thread() == 0 && draws_early ? draw(task + teams) : 0;
       body(task);
-      if (team.thread() == 0) next[turn ^ 1] = drawn;
+      if (!draws_early) team.barrier();
+      if (team.thread() == 0) next[turn ^ 1] = draws_early ? drawn : draw(task + teams);
     }
   }
 };

@@ -30,15 +30,19 @@ struct StrictTriangle {
   }
 };
 
+template <class Index>
+using Level = std::conditional_t<sizeof(Index) <= 4, std::int32_t, Size>;
+
 /// A thread computes one row's level, polling those of its dependencies. It may depend on a lane of its own warp, so it
-/// never spins alone: the whole warp goes round until all are done. One team alone is safe on any GPU.
+/// never spins alone: the whole warp goes round until all are done, or until its patience is at an end.
 template <class Space, class Index, class Offset>
 struct LevelsOnGpu {
   using Scratch = Size[2];
-  using Word = std::conditional_t<sizeof(Index) <= 4, std::int32_t, Size>;
+  using Word = Level<Index>;
   StrictTriangle<Index, Offset> triangle;
   Word* levels;  ///< -1 until known.
   Tickets tickets;
+  Size patience;  ///< In rounds. The first task needs no other team, and never gives up.
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team<Space, Scratch>& team) const {
     tickets.each(team, team.scratch, [&](Size task) {
@@ -47,7 +51,11 @@ struct LevelsOnGpu {
       const Size row = triangle.row_at(done ? 0 : turn);
       auto dependencies = triangle.dependencies_of(row);
       Word level = 0;
-      while (ballot(!done) != 0) {
+      for (Size round = 0; ballot(!done) != 0; ++round) {
+        if (round == patience && task > tickets.first) {
+          if (team.lane() == 0) tickets.withdraw();
+          return;
+        }
         for (; !done && dependencies.count > 0; --dependencies.count, dependencies.first += dependencies.step) {
           const Word found = load_relaxed(levels + triangle.A.column(dependencies.first));
           if (found < 0) break;
@@ -60,7 +68,34 @@ struct LevelsOnGpu {
   }
 };
 
-/// Writes each row's level, and returns the number of levels. Unless it `waits`, a GPU uses one team.
+/// Unless it `waits`, no team relies on the progress of another: it gives up, and a more patient launch starts from the
+/// first row that is left. So every GPU can use all its multiprocessors.
+template <class Space, class Index, class Offset>
+KEEL_LAUNCHER void find_levels_on_gpu(const Context<Space>& context, StrictTriangle<Index, Offset> triangle, bool waits,
+                                      Level<Index>* levels) {
+  const char* const label = "keel::schedule::levels";
+  const Size rows = triangle.A.rows;
+  const Size tasks = divide_up(rows, team_size);
+  const Size resident_teams = resident_threads(context.space()) / team_size;
+  Workspace workspace(context);
+  Size* const counter = workspace.template take<Size>(1);
+  for_each(context.space(), label, rows, KOKKOS_LAMBDA(Size row) { levels[row] = -1; });
+  Size patience = waits ? largest<Size> : resident_teams;
+  for (Smallest unknown{0}; unknown.found(); patience = min(patience, Size{1} << 20) * 16) {
+    const Size first = unknown.value / team_size;
+    const auto teams = static_cast<int>(min(tasks - first, resident_teams));
+    for_each(context.space(), label, 1, KOKKOS_LAMBDA(Size /*only*/) { *counter = 0; });
+    for_each_team<Size[2]>(
+        context.space(), label, teams,
+        LevelsOnGpu<Space, Index, Offset>{triangle, levels, {counter, first, tasks, teams}, patience});
+    if (waits) return;
+    unknown = reduce_to_host<Smallest>(
+        context, label, rows,
+        KOKKOS_LAMBDA(Size turn) { return levels[triangle.row_at(turn)] < 0 ? Smallest{turn} : Smallest{}; });
+  }
+}
+
+/// Writes each row's level, and returns the number of levels.
 template <class Space, class Index, class Offset, class Word>
 KEEL_LAUNCHER Size find_levels(const Context<Space>& context, StrictTriangle<Index, Offset> triangle, bool waits,
                                Word* levels) {
@@ -76,17 +111,7 @@ KEEL_LAUNCHER Size find_levels(const Context<Space>& context, StrictTriangle<Ind
       levels[triangle.row_at(turn)] = level;
     }
   } else {
-    Workspace workspace(context);
-    Size* const counter = workspace.template take<Size>(1);
-    for_each(
-        context.space(), label, rows, KOKKOS_LAMBDA(Size row) {
-          levels[row] = -1;
-          if (row == 0) *counter = 0;
-        });
-    const Size tasks = divide_up(rows, team_size);
-    const auto teams = static_cast<int>(waits ? min<Size>(tasks, resident_threads(context.space()) / team_size) : 1);
-    for_each_team<Size[2]>(context.space(), label, teams,
-                           LevelsOnGpu<Space, Index, Offset>{triangle, levels, {counter, 0, tasks, teams}});
+    find_levels_on_gpu(context, triangle, waits, levels);
   }
   return reduce_to_host<Largest<>>(
              context, label, rows, KOKKOS_LAMBDA(Size row) { return Largest<>{levels[row] + Size{1}}; })

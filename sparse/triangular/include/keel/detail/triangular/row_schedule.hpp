@@ -169,7 +169,7 @@ template <class Space, class Index, class Offset>
 KEEL_LAUNCHER RowSchedule<Space, Index, Offset> schedule_rows(const Context<Space>& context,
                                                               BlockPattern<Index, Offset> A, int block_size, Op op,
                                                               Triangle stored, bool may_wait) {
-  using Word = typename LevelsOnGpu<Space, Index, Offset>::Word;
+  using Word = Level<Index>;
   RowSchedule<Space, Index, Offset> schedule{};
   schedule.backwards = (stored == Triangle::lower) != (op == Op::none);
   schedule.row_count = A.rows;

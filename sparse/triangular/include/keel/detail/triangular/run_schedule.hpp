@@ -36,7 +36,8 @@ void for_each_launch(const Context<Space>& context, const RowSchedule<Space, Ind
   const auto run = [&](const Stage& stage, Size most_teams) {
     const Size first = (division.by_groups ? stage.first_group : stage.first_row) * division.tasks;
     const Size last = (division.by_groups ? stage.last_group : stage.last_row) * division.tasks;
-    launch(Tickets{schedule.waits ? counter : nullptr, first, last, static_cast<int>(min(last - first, most_teams))});
+    launch(Tickets{schedule.waits ? counter : nullptr, first, last, static_cast<int>(min(last - first, most_teams)),
+                   !schedule.waits});
   };
   const Size resident_teams = resident_threads(context.space()) / team_size;
   if (schedule.waits) {
@@ -55,9 +56,10 @@ void for_each_launch(const Context<Space>& context, const RowSchedule<Space, Ind
 template <class Scratch, class Index, class Offset>
 struct RowTask {
   ScheduledRow<Index, Offset> row;
-  bool active;     ///< Otherwise the thread is past the level's end, and its row has no blocks.
-  int item;        ///< Among the row's threads.
-  int lanes;       ///< Those of them that are in this warp: a power of two.
+  bool active;  ///< Otherwise the thread is past the level's end, and its row has no blocks.
+  int item;     ///< Among the row's threads.
+  int lane;
+  int lanes;       ///< Those of the row's threads that are in this warp: a power of two.
   int slot;        ///< Counts such sets of lanes within the team.
   bool contended;  ///< So many teams poll that they slow each other.
   Scratch& scratch;
@@ -96,7 +98,7 @@ struct RowsOnGpu {
       if (ahead > 0 && position + ahead < row_count) prefetch(schedule.rows, position + ahead);
       if (ahead > 0 && later_dependency < total_dependencies) prefetch(schedule.dependencies, later_dependency);
       body(RowTask<typename Body::Scratch, Index, Offset>{row, active, static_cast<int>(thread % threads_per_row),
-                                                          lanes, slot, contended, team.scratch.of_body});
+                                                          team.lane(), lanes, slot, contended, team.scratch.of_body});
     });
   }
 };

@@ -8,9 +8,13 @@ namespace keel::detail {
 
 /// A thread takes one right-hand side of one block row. The row's lanes first bring its blocks into scratch, so that
 /// nothing is left to fetch when their wait ends. There the blocks are by rows and, in a backward solve, reversed.
-template <class Space, class Scalar, class Index, class Offset, int n>
+///
+/// The wait for a row's last dependency is on the critical path, and so is all that is fetched after it. So a long row
+/// may be split over 2^split_shift groups of lanes, which await a batch each, and its last turn is always a full one.
+template <class Space, class Scalar, class Index, class Offset, int n, bool splits>
 struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
   using Row = ScheduledRow<Index, Offset>;
+  using Position = Level<Index>;
   /// The blocks that are awaited together. The diagonal one is kept after them.
   static constexpr int batch = n == 1 ? 4 : n * sizeof(Scalar) <= 48 ? 3 : 1;
   static constexpr int resident = n * sizeof(Scalar) <= 16 ? 4 : n * sizeof(Scalar) <= 24 ? 3 : 2;
@@ -18,6 +22,8 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
   static constexpr int fewest_lanes = n == 1 ? 1 : n == 2 ? 4 : 8;
   using Blocks = Scalar[batch + 1][n * n];
   using Scratch = Blocks[n == 1 ? 1 : team_size / fewest_lanes];
+
+  int split_shift = 0;
 
   /// The lanes that load one row's blocks together.
   struct LaneGroup {
@@ -71,11 +77,18 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
     // Under contention, one entry is polled until it arrives. That lightens the traffic, and costs one more round trip.
     while (n > 1 && contended && !Mailbox<Scalar>::collect(&from[0][n - 1], x[0][0])) {
     }
+    bool arrived[batch]{};
     for (bool ready = false; !ready;) {
+      for (int b = 0; b < batch; ++b) {
+        if (arrived[b]) continue;
+        const Scalar* address = unhoisted(from[b].data);
+        for (int i = 0; i < n; ++i, address += from[b].stride) Mailbox<Scalar>::collect(address, x[b][i]);
+      }
       ready = true;
       for (int b = 0; b < batch; ++b) {
-        const Scalar* address = unhoisted(from[b].data);
-        for (int i = 0; i < n; ++i, address += from[b].stride) ready &= Mailbox<Scalar>::collect(address, x[b][i]);
+        arrived[b] = true;
+        for (int i = 0; i < n; ++i) arrived[b] &= !Mailbox<Scalar>::is_pending(x[b][i]);
+        ready &= arrived[b];
       }
     }
   }
@@ -107,8 +120,8 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
     prefetch(this->values, max<Size>(Size{n} * n * row.diagonal + (this->backwards ? distance : -distance), 0));
   }
 
-  /// Loads the blocks of a batch of dependencies from the k-th, and with the first batch the diagonal block.
-  KOKKOS_FORCEINLINE_FUNCTION void load_blocks(LaneGroup group, const Row& row, Index k, Index left,
+  /// Loads the blocks of `left` dependencies from the k-th, and in the first turn the diagonal block.
+  KOKKOS_FORCEINLINE_FUNCTION void load_blocks(LaneGroup group, const Row& row, bool first_turn, Index k, Index left,
                                                Index (&columns)[batch], Blocks& blocks) const {
     const bool whole = this->diagonal == Diagonal::whole;
     Dependency<Index, Offset> dependency[batch];
@@ -119,12 +132,13 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
     }
     Part parts[batch + 1];
     const Scalar* const own_block = whole ? this->inverse_of(row, n) : this->values + Size{n} * n * row.diagonal;
-    load_part(group, k > 0 || row.diagonal == Row::missing ? nullptr : own_block, whole || this->by_rows, parts[batch]);
+    load_part(group, !first_turn || row.diagonal == Row::missing ? nullptr : own_block, whole || this->by_rows,
+              parts[batch]);
     for (int b = 0; b < batch; ++b)
       load_part(group, b < left ? this->values + Size{n} * n * dependency[b].place : nullptr, this->by_rows, parts[b]);
     if (n > 1) warp_barrier();
     for (int b = 0; b < batch; ++b) store_part(group, parts[b], blocks[b]);
-    if (k == 0) {
+    if (first_turn) {
       store_part(group, parts[batch], blocks[batch]);
       if (n > 1) warp_barrier();
       if (!whole && group.own < n) invert_entry(row, blocks[batch][group.own * (n + 1)]);
@@ -147,30 +161,42 @@ struct SmallBlocksOnGpu : Substitution<Scalar, Index, Offset> {
 
   /// The whole warp calls it. A lane past the last row gets one that is empty.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const RowTask<Scratch, Index, Offset>& task) const {
-    const Row& row = task.row;
-    const bool active = task.active && task.item < this->X.cols;
-    const Size rhs = active ? task.item : 0;
-    const LaneGroup group{n == 1 ? 0 : task.item & (task.lanes - 1), task.lanes};
+    const int shift = splits ? split_shift : 0;
+    const int lanes = task.lanes >> shift;
+    const int in_warp = task.item & (task.lanes - 1);
+    const int split = splits ? in_warp >> first_bit(lanes) : 0;
+    const LaneGroup group{n == 1 ? 0 : in_warp & (lanes - 1), lanes};
+    const int side = splits ? ((task.item - in_warp) >> shift) + (in_warp & (lanes - 1)) : task.item;
+    const bool active = task.active && side < this->X.cols;
+    const Size rhs = active ? side : 0;
+    // The first split has b and the diagonal block, and the dependencies nearest to it.
+    Row row = task.row;
+    if (split > 0) row.diagonal = Row::missing;
     Blocks in_registers;
-    Blocks& blocks = n == 1 ? in_registers : task.scratch[task.slot];
+    Blocks& blocks = n == 1 ? in_registers : task.scratch[(task.slot << shift) + split];
     const Scalar factor = this->alpha.get();
     Scalar sum[n];
-    for (int i = 0; i < n; ++i) sum[i] = active ? entries_of(this->B, row.row, rhs)[i] : Scalar{};
+    for (int i = 0; i < n; ++i) sum[i] = active && split == 0 ? entries_of(this->B, row.row, rhs)[i] : Scalar{};
     Span<Scalar> out = entries_of(this->X, row.row, rhs);
     out.data = unhoisted(out.data);
     prefetch_blocks(group, row);
-    Index k = 0;
+
+    const int per_turn = batch << shift;
+    auto end = static_cast<Position>(row.dependency_count) - split * batch;
+    Position turns_left = 1;
+    for (; ballot(end > per_turn) != 0; ++turns_left) end -= per_turn;
     KEEL_UNROLL(1)
-    do {
-      const Index left = k < row.dependency_count ? row.dependency_count - k : 0;
+    for (bool first_turn = true; turns_left > 0; --turns_left, end += per_turn, first_turn = false) {
+      const auto left = static_cast<Index>(min<Position>(max<Position>(end, 0), batch));
       Index columns[batch];
-      load_blocks(group, row, k, left, columns, blocks);
-      for (int i = 0; i < n; ++i) sum[i] = k == 0 ? this->scaled(factor, sum[i]) : sum[i];
+      load_blocks(group, row, first_turn, static_cast<Index>(end - left), left, columns, blocks);
+      for (int i = 0; i < n; ++i) sum[i] = first_turn && split == 0 ? this->scaled(factor, sum[i]) : sum[i];
       if (active && left > 0) subtract(blocks, columns, left, rhs, task.contended, sum);
-      k += min<Index>(left, batch);
-      k += k == 0 ? 1 : 0;
-    } while (n == 1 ? k < row.dependency_count : ballot(k < row.dependency_count) != 0);
-    if (active) finish(row, rhs, out, blocks[batch], sum);
+    }
+    for (int distance = lanes; splits && distance < task.lanes; distance *= 2) {
+      for (int i = 0; i < n; ++i) sum[i] += shuffle(sum[i], task.lane ^ distance);
+    }
+    if (active && split == 0) finish(row, rhs, out, blocks[batch], sum);
   }
 };
 
