@@ -82,6 +82,8 @@ TYPED_TEST(Assembly, ElementsGiveTheBitsOfAPlainLoop) {
       this->template check_elements<Kokkos::LayoutLeft>(nodes, count, per_element, d);
     }
   }
+  // A block with more entries than a GPU's team has threads.
+  this->template check_elements<Kokkos::LayoutRight>(6, 9, 2, 17);
 }
 
 TYPED_TEST(Assembly, TripletsGiveTheBitsOfAPlainLoop) {

@@ -21,6 +21,14 @@ struct Share {
     for (Size i = first; i < last; i += step) body(i);
   }
 
+  /// Calls `body(u, i)` for the u-th item i, in a share of at most `count`. It is unrolled, so u may index registers.
+  template <int count, class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each_of(const Body& body) const {
+    for (int u = 0; u < count; ++u) {
+      if (first + Size{u} * step < last) body(u, first + Size{u} * step);
+    }
+  }
+
   /// The sum of `term(i)`, for light terms that are independent. A CPU keeps several running sums, to vectorise.
   template <class Sum, class Term>
   KOKKOS_FORCEINLINE_FUNCTION Sum sum(const Term& term) const {

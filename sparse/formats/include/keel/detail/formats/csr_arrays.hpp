@@ -30,6 +30,16 @@ struct Pattern {
     return partition_point(from + 1, min(from + step, rows), [&](Size row) { return start(row) > k; }) - 1;
   }
 
+  /// The same by a whole warp, whose lanes look at 32 rows in each trip to the memory.
+  KOKKOS_FORCEINLINE_FUNCTION Size row_by_warp(Size k, int lane) const {
+    Size row = 0;
+    for (Size step = rows; step > 1;) {
+      step = (step + gpu_warp_size - 1) >> gpu_warp_shift;
+      row += (count_bits(ballot(start(min(row + lane * step, rows)) <= k)) - 1) * step;
+    }
+    return row;
+  }
+
   /// Calls `body(row, k)` for a share of the entries: the way to walk a matrix whose rows may be skewed.
   template <class Space, class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each_entry(const Share<Space>& share, const Body& body) const {

@@ -11,10 +11,14 @@ template <class Space, class Index, class Offset>
 KEEL_LAUNCHER std::uint64_t hash_of(const Context<Space>& context, BlockPattern<Index, Offset> A) {
   return reduce_shares_to_host<std::uint64_t>(
       context, "keel::fingerprint", {A.nnz + A.rows}, KOKKOS_LAMBDA(const Share<Space>& share) {
-        return share.template sum<std::uint64_t>([&](Size i) {
-          return mix(static_cast<std::uint64_t>(i) * 0x9e3779b97f4a7c15U +
-                     (i < A.nnz ? A.column(i) : A.start(i - A.nnz)));
-        });
+        const auto hashed = [](Size i, Size item) {
+          return mix(static_cast<std::uint64_t>(i) * 0x9e3779b97f4a7c15U + item);
+        };
+        // Without a choice in its loop, a CPU vectorises it.
+        if (share.last <= A.nnz)
+          return share.template sum<std::uint64_t>([&](Size i) { return hashed(i, A.column(i)); });
+        return share.template sum<std::uint64_t>(
+            [&](Size i) { return hashed(i, i < A.nnz ? A.column(i) : A.start(i - A.nnz)); });
       });
 }
 

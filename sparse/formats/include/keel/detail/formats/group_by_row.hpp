@@ -96,9 +96,14 @@ void group_by_row(const Context<Space>& context, Triplets<Scalar, Index> in, boo
 
 template <class Space, class Index, class Offset, bool based>
 KEEL_LAUNCHER void write_rows_of_entries(const Context<Space>& context, Pattern<Index, Offset, based> A, Index* rows) {
-  for_each_share(
-      context, "keel::rows_of_entries", {A.nnz, 4096, 4096}, KOKKOS_LAMBDA(const Share<Space>& share) {
-        A.each_entry(share, [&](Size row, Size k) { rows[k] = static_cast<Index>(row); });
+  constexpr Size per_task = on_cpu<Space> ? 4096 : 1024;
+  for_each_warp<int>(
+      context.space(), "keel::rows_of_entries", divide_up(A.nnz, per_task),
+      KOKKOS_LAMBDA(Size index, int lane, int& /*scratch*/) {
+        const Size last = min((index + 1) * per_task, A.nnz);
+        const auto write = [&](Size row, Size k) { rows[k] = static_cast<Index>(row); };
+        on_cpu<Space> ? A.each_entry(Share<Space>{index * per_task, last}, write)
+                      : each_entry_by_warp(A, index * per_task, last, lane, write);
       });
 }
 

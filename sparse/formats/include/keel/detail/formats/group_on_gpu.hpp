@@ -3,9 +3,31 @@
 // that precede it: among a few neighbours one by one, and in a long row by merging sorted runs.
 #pragma once
 
+#include <keel/detail/core/streams.hpp>
 #include <keel/detail/formats/csr_arrays.hpp>
 
 namespace keel::detail {
+
+/// Calls `body(row, k)` for the entries from `first` to `last`. The whole warp calls it. Its lanes hold the ends of the
+/// next rows and search those together, which takes a tenth of the instructions of a search by each.
+template <class Matrix, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void each_entry_by_warp(const Matrix& A, Size first, Size last, int lane,
+                                                    const Body& body) {
+  Size row = A.row_by_warp(first, lane);
+  KEEL_UNROLL(1)
+  for (; first < last; first += gpu_warp_size) {
+    const auto end = static_cast<int>(min<Size>(A.start(min(row + 1 + lane, A.rows)) - first, gpu_warp_size));
+    int passed = 0;
+    for (int step = gpu_warp_size / 2; step > 0; step /= 2)
+      passed += shuffle(end, passed + step - 1) <= lane ? step : 0;
+    row += passed;
+    if (first + lane < last) {
+      if (passed == gpu_warp_size - 1) row = A.row_of(first + lane, row);
+      body(row, first + lane);
+    }
+    row = shuffle(row, gpu_warp_size - 1);
+  }
+}
 
 template <class Index, class Offset>
 struct alignas(8) DroppedTriplet {
@@ -14,7 +36,7 @@ struct alignas(8) DroppedTriplet {
 };
 
 /// One pass of the sort. It merges each `ways` runs of `width` entries into one, and writes out the rows that are done.
-template <class Space, class Scalar, class Index, class Offset>
+template <class Scalar, class Index, class Offset>
 struct RowSortPass {
   using Entry = DroppedTriplet<Index, Offset>;
   Pattern<Index, Offset> rows;
@@ -24,6 +46,7 @@ struct RowSortPass {
   Entry* to;
   Size width;
   Size ways;
+  Size per_warp;
   int* needed;  ///< Whether this pass has any work, and then the same for the next.
   bool by_column;
 
@@ -33,22 +56,26 @@ struct RowSortPass {
 
   /// How many of the entries from `first` to `last` precede `own`.
   KOKKOS_FORCEINLINE_FUNCTION Size rank(const Entry& own, Size first, Size last) const {
-    if (width == 1) {
-      int before = 0;
+    const auto count_those = [&](const auto& precede) {
+      int count = 0;
       KEEL_UNROLL(4)
-      for (int i = 0; i < static_cast<int>(last - first); ++i) before += precedes(Entry(from[first + i]), own) ? 1 : 0;
-      return before;
-    }
+      for (int i = 0; i < static_cast<int>(last - first); ++i) count += precede((from + first)[i]) ? 1 : 0;
+      return count;
+    };
+    if (width == 1 && by_column) return count_those([&](Entry other) { return precedes(other, own); });
+    if (width == 1) return count_those([&](const Entry& other) { return other.source < own.source; });
     Size before = 0;
     for (Size run = first; run < last; run += width)
       before += partition_point(run, min(run + width, last), [&](Size k) { return !precedes(from[k], own); }) - run;
     return before;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Share<Space>& share) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Size index, int lane, int& /*scratch*/) const {
     if (width > 1 && needed[0] == 0) return;
     const Size merged = width * ways;
-    rows.each_entry(share, [&](Size row, Size k) {
+    const Size ahead = index * per_warp + lane * Size{gpu_line_bytes / sizeof(Entry)};
+    if (width == 1 && ahead < rows.nnz) prefetch(from, ahead);
+    each_entry_by_warp(rows, index * per_warp, min((index + 1) * per_warp, rows.nnz), lane, [&](Size row, Size k) {
       const Size start = rows.start(row);
       const Size end = rows.start(row + 1);
       if (width > 1 && end - start <= width) return;
@@ -70,7 +97,7 @@ struct RowSortPass {
 template <class Space, class Scalar, class Index, class Offset>
 KEEL_LAUNCHER void group_on_gpu(const Context<Space>& context, Triplets<Scalar, Index> in, bool sort_columns,
                                 CsrOutput<Scalar, Index, Offset> out) {
-  using Pass = RowSortPass<Space, Scalar, Index, Offset>;
+  using Pass = RowSortPass<Scalar, Index, Offset>;
   using Entry = typename Pass::Entry;
   using Count = std::conditional_t<sizeof(Offset) <= 4, std::int32_t, Size>;
   constexpr int most_passes = 24;
@@ -81,29 +108,47 @@ KEEL_LAUNCHER void group_on_gpu(const Context<Space>& context, Triplets<Scalar, 
   Entry* dropped = workspace.template take<Entry>(count);
   Entry* spare = workspace.template take<Entry>(count);
 
-  for_each(
-      context.space(), "keel::group_by_row::clear", max<Size>(in.rows, most_passes), KOKKOS_LAMBDA(Size i) {
-        if (i < in.rows) starts[i] = 0;
-        if (i < most_passes) needed[i] = 0;
-      });
+  Runtime<Space>::set_bytes(context.space(), starts, 0, in.rows * sizeof(Count));
+  Runtime<Space>::set_bytes(context.space(), needed, 0, most_passes * sizeof(int));
+  // A thread takes several triplets, so that their trips to the cache overlap.
+  constexpr int together = 4;
+  const Work work{count, together * team_size, together * team_size};
   auto* const slots = reinterpret_cast<Count*>(spare);
-  for_each(
-      context.space(), "keel::group_by_row::count", count,
-      KOKKOS_LAMBDA(Size k) { slots[k] = atomic_increment(starts + in.row[k]); });
+  for_each_share(
+      context, "keel::group_by_row::count", work, KOKKOS_LAMBDA(const Share<Space>& share) {
+        Index rows[together];
+        Count taken[together];
+        share.template each_of<together>([&](int u, Size k) { rows[u] = in.row[k]; });
+        share.template each_of<together>([&](int u, Size /*k*/) { taken[u] = atomic_increment(starts + rows[u]); });
+        share.template each_of<together>([&](int u, Size k) { slots[k] = taken[u]; });
+      });
   exclusive_scan(context, starts, in.rows);
-  for_each(
-      context.space(), "keel::group_by_row::drop", max(count, in.rows + 1), KOKKOS_LAMBDA(Size k) {
-        if (k <= in.rows) out.offsets[k] = static_cast<Offset>(starts[k]);
-        if (k < count) dropped[starts[in.row[k]] + slots[k]] = {static_cast<Offset>(k), in.column[k]};
+  for_each_share(
+      context, "keel::group_by_row::offsets", {in.rows + 1}, KOKKOS_LAMBDA(const Share<Space>& share) {
+        share.each([&](Size row) { out.offsets[row] = static_cast<Offset>(starts[row]); });
+      });
+  for_each_share(
+      context, "keel::group_by_row::drop", work, KOKKOS_LAMBDA(const Share<Space>& share) {
+        Index rows[together];
+        Count places[together];
+        Entry entries[together];
+        share.template each_of<together>([&](int u, Size k) {
+          rows[u] = in.row[k];
+          places[u] = slots[k];
+          entries[u] = {static_cast<Offset>(k), in.column[k]};
+        });
+        share.template each_of<together>([&](int u, Size /*k*/) { places[u] += starts[rows[u]]; });
+        share.template each_of<together>([&](int u, Size /*k*/) { dropped[places[u]] = entries[u]; });
       });
 
   // The host does not learn the longest row, so it starts the passes for any. One that has no work ends at once.
   const Pattern<Index, Offset> rows{in.rows, in.cols, count, out.offsets, out.columns};
   for (Size width = 1, pass = 0; width == 1 || width < count; ++pass) {
     const Size ways = width == 1 ? 128 : 8;
-    const Size per_team = width == 1 ? 4096 : round_up(divide_up(count, 1024), team_size);
-    for_each_share(context, "keel::group_by_row::sort", {count, per_team, per_team},
-                   Pass{rows, in.value, out, dropped, spare, width, ways, needed + pass, sort_columns});
+    const Size per_warp = width == 1 ? 512 : round_up(divide_up(count, 8192), gpu_warp_size);
+    for_each_warp<int, 6>(
+        context.space(), "keel::group_by_row::sort", divide_up(count, per_warp),
+        Pass{rows, in.value, out, dropped, spare, width, ways, per_warp, needed + pass, sort_columns});
     std::swap(dropped, spare);
     width *= ways;
   }

@@ -22,16 +22,6 @@ struct ElementValues {
     return data + (source >> 2 * list.node_bits) * element_stride +
            (source >> list.node_bits & mask) * (block * row_stride) + (source & mask) * (block * col_stride);
   }
-
-  /// The sum, over the sources of item k, of entry (i, j) of their blocks.
-  template <class Offset>
-  KOKKOS_FORCEINLINE_FUNCTION Scalar sum(const Contributions<Offset>& list, Size k, int i, int j) const {
-    Scalar total{};
-    KEEL_UNROLL(1)
-    for (Size s = list.starts[k], end = list.starts[k + 1]; s < end; ++s)
-      total += of_source(list, s)[i * row_stride + j * col_stride];
-    return total;
-  }
 };
 
 /// How the blocks of the plan's pattern lie in the result's values.
@@ -78,24 +68,81 @@ template <int unrolled, class Scalar, class Index, class Offset>
   }
 }
 
-/// A GPU gives a thread to each block.
-template <class Space, class Scalar, class Index, class Offset>
-KEEL_LAUNCHER void gather_entries(const Context<Space>& context, Pattern<Index, Offset> nodes,
-                                  Contributions<Offset> list, ElementValues<Scalar> values, BlockStorage storage,
-                                  Scalar* out) {
-  const int n = values.block;
-  for_each_share(
-      context, "keel::assemble", {nodes.nnz, 4096, team_size}, KOKKOS_LAMBDA(const Share<Space>& share) {
-        if (n == 1) return share.each([&](Size k) { out[k] = values.sum(list, k, 0, 0); });
-        nodes.each_entry(share, [&](Size row, Size k) {
-          const RowPlaces places = RowPlaces::of(storage, n, nodes.start(row), nodes.length(row));
-          for (int i = 0; i < n; ++i) {
-            for (int j = 0; j < n; ++j)
-              out[places.origin + k * places.next + i * places.down + j * places.across] = values.sum(list, k, i, j);
-          }
-        });
-      });
+/// A GPU gives a thread to each entry of each item, which is a block of a matrix or a node of a vector. A team's
+/// sources follow each other, so it fetches their values together into scratch, where each thread then sums its own.
+template <class Space, class Scalar, class Offset, class Place>
+struct SumsOfSources {
+  static constexpr int together = 8;
+  using Scratch = Scalar[together * team_size];
+  Contributions<Offset> list;
+  ElementValues<Scalar> values;
+  Size items;
+  int cols;   ///< Of an item.
+  int width;  ///< The entries of an item that one team takes,
+  int parts;  ///< and the teams that cover them all.
+  Place place;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team<Space, Scratch>& team) const {
+    const int slots = team_size / width;
+    const int slot = team.thread() / width;
+    const int entry = team.index() % parts * width + (team.thread() - slot * width);
+    const int i = entry / cols;
+    const int j = entry - i * cols;
+    const bool fetches = slot < slots && i < values.block;
+    const Size first_item = Size{team.index() / parts} * slots;
+    const Size item = min(first_item + slot, items);
+    const bool sums = fetches && item < items;
+    const auto first = static_cast<Size>(list.starts[first_item]);
+    const auto last = static_cast<Size>(list.starts[min(first_item + slots, items)]);
+    const auto own_first = static_cast<Size>(list.starts[item]);
+    const auto own_last = static_cast<Size>(list.starts[sums ? item + 1 : item]);
+    Scalar* const out = place(first_item, min(item, items - 1), i, j, team.lane());
+    const Size within = i * values.row_stride + j * values.col_stride;
+    Scalar total{};
+    for (Size base = first; base < last; base += together * slots) {
+      Scalar terms[together];
+      for (int u = 0; u < together; ++u)
+        terms[u] = values.of_source(list, min(base + u * slots + slot, last - 1))[fetches ? within : 0];
+      team.barrier();
+      for (int u = 0; u < together && fetches; ++u) team.scratch[u * slots * width + team.thread()] = terms[u];
+      team.barrier();
+      const auto position = [&](Size source) {
+        return static_cast<int>(min<Size>(max<Size>(source - base, 0), together * slots));
+      };
+      KEEL_UNROLL(2)
+      for (int s = position(own_first), end = position(own_last); s < end; ++s)
+        total += team.scratch[(s - slot) * width + team.thread()];
+    }
+    if (sums) *out = total;
+  }
+};
+
+/// The whole warp calls `place(first, k, i, j, lane)` for the address of entry (i, j) of an item k from `first` on.
+template <class Space, class Scalar, class Offset, class Place>
+void sum_sources(const Context<Space>& context, Contributions<Offset> list, ElementValues<Scalar> values, Size items,
+                 int cols, const Place& place) {
+  using Kernel = SumsOfSources<Space, Scalar, Offset, Place>;
+  const int width = min(values.block * cols, int{team_size});
+  const auto parts = static_cast<int>(divide_up(Size{values.block} * cols, width));
+  for_each_team<typename Kernel::Scratch, 5>(context.space(), "keel::assemble",
+                                             divide_up(items, team_size / width) * parts,
+                                             Kernel{list, values, items, cols, width, parts, place});
 }
+
+template <class Scalar, class Index, class Offset>
+struct PlaceInMatrix {
+  Pattern<Index, Offset> nodes;
+  BlockStorage storage;
+  int n;
+  Scalar* out;
+
+  KOKKOS_FORCEINLINE_FUNCTION Scalar* operator()(Size first, Size k, int i, int j, int lane) const {
+    if (n == 1) return out + k;
+    const Size row = storage == BlockStorage::spread ? nodes.row_of(k, nodes.row_by_warp(first, lane)) : 0;
+    const RowPlaces places = RowPlaces::of(storage, n, nodes.start(row), nodes.length(row));
+    return out + places.origin + k * places.next + min(i, n - 1) * places.down + j * places.across;
+  }
+};
 
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 void refill_matrix(const Context<Space>& context, const AssemblyLists<MemoryOf<Space>, Index, Offset>& lists,
@@ -111,7 +158,8 @@ void refill_matrix(const Context<Space>& context, const AssemblyLists<MemoryOf<S
     for_each_task(context.space(), "keel::assemble", divide_up(nodes.rows, list.band_rows),
                   [&](Size band) { refill(nodes, list, values, storage, out, band); });
   } else {
-    gather_entries(context, nodes, list, values, storage, out);
+    sum_sources(context, list, values, nodes.nnz, values.block,
+                PlaceInMatrix<Scalar, Index, Offset>{nodes, storage, values.block, out});
   }
 }
 
@@ -128,18 +176,15 @@ template <int unrolled, class Scalar, class Offset>
   }
 }
 
-/// A GPU gives a thread to each node.
-template <class Space, class Scalar, class Offset>
-KEEL_LAUNCHER void gather_rows(const Context<Space>& context, Contributions<Offset> list, ElementValues<Scalar> values,
-                               Span<Scalar> b) {
-  const Size n = values.block;
-  for_each_share(
-      context, "keel::assemble", {b.size / n, 4096, team_size}, KOKKOS_LAMBDA(const Share<Space>& share) {
-        share.each([&](Size row) {
-          for (int i = 0; i < n; ++i) b[row * n + i] = values.sum(list, row, i, 0);
-        });
-      });
-}
+template <class Scalar>
+struct PlaceInVector {
+  Span<Scalar> b;
+  int n;
+
+  KOKKOS_FORCEINLINE_FUNCTION Scalar* operator()(Size /*first*/, Size k, int i, int /*j*/, int /*lane*/) const {
+    return &b[k * n + min(i, n - 1)];
+  }
+};
 
 template <class Space, class Scalar, class Offset = std::int32_t>
 void refill_vector(const Context<Space>& context, Contributions<Offset> list, ElementValues<Scalar> values,
@@ -150,7 +195,7 @@ void refill_vector(const Context<Space>& context, Contributions<Offset> list, El
     for_each_task(context.space(), "keel::assemble", divide_up(b.size, list.band_rows * values.block),
                   [&](Size band) { refill(list, values, b, band); });
   } else {
-    gather_rows(context, list, values, b);
+    sum_sources(context, list, values, b.size / values.block, 1, PlaceInVector<Scalar>{b, values.block});
   }
 }
 

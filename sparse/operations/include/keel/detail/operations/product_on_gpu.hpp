@@ -45,11 +45,7 @@ struct RowWindows {
   template <class Arrays>
   KOKKOS_FORCEINLINE_FUNCTION RowWindow tail_of(const Arrays& in, Size task, int lane) const {
     const Size entry = (task - head_tasks) * width;
-    Size row = 0;
-    for (Size step = in.C.rows; step > 1;) {
-      step = (step + 31) >> 5;
-      row += (count_bits(ballot(in.C.start(min(row + lane * step, in.C.rows)) <= entry)) - 1) * step;
-    }
+    const Size row = in.C.row_by_warp(entry, lane);
     const Size start = in.C.start(row);
     const Size end = in.C.start(row + 1);
     if (end - start <= head || !in.owns(in.A.length(row))) return {0, 0, 0};
