@@ -262,14 +262,14 @@ SliceLayout<Space, Index> analyse_slices(const Context<Space>& context, Workspac
   layout.codebooks = workspace.template take<typename Layout::Codebook>(layout.codebook_count());
 
   // Sorting scatters the accesses to x and y, so the smallest window that leaves little padding is the best.
-  const double most_padded = (on_cpu<Space> ? 1.05 : 1.15) * static_cast<double>(survey.short_entries);
+  const double most_padded = (on_cpu<Space> ? 1.05 : 1.08) * static_cast<double>(survey.short_entries);
   const auto is_tight = [&] {
     return static_cast<double>(Layout::lanes * measure_slices(context, A, run_lengths, layout, layout.row_slices)) <=
            most_padded;
   };
   if (survey.long_rows > 0 || !is_tight()) {
     layout.order = workspace.template take<Index>(layout.row_slices * Layout::lanes);
-    for (const Size window : {256, 4096}) {
+    for (const Size window : {256, 1024, 4096}) {
       order_rows(context, A, layout, window);
       if (is_tight()) break;
     }

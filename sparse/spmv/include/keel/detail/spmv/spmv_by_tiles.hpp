@@ -42,7 +42,19 @@ struct Tiles {
   KOKKOS_FORCEINLINE_FUNCTION Size cut(Size index) const { return min(index * items, A.rows + A.nnz); }
 
   KOKKOS_FORCEINLINE_FUNCTION void find_first_row(Size index) const {
-    first_rows[index] = partition_point(0, A.rows, [&](Size row) { return A.start(row + 1) + row >= cut(index); });
+    const auto reached = [&](Size row) { return A.start(row + 1) + row >= cut(index); };
+    Size first = 0;
+    Size last = A.rows;
+    // The product waits for this search, so a GPU looks at several rows in each trip to the memory.
+    constexpr int ways = 8;
+    while (!on_cpu<Space> && last - first >= ways) {
+      const Size step = (last - first) / ways;
+      int before = 0;
+      for (int way = 1; way < ways; ++way) before += reached(first + way * step) ? 0 : 1;
+      first += before * step;
+      if (before < ways - 1) last = first + step;
+    }
+    first_rows[index] = partition_point(first, last, reached);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Tile tile_at(Size index) const {

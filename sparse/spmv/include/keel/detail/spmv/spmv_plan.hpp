@@ -8,9 +8,9 @@ namespace keel::detail {
 
 /// Calls `store(i, load(i))` for each i below `count`; `load` must accept a few more. It loads several at a time, so
 /// that a GPU fetches each cache line of a row once.
-template <class Load, class Store>
+template <class Space, class Load, class Store>
 KOKKOS_FORCEINLINE_FUNCTION void copy_in_batches(int count, const Load& load, const Store& store) {
-  constexpr int batch = 8;
+  constexpr int batch = on_cpu<Space> ? 1 : 8;
   for (int i = 0; i < count; i += batch) {
     decltype(load(0)) loaded[batch];
     for (int u = 0; u < batch; ++u) loaded[u] = load(i + u);
@@ -34,7 +34,7 @@ KEEL_LAUNCHER void fill_indices(const Context<Space>& context, Pattern<Index, Of
         const auto column_at = [&](int i) {
           return i * block < source.length ? A.columns[source.entry(i * block)] : Index{Layout::none};
         };
-        copy_in_batches(slice.steps / block, column_at, [&](int i, Index column) {
+        copy_in_batches<Space>(slice.steps / block, column_at, [&](int i, Index column) {
           const Size step = Size{slice.first_index} + i;
           if (slice.encoding == Encoding::run) {
             layout.run_starts[step] = column;
@@ -62,7 +62,7 @@ KEEL_LAUNCHER void fill_values(const Context<Space>& context, CsrArrays<Scalar, 
         constexpr int lanes = SliceLayout<Space, Index>::lanes;
         const Slice slice = layout.slices[s];
         const LaneSource source = layout.source(A, s, lane);
-        copy_in_batches(
+        copy_in_batches<Space>(
             slice.steps, [&](int j) { return j < source.length ? A.values[source.entry(j)] : Scalar{}; },
             [&](int j, const Scalar& value) { values[(Size{slice.first_step} + j) * lanes + lane] = value; });
       });
