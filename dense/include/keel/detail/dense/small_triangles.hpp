@@ -176,11 +176,22 @@ void act_on_cpu(Action action, const TriangularMatrix<Scalar>& T, const DenseSpa
   for (Size i = 0; i < B.rows; ++i) B(i, 0) = x[i];
 }
 
+/// A tiny member is done before the CPU's own prefetcher has seen a stream in it.
+template <class Scalar>
+void prefetch_member(const TriangleBatch<Scalar>& batch, Size member) {
+  const auto each_line = [&](const auto& all) {
+    const Size items = all.first.rows * all.first.cols;
+    for (Size k = 0; k < items; k += per_line<Scalar>) prefetch(all.first.data, member * all.stride + k);
+  };
+  each_line(batch.T);
+  each_line(batch.B);
+}
+
 template <class Lanes, class Space, class Scalar>
 KEEL_LAUNCHER void apply_by_warps(const Context<Space>& context, TriangleBatch<Scalar> batch) {
   using Scratch = typename Lanes::Scratch;
   const auto groups = static_cast<int>(divide_up(batch.B.first.cols, Lanes::sides));
-  for_each_team<Scratch, 12, gpu_warp_size>(
+  for_each_team<Scratch, sizeof(Scalar) <= 8 ? 20 : 12, gpu_warp_size>(
       context.space(), "keel::triangles", batch.T.count * groups, KOKKOS_LAMBDA(const Team<Space, Scratch>& team) {
         const Size member = team.index() / groups;
         const Size first = Size{team.index() % groups} * Lanes::sides;
@@ -204,13 +215,15 @@ void apply_small_triangles(const Context<Space>& context, TriangleBatch<Scalar> 
         const Size member = task / tiles;
         const Size first = task % tiles * width;
         if (batch.size_of(member) == 0 || batch.size_of(member) > largest_small_triangle) return;
+        if (first == 0 && n * max(n, sides) <= 1024) prefetch_member(batch, member + 2);
         act_on_cpu(batch.action, batch.triangle_of(member),
                    batch.sides_of(member).columns(first, min(sides - first, width)));
       });
     });
   } else if (batch.T.first.rows <= 8) {
     for_each(context.space(), label, batch.T.count * sides, batch);
-  } else if (sides <= 3) {
+  } else if (sides <= 3 || batch.T.count * sides * gpu_warp_size <= resident_threads(context.space()) / 4) {
+    // A warp to each system is also the quicker way while it leaves the GPU room.
     apply_by_warps<RowsAcrossLanes<Scalar>>(context, batch);
   } else {
     apply_by_warps<SidesAcrossLanes<Scalar>>(context, batch);

@@ -148,7 +148,7 @@ void substitute_by_teams(const Context<Space>& context, const TriangularMatrix<S
     const Size bands = divide_up(x.rows, Kernel::band);
     const auto teams = static_cast<int>(min(bands, resident_threads(context.space()) / team_size / 4));
     for_each_team<typename Kernel::Scratch, 2>(context.space(), "keel::substitute", teams,
-                                               Kernel{system, mailbox.data, {counter, 0, bands, teams}});
+                                               Kernel{system, mailbox.data, {counter, 0, bands, teams, false}});
   };
   lies_by_rows(system.L) ? launch(std::true_type()) : launch(std::false_type());
 }

@@ -8,31 +8,37 @@
 namespace keel::detail {
 
 /// Indexed by column and then by row. The padding puts a row's entries in different banks.
-template <class Scalar>
-using WarpTile = Scalar[gpu_warp_size][gpu_warp_size + 1];
+template <class Scalar, int rows, int cols>
+using WarpTile = Scalar[cols][rows + 1];
 
-/// Calls `store(i, j, load(i, j))` on a block of at most a tile, with the lanes along its memory and several loads
-/// under way together. Some of the positions lie outside the block.
-template <class T, class Load, class Store>
+/// Calls `store(i, j, load(i, j))` on a block of at most `rows` x `cols`, with the lanes along its memory and several
+/// loads under way together. Some of the positions lie outside the block, but none outside those bounds.
+template <int rows, int cols, class T, class Load, class Store>
 KOKKOS_FORCEINLINE_FUNCTION void move_tile(int lane, const DenseSpan<T>& block, const Load& load, const Store& store) {
   constexpr int together = 8;
   const bool by_rows = lies_by_rows(block);
+  const int length = by_rows ? cols : rows;
+  const int lines = by_rows ? gpu_warp_size / cols : gpu_warp_size / rows;
+  const int along = lane & (length - 1);
   KEEL_UNROLL(1)
-  for (int line = 0; line < (by_rows ? block.rows : block.cols); line += together) {
+  for (int first = 0; first < (by_rows ? block.rows : block.cols); first += together * lines) {
+    const int line = first + (by_rows ? lane / cols : lane / rows);
     std::remove_const_t<T> items[together];
-    for (int u = 0; u < together; ++u) items[u] = load(by_rows ? line + u : lane, by_rows ? lane : line + u);
-    for (int u = 0; u < together; ++u) store(by_rows ? line + u : lane, by_rows ? lane : line + u, items[u]);
+    for (int u = 0; u < together; ++u)
+      items[u] = load(by_rows ? line + u * lines : along, by_rows ? along : line + u * lines);
+    for (int u = 0; u < together; ++u)
+      store(by_rows ? line + u * lines : along, by_rows ? along : line + u * lines, items[u]);
   }
 }
 
-template <class Scalar>
-KOKKOS_FORCEINLINE_FUNCTION void stage_tile(int lane, DenseSpan<const Scalar> block, bool conjugated, bool only_lower,
-                                            WarpTile<Scalar>& tile) {
+template <int rows, int cols, class T, class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION void stage_tile(int lane, const DenseSpan<T>& block, bool conjugated, bool only_lower,
+                                            Scalar (&tile)[cols][rows + 1]) {
   warp_barrier();
-  move_tile(
+  move_tile<rows, cols>(
       lane, block,
       [&](int i, int j) {
-        return i < block.rows && j < block.cols && (j <= i || !only_lower) ? block(i, j) : Scalar{};
+        return i < block.rows && j < block.cols && (j <= i || !only_lower) ? Scalar{block(i, j)} : Scalar{};
       },
       [&](int i, int j, const Scalar& entry) { tile[j][i] = conjugate_if(conjugated, entry); });
   warp_barrier();
@@ -42,8 +48,9 @@ KOKKOS_FORCEINLINE_FUNCTION void stage_tile(int lane, DenseSpan<const Scalar> bl
 template <class Scalar>
 struct RowsAcrossLanes {
   static constexpr int sides = 1;
+  static constexpr int height = gpu_warp_size;
   struct Scratch {
-    WarpTile<Scalar> T;
+    WarpTile<Scalar, height, height> T;
     Scalar x[gpu_warp_size];
   };
 
@@ -58,7 +65,7 @@ struct RowsAcrossLanes {
       const Scalar x = left < top ? in.X(left + lane, 0) : given;
       warp_barrier();
       s.x[lane] = x;
-      stage_tile(lane, in.L.block(top, left, count, width), in.conjugated, left == top, s.T);
+      stage_tile<height, height>(lane, in.L.block(top, left, count, width), in.conjugated, left == top, s.T);
       const int terms = !active ? 0 : left < top ? width : multiplies ? lane + 1 : 0;
       KEEL_UNROLL(8)
       for (int k = 0; k < terms; ++k) sum += s.T[k][lane] * s.x[k];
@@ -80,50 +87,46 @@ struct RowsAcrossLanes {
 template <class Scalar>
 struct SidesAcrossLanes {
   static constexpr int sides = gpu_warp_size;
+  static constexpr int height = 16;
   struct Scratch {
-    WarpTile<Scalar> T;
-    WarpTile<Scalar> X;
+    WarpTile<Scalar, height, height> T;
+    WarpTile<Scalar, height, sides> X;
   };
 
-  /// sums[i] -= T(i, k) x for the rows from `first`. Those past `count` get anything.
-  KOKKOS_FORCEINLINE_FUNCTION static void subtract_column(const Scratch& s, int k, const Scalar& x, int first,
-                                                          int count, Scalar (&sums)[gpu_warp_size]) {
-    KEEL_UNROLL(4)
-    for (int some = 0; some < gpu_warp_size; some += 8) {
-      if (some >= count) continue;
-      KEEL_UNROLL(8)
-      for (int i = some; i < some + 8; ++i) {
-        if (i >= first) sums[i] -= s.T[k][i] * x;
-      }
+  /// sums[i] -= T(i, k) x for the rows from `first`.
+  KOKKOS_FORCEINLINE_FUNCTION static void subtract_column(const Scratch& s, int k, Scalar x, int first,
+                                                          Scalar (&sums)[height]) {
+    KEEL_UNROLL(16)
+    for (int i = 0; i < height; ++i) {
+      if (i >= first) sums[i] -= s.T[k][i] * x;
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void finish_rows(int lane, Scratch& s, const LowerSystem<Scalar>& in, int top,
                                                       int count, bool multiplies) {
     const bool active = lane < in.X.cols;
-    Scalar sums[gpu_warp_size]{};
-    for (int left = 0; left <= top; left += gpu_warp_size) {
-      const int width = left < top ? gpu_warp_size : count;
-      stage_tile(lane, in.L.block(top, left, count, width), in.conjugated, left == top, s.T);
-      const DenseSpan<Scalar> rows = in.X.block(left, 0, width, in.X.cols);
-      stage_tile<Scalar>(lane, {rows.data, rows.rows, rows.cols, rows.row_stride, rows.col_stride}, false, false, s.X);
-      KEEL_UNROLL(1)
-      for (int k = 0; active && k < width && (left < top || multiplies); ++k)
-        subtract_column(s, k, s.X[lane][k], left < top ? 0 : k, count, sums);
+    Scalar sums[height]{};
+    for (int left = 0; left <= top; left += height) {
+      const int width = left < top ? height : count;
+      stage_tile<height, height>(lane, in.L.block(top, left, count, width), in.conjugated, left == top, s.T);
+      stage_tile<height, sides>(lane, in.X.block(left, 0, width, in.X.cols), false, false, s.X);
+      KEEL_UNROLL(2)
+      for (int k = 0; active && left < top && k < height; ++k) subtract_column(s, k, s.X[lane][k], 0, sums);
     }
     const Scalar inverse = lane < count && !multiplies ? Scalar{1} / s.T[lane][lane] : Scalar{};
-    KEEL_UNROLL(32)
-    for (int k = 0; k < gpu_warp_size; ++k) {
+    KEEL_UNROLL(16)
+    for (int k = 0; k < height; ++k) {
       if (k >= count) continue;
       const Scalar scale = shuffle(inverse, k);
       if (!active) continue;
-      const Scalar x = s.X[lane][k] = multiplies ? -sums[k] : (s.X[lane][k] + sums[k]) * scale;
-      if (!multiplies) subtract_column(s, k, x, k + 1, count, sums);
+      const Scalar given = s.X[lane][k];
+      const Scalar x = s.X[lane][k] = multiplies ? s.T[k][k] * given - sums[k] : (given + sums[k]) * scale;
+      subtract_column(s, k, multiplies ? given : x, k + 1, sums);
     }
     warp_barrier();
     const DenseSpan<Scalar> out = in.X.block(top, 0, count, in.X.cols);
     const auto inside = [&](int i, int j) { return i < out.rows && j < out.cols; };
-    move_tile(
+    move_tile<height, sides>(
         lane, out, [&](int i, int j) { return inside(i, j) ? s.X[j][i] : Scalar{}; },
         [&](int i, int j, const Scalar& x) {
           if (inside(i, j)) out(i, j) = x;
@@ -142,9 +145,9 @@ KOKKOS_FORCEINLINE_FUNCTION void act_by_warp(int lane, typename Lanes::Scratch& 
     const LowerSystem<Scalar> system = lower_system(sweep == 0 ? T : T.adjoint(), B);
     // A product goes upwards, so that each entry is overwritten after the last row that needs it.
     KEEL_UNROLL(1)
-    for (int done = 0; done < n; done += gpu_warp_size) {
-      const int top = multiplies ? (n - 1) / gpu_warp_size * gpu_warp_size - done : done;
-      Lanes::finish_rows(lane, scratch, system, top, min(n - top, int{gpu_warp_size}), multiplies);
+    for (int done = 0; done < n; done += Lanes::height) {
+      const int top = multiplies ? (n - 1) / Lanes::height * Lanes::height - done : done;
+      Lanes::finish_rows(lane, scratch, system, top, min(n - top, int{Lanes::height}), multiplies);
       warp_barrier();
     }
   }
