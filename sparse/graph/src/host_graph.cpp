@@ -20,10 +20,12 @@ Lists collect(int count, const Each& each) {
   return lists;
 }
 
-/// List v has, once each, the numbers other than v that `each(v, add)` gives.
+/// List v has, once each, the numbers other than v that `each(v, add)` gives. They are at `most` so many in all.
 template <class Each>
-Lists without_repeats(int count, const Each& each) {
+Lists without_repeats(int count, std::size_t most, const Each& each) {
   Lists lists;
+  lists.starts.reserve(count + Size{1});
+  lists.items.reserve(most);
   std::vector<int> seen_by(count, -1);
   for (int v = 0; v < count; ++v) {
     seen_by[v] = v;
@@ -48,7 +50,7 @@ Lists positions_of(const std::vector<int>& keys, int key_count) {
 Graph quotient_graph(const Lists& pattern, const std::vector<int>& of_row, const std::vector<int>& of_column,
                      int groups) {
   const Lists rows = positions_of(of_row, groups);
-  const Lists outgoing = without_repeats(groups, [&](int v, const auto& add) {
+  const Lists outgoing = without_repeats(groups, pattern.items.size(), [&](int v, const auto& add) {
     for (const int row : rows[v]) {
       for (const int column : pattern[row]) add(of_column[column]);
     }
@@ -59,7 +61,7 @@ Graph quotient_graph(const Lists& pattern, const std::vector<int>& of_row, const
     }
   });
   Graph graph;
-  graph.neighbours = without_repeats(groups, [&](int v, const auto& add) {
+  graph.neighbours = without_repeats(groups, 2 * outgoing.items.size(), [&](int v, const auto& add) {
     for (const int other : outgoing[v]) add(other);
     for (const int other : incoming[v]) add(other);
   });
@@ -71,6 +73,8 @@ Graph subgraph(const Graph& graph, const std::vector<int>& vertices) {
   std::vector<int> number(graph.size(), -1);
   for (int i = 0; i < static_cast<int>(vertices.size()); ++i) number[vertices[i]] = i;
   Graph part;
+  part.neighbours.starts.reserve(vertices.size() + 1);
+  part.neighbours.items.reserve(graph.neighbours.items.size());
   for (const int v : vertices) {
     for (const int other : graph.neighbours[v]) {
       if (number[other] >= 0) part.neighbours.items.push_back(number[other]);

@@ -5,6 +5,7 @@
 
 #include <scotch.h>
 
+#include <algorithm>
 #include <cstdio>  // Scotch's header needs it first.
 #include <mutex>
 
@@ -36,8 +37,8 @@ void with_scotch(const Graph& graph, const Parse& parse, const Use& use) {
   require_fits<SCOTCH_Num>("Scotch", {"twice the number of edges", graph.neighbours.items.size()});
   const std::vector<SCOTCH_Num> starts(graph.neighbours.starts.begin(), graph.neighbours.starts.end());
   const std::vector<SCOTCH_Num> weights(graph.weights.begin(), graph.weights.end());
-  std::vector<SCOTCH_Num> neighbours(graph.neighbours.items.begin(), graph.neighbours.items.end());
-  neighbours.push_back(0);  // Scotch takes no null array.
+  std::vector<SCOTCH_Num> neighbours(graph.neighbours.items.size() + 1);  // Scotch takes no null array.
+  std::copy(graph.neighbours.items.begin(), graph.neighbours.items.end(), neighbours.begin());
 
   Scoped<SCOTCH_Context, SCOTCH_contextInit, SCOTCH_contextExit> context;
   Scoped<SCOTCH_Strat, SCOTCH_stratInit, SCOTCH_stratExit> parsed;
@@ -72,13 +73,17 @@ Blocks order_by(const Graph& graph, const std::string& strategy) {
 
 /// The better of two separators, each refined by Fiduccia-Mattheyses: a level of a breadth-first search, which finds
 /// the diagonal cuts that are best on a grid, and that of a multilevel method, which is best on other meshes.
-constexpr const char* separation =
-    "((g{pass=3}f{bal=0.3})|m{vert=100,low=h{pass=10}f{bal=0.3},asc=f{bal=0.3,move=200}})";
+/// On a large graph the latter is refined only in a `band` around it, which bounds the time.
+std::string separation(bool band) {
+  const std::string refine = "f{bal=0.3,move=200}";
+  return concatenate("((g{pass=3}f{bal=0.3})|m{vert=100,low=h{pass=10}f{bal=0.3},asc=",
+                     band ? concatenate("b{width=3,bnd=", refine, ",org=", refine, '}') : refine, "})");
+}
 
 }  // namespace
 
 Dissection dissect(const Graph& graph) {
-  const Blocks cut = order_by(graph, concatenate("n{sep=/(levl<1)?", separation, ";,ole=s,ose=s}"));
+  const Blocks cut = order_by(graph, concatenate("n{sep=/(levl<1)?", separation(true), ";,ole=s,ose=s}"));
   const std::size_t blocks = cut.starts.size() - 1;
   if (blocks < 2) return {{{}, {}, cut.order}};
   const auto at = [&](std::size_t block) { return cut.order.begin() + cut.starts[block]; };
@@ -97,7 +102,8 @@ std::vector<int> divide(const Graph& graph, int parts) {
 
 /// Small parts go by approximate minimum fill.
 std::vector<int> order_whole(const Graph& graph) {
-  return order_by(graph, concatenate("n{sep=/(vert>120)?", separation, ";,ole=f{cmin=0,cmax=100000,frat=0},ose=g}"))
+  return order_by(graph,
+                  concatenate("n{sep=/(vert>120)?", separation(false), ";,ole=f{cmin=0,cmax=100000,frat=0},ose=g}"))
       .order;
 }
 

@@ -123,8 +123,13 @@ struct PivotTiles {
     } else {
       const int i = crew.lane();
       const Scalar own = i < n ? multiple(i) : Scalar{};
-      for (int c = crew.warp(); c < n && own != Scalar{}; c += Crew::warps) {
-        if (has(columns, c)) M[c][i] -= own * M[c][row];
+      if (own == Scalar{}) return;
+      // All the loads come before the stores, so that they overlap.
+      Scalar results[width / Crew::warps];
+      for (int u = 0, c = crew.warp(); u < width / Crew::warps; ++u, c += Crew::warps)
+        results[u] = has(columns, c) ? M[c][i] - own * M[c][row] : Scalar{};
+      for (int u = 0, c = crew.warp(); u < width / Crew::warps; ++u, c += Crew::warps) {
+        if (has(columns, c)) M[c][i] = results[u];
       }
     }
   }
