@@ -18,10 +18,11 @@ std::vector<Attempt> attempts_for(const MatrixFacts& facts, const SolverOptions&
     const SolverKind krylov = facts.hermitian ? SolverKind::cg : SolverKind::bicgstab;
     // A mass matrix, or a short time step, is solved in less time than any set-up would take.
     Attempt& quick = add(krylov, PreconditionerKind::jacobi, "the diagonal alone is a good preconditioner");
-    quick.slice = facts.hermitian ? 12 : 6;
+    // Ordering and factoring so few rows take about as long as a few hundred products, and on a GPU a thousand.
+    const bool small = facts.rows <= 8000;
+    quick.slice = (small && facts.on_gpu ? 48 : 12) / (facts.hermitian ? 1 : 2);
     quick.gain = 50;
-    // Ordering and factoring so few rows take about as long as a few hundred products.
-    if (facts.rows <= 8000) factor("A is small, and its factors are too").most_flops = 2e9;
+    if (small) factor("A is small, and its factors are too").most_flops = 2e9;
     Attempt& multigrid = add(krylov, PreconditionerKind::amg, "A is large, with a diagonal of one sign");
     multigrid.slice = facts.hermitian ? 100 : 50;
     multigrid.gain = 30;

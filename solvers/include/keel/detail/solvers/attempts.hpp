@@ -13,6 +13,7 @@ struct MatrixFacts {
   bool hermitian;
   bool diagonal_has_one_sign;
   int block;  ///< The unknowns of a node, as far as the pattern shows.
+  bool on_gpu;
 };
 
 struct Attempt {

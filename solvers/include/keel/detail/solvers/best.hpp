@@ -28,8 +28,12 @@ template <class Space, class Scalar, class Index, class Offset>
 MatrixFacts facts_of(const Context<Space>& context, BlockArrays<Scalar, Index, Offset> A) {
   const Size rows = A.rows * A.size;
   const auto signs = count_diagonal_signs(context, A);
-  return {rows, A.nnz * A.size * A.size, !first_asymmetry(context, A, rounding_asymmetry<Scalar>()),
-          max(signs[0], signs[1]) == rows, A.size > 1 ? 1 : unknowns_to_a_node<Space, Index, Offset>(context, A)};
+  return {rows,
+          A.nnz * A.size * A.size,
+          !first_asymmetry(context, A, rounding_asymmetry<Scalar>()),
+          max(signs[0], signs[1]) == rows,
+          A.size > 1 ? 1 : unknowns_to_a_node<Space, Index, Offset>(context, A),
+          !on_cpu<Space>};
 }
 
 /// Sets up the first attempt, from this one on, that can be set up.
