@@ -43,6 +43,8 @@ elseif("OPENMP" IN_LIST Kokkos_DEVICES)
   if(HYPRE_FOUND)
     target_sources(keel_perf PRIVATE peers/hypre.cpp)
     target_link_libraries(keel_perf PRIVATE HYPRE::HYPRE)
+    # A hypre for MPI links only its C library.
+    set_source_files_properties(peers/hypre.cpp PROPERTIES COMPILE_DEFINITIONS "OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX")
   endif()
 endif()
 get_target_property(peers keel_perf SOURCES)
