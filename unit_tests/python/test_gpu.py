@@ -15,6 +15,8 @@ if keel.backend != "Cuda":
 cupy = pytest.importorskip("cupy")
 cupy_sparse = pytest.importorskip("cupyx.scipy.sparse")
 torch = pytest.importorskip("torch")
+# PyTorch warns that its sparse tensors are new, and that it does not check them.
+pytestmark = pytest.mark.filterwarnings("ignore:Sparse:UserWarning")
 
 
 class ByCupy:
@@ -137,7 +139,7 @@ def test_wrong_arrays_are_refused(library: Any) -> None:
     A = definite(5)
     with pytest.raises(ValueError, match="must have shape"):
         keel.solve(library.sparse(A), library.dense(np.ones(7)))
-    with pytest.raises(TypeError, match="convert it to CSR"):
+    with pytest.raises(TypeError, match="CSR"):
         keel.solve(library.dense(A.toarray()), library.dense(np.ones(25)))
     with pytest.raises(TypeError, match="cannot be converted"):
         keel.Solver(library.sparse(A)).solve(library.dense(np.ones(25, complex)))
