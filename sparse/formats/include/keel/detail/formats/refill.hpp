@@ -69,10 +69,9 @@ template <int unrolled, class Scalar, class Index, class Offset>
 }
 
 /// A GPU gives a thread to each entry of each item, which is a block of a matrix or a node of a vector. A team's
-/// sources follow each other, so it fetches their values together into scratch, where each thread then sums its own.
-template <class Space, class Scalar, class Offset, class Place>
+/// sources follow each other, so it fetches their values into scratch, `together` to a thread. Each then sums its own.
+template <int together, class Space, class Scalar, class Offset, class Place>
 struct SumsOfSources {
-  static constexpr int together = 8;
   using Scratch = Scalar[together * team_size];
   Contributions<Offset> list;
   ElementValues<Scalar> values;
@@ -118,15 +117,16 @@ struct SumsOfSources {
 };
 
 /// The whole warp calls `place(first, k, i, j, lane)` for the address of entry (i, j) of an item k from `first` on.
-template <class Space, class Scalar, class Offset, class Place>
+template <int together, class Space, class Scalar, class Offset, class Place>
 void sum_sources(const Context<Space>& context, Contributions<Offset> list, ElementValues<Scalar> values, Size items,
                  int cols, const Place& place) {
-  using Kernel = SumsOfSources<Space, Scalar, Offset, Place>;
+  using Kernel = SumsOfSources<together, Space, Scalar, Offset, Place>;
+  constexpr int resident = together * sizeof(Scalar) <= 24 ? 8 : 5;
   const int width = min(values.block * cols, int{team_size});
   const auto parts = static_cast<int>(divide_up(Size{values.block} * cols, width));
-  for_each_team<typename Kernel::Scratch, 5>(context.space(), "keel::assemble",
-                                             divide_up(items, team_size / width) * parts,
-                                             Kernel{list, values, items, cols, width, parts, place});
+  for_each_team<typename Kernel::Scratch, resident>(context.space(), "keel::assemble",
+                                                    divide_up(items, team_size / width) * parts,
+                                                    Kernel{list, values, items, cols, width, parts, place});
 }
 
 template <class Scalar, class Index, class Offset>
@@ -158,8 +158,11 @@ void refill_matrix(const Context<Space>& context, const AssemblyLists<MemoryOf<S
     for_each_task(context.space(), "keel::assemble", divide_up(nodes.rows, list.band_rows),
                   [&](Size band) { refill(nodes, list, values, storage, out, band); });
   } else {
-    sum_sources(context, list, values, nodes.nnz, values.block,
-                PlaceInMatrix<Scalar, Index, Offset>{nodes, storage, values.block, out});
+    const PlaceInMatrix<Scalar, Index, Offset> place{nodes, storage, values.block, out};
+    // Most kinds of element give an entry two or three sources, but linear tetrahedra give it six.
+    static_cast<Size>(lists.entry_sources.size()) <= 3 * nodes.nnz
+        ? sum_sources<3>(context, list, values, nodes.nnz, values.block, place)
+        : sum_sources<8>(context, list, values, nodes.nnz, values.block, place);
   }
 }
 
@@ -195,7 +198,7 @@ void refill_vector(const Context<Space>& context, Contributions<Offset> list, El
     for_each_task(context.space(), "keel::assemble", divide_up(b.size, list.band_rows * values.block),
                   [&](Size band) { refill(list, values, b, band); });
   } else {
-    sum_sources(context, list, values, b.size / values.block, 1, PlaceInVector<Scalar>{b, values.block});
+    sum_sources<8>(context, list, values, b.size / values.block, 1, PlaceInVector<Scalar>{b, values.block});
   }
 }
 
