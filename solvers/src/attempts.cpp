@@ -20,7 +20,7 @@ std::vector<Attempt> attempts_for(const MatrixFacts& facts, const SolverOptions&
     Attempt& quick = add(krylov, PreconditionerKind::jacobi, "the diagonal alone is a good preconditioner");
     // Ordering and factoring so few rows take about as long as a few hundred products, and on a GPU a thousand.
     const bool small = facts.rows <= 8000;
-    quick.slice = (small && facts.on_gpu ? 48 : 12) / (facts.hermitian ? 1 : 2);
+    quick.slice = (small && facts.on_gpu ? 96 : 12) / (facts.hermitian ? 1 : 2);
     quick.gain = 50;
     if (small) factor("A is small, and its factors are too").most_flops = 2e9;
     Attempt& multigrid = add(krylov, PreconditionerKind::amg, "A is large, with a diagonal of one sign");

@@ -59,12 +59,12 @@ TYPED_TEST(Choices, BestTakesTheCheapestMethodThatWorks) {
   using testing::StartsWith;
   EXPECT_THAT(this->chosen_for(this->laplacian(10, 4)), StartsWith("cg jacobi"));
   EXPECT_THAT(this->chosen_for(random_system<TypeParam>(100, false, this->random)), StartsWith("bicgstab jacobi"));
-  EXPECT_THAT(this->chosen_for(line_matrix<TypeParam>(120)), StartsWith("direct none: A is small"));
+  EXPECT_THAT(this->chosen_for(line_matrix<TypeParam>(240)), StartsWith("direct none: A is small"));
   EXPECT_THAT(this->chosen_for(staggered_stokes<TypeParam>(4)), StartsWith("direct none: A's diagonal"));
   SolverOptions cramped = this->options_of("--solver best");
   cramped.direct.memory_limit = 1;
   EXPECT_THAT(this->chosen_for(staggered_stokes<TypeParam>(4), cramped), StartsWith("minres none"));
-  EXPECT_THAT(this->chosen_for(line_matrix<TypeParam>(120), cramped), StartsWith("cg amg"));
+  EXPECT_THAT(this->chosen_for(line_matrix<TypeParam>(240), cramped), StartsWith("cg amg"));
   if (on_fibers) return;
   EXPECT_THAT(this->chosen_for(this->laplacian(100)), StartsWith("cg amg"));
   EXPECT_THAT(this->chosen_for(this->laplacian(100, -1.003)), StartsWith("direct none: multigrid"));
@@ -105,7 +105,7 @@ TEST(Best, TakesUpASetUpThatAMonitorEnded) {
   options.direct.monitor = [&](double /*share*/) {
     if (interrupts) throw std::domain_error("interrupted");
   };
-  const auto A = line_matrix<double>(120).csr();
+  const auto A = line_matrix<double>(240).csr();
   const Solver solver(context, A, options);
   const std::vector<double> b(A.rows(), 1);
   const Kokkos::View<double*> x("x", A.rows());
