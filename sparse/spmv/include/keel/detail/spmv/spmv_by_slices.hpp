@@ -21,8 +21,8 @@ KEEL_LAUNCHER void multiply_by_slices(const Context<Space>& context, const Slice
                                             {layout.slice_count() * warp_size<Space> << shift, 256, team_size},
                                             Kernel{layout, values, product, piece_sums}, StoreAt<Dots>{dots});
   };
-  // A GPU streams best with many threads. Large inputs, and scattered ones, do better with more registers for each.
-  constexpr int most_resident = on_cpu<Space> || sizeof(typename Product::Input) > 8 ? 4 : 6;
+  // A GPU streams best with many threads. Large inputs and sums, and scattered inputs, need more registers for each.
+  constexpr int most_resident = on_cpu<Space> || sizeof(typename Product::Input) > 8 ? 4 : sizeof(Sum) > 8 ? 5 : 6;
   if (2 * layout.index_steps[static_cast<int>(Encoding::wide)] > layout.steps) {
     launch(std::integral_constant<int, 4>());
   } else {
