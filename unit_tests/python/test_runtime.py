@@ -110,7 +110,9 @@ def test_a_fork_works_before_the_first_use_and_is_refused_after_it() -> None:
                 try:
                     print(keel.solve([[2]], [4]))
                 except RuntimeError as error:
-                    print(error)
+                    print(error, flush=True)
+                    if keel.backend == "Cuda":
+                        os._exit(0)  # Kokkos would complain that the fork has not finalised its parent's GPU.
                 sys.exit()
             assert os.wait()[1] == 0
             keel.solve([[2]], [4])
