@@ -69,6 +69,28 @@ TYPED_TEST(Operations, Transposes) {
   });
 }
 
+TYPED_TEST(Operations, TransposesASymmetricPatternAndOneThatIsOneEntryOff) {
+  const Size n = 1500;
+  // The second has fewer entries than rows.
+  for (const Size spread : {1, 40}) {
+    std::vector<std::set<Size>> symmetric(n);
+    for (Size row = 1; row < n; row += spread) {
+      for (const Size column : {Size{7}, row, 1 + this->random.below(n - 1)}) {
+        symmetric[row].insert(column);
+        symmetric[column].insert(row);
+      }
+    }
+    for (const Size extra_in : {Size{-1}, Size{1}, n - 1}) {
+      auto pattern = symmetric;
+      if (extra_in > 0) pattern[extra_in].insert(0);
+      auto A = with_pattern<TypeParam>(n, n, [&](Size row) { return pattern[row]; });
+      A.values = this->random.template values<TypeParam>(static_cast<Size>(A.values.size()));
+      for (const Op op : {Op::transpose, Op::conjugate_transpose})
+        EXPECT_EQ(entries_of(to_csr(this->context, WithOp{A.csr(), op})), entries_where(A, op, always));
+    }
+  }
+}
+
 TYPED_TEST(Operations, DropsSmallEntriesAndKeepsNan) {
   this->for_each_shape([&](const auto& A) {
     for (const double threshold : {0.0, 0.5, 9.0}) {

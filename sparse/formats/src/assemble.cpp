@@ -1,4 +1,5 @@
 #include <keel/detail/formats/assemble.hpp>
+#include <keel/detail/formats/transpose.hpp>
 
 namespace keel::detail {
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <keel/bsr_matrix.hpp>
+#include <keel/detail/formats/transpose.hpp>
 #include <keel/detail/operations/rearrange.hpp>
 #include <keel/level1.hpp>
 

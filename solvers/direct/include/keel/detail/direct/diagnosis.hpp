@@ -3,6 +3,7 @@
 
 #include <keel/detail/core/random.hpp>
 #include <keel/detail/direct/factors.hpp>
+#include <keel/detail/formats/transpose.hpp>
 #include <keel/detail/krylov/system.hpp>
 
 namespace keel::detail {

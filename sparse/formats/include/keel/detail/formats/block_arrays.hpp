@@ -2,6 +2,7 @@
 #pragma once
 
 #include <keel/detail/formats/group_by_row.hpp>
+#include <keel/modes.hpp>
 
 namespace keel::detail {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <keel/detail/formats/group_on_gpu.hpp>
-#include <keel/modes.hpp>
 
 #include <algorithm>
 #include <vector>
@@ -126,31 +125,6 @@ Triplets<Scalar, Index> triplets_of(const Context<Space>& context, Workspace<Spa
           {A.values, A.nnz}};
 }
 
-template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
-KEEL_LAUNCHER void transpose_into(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A, bool conjugated,
-                                  CsrOutput<Scalar, Index, Offset> out) {
-  Workspace workspace(context);
-  const auto in = triplets_of(context, workspace, A);
-  group_by_row<Space, Scalar, Index, Offset>(context, {in.cols, in.rows, in.column, in.row, in.value}, false, out);
-  if (is_complex<Scalar> && conjugated) {
-    for_each(
-        context.space(), "keel::conjugate", A.nnz, KOKKOS_LAMBDA(Size k) { out.values[k] = conjugate(out.values[k]); });
-  }
-}
-
-/// op(A): A itself, or arrays in the workspace.
-template <class Space, class Scalar, class Index, class Offset>
-CsrArrays<Scalar, Index, Offset> apply_op(const Context<Space>& context, Workspace<Space>& workspace, Op op,
-                                          CsrArrays<Scalar, Index, Offset> A) {
-  if (op == Op::none) return A;
-  const CsrOutput<Scalar, Index, Offset> out{workspace.template take<Offset>(A.cols + 1),
-                                             workspace.template take<Index>(A.nnz),
-                                             workspace.template take<Scalar>(A.nnz)};
-  transpose_into(context, A, op == Op::conjugate_transpose, out);
-  return {{A.cols, A.rows, A.nnz, out.offsets, out.columns}, out.values};
-}
-
 KEEL_READY_MADE(group_by_row)
-KEEL_READY_MADE(transpose_into)
 
 }  // namespace keel::detail

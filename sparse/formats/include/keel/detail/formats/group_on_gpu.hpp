@@ -71,7 +71,7 @@ struct RowSortPass {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Size index, int lane, int& /*scratch*/) const {
-    if (width > 1 && needed[0] == 0) return;
+    if (needed[0] == 0) return;
     const Size merged = width * ways;
     const Size ahead = index * per_warp + lane * Size{gpu_line_bytes / sizeof(Entry)};
     if (width == 1 && ahead < rows.nnz) prefetch(from, ahead);
@@ -94,9 +94,10 @@ struct RowSortPass {
   }
 };
 
+/// It leaves `out` alone if `only_if` points to 0 when its kernels run.
 template <class Space, class Scalar, class Index, class Offset>
 KEEL_LAUNCHER void group_on_gpu(const Context<Space>& context, Triplets<Scalar, Index> in, bool sort_columns,
-                                CsrOutput<Scalar, Index, Offset> out) {
+                                CsrOutput<Scalar, Index, Offset> out, const int* only_if = nullptr) {
   using Pass = RowSortPass<Scalar, Index, Offset>;
   using Entry = typename Pass::Entry;
   using Count = std::conditional_t<sizeof(Offset) <= 4, std::int32_t, Size>;
@@ -116,6 +117,8 @@ KEEL_LAUNCHER void group_on_gpu(const Context<Space>& context, Triplets<Scalar, 
   auto* const slots = reinterpret_cast<Count*>(spare);
   for_each_share(
       context, "keel::group_by_row::count", work, KOKKOS_LAMBDA(const Share<Space>& share) {
+        if (only_if != nullptr && *only_if == 0) return;
+        if (share.first == 0) needed[0] = 1;
         Index rows[together];
         Count taken[together];
         share.template each_of<together>([&](int u, Size k) { rows[u] = in.row[k]; });
@@ -125,10 +128,12 @@ KEEL_LAUNCHER void group_on_gpu(const Context<Space>& context, Triplets<Scalar, 
   exclusive_scan(context, starts, in.rows);
   for_each_share(
       context, "keel::group_by_row::offsets", {in.rows + 1}, KOKKOS_LAMBDA(const Share<Space>& share) {
+        if (only_if != nullptr && *only_if == 0) return;
         share.each([&](Size row) { out.offsets[row] = static_cast<Offset>(starts[row]); });
       });
   for_each_share(
       context, "keel::group_by_row::drop", work, KOKKOS_LAMBDA(const Share<Space>& share) {
+        if (needed[0] == 0) return;
         Index rows[together];
         Count places[together];
         Entry entries[together];

@@ -3,7 +3,7 @@
 // A row that crosses a cut is finished by a second kernel.
 #pragma once
 
-#include <keel/detail/formats/group_by_row.hpp>
+#include <keel/detail/formats/transpose.hpp>
 #include <keel/detail/spmv/spmv_products.hpp>
 
 namespace keel::detail {

@@ -1,7 +1,7 @@
 // Builds an SpmvPlan, and refreshes its values.
 #pragma once
 
-#include <keel/detail/formats/group_by_row.hpp>
+#include <keel/detail/formats/transpose.hpp>
 #include <keel/detail/spmv/slice_analysis.hpp>
 
 namespace keel::detail {
