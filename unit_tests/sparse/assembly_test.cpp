@@ -75,9 +75,15 @@ struct Assembly : WithContext<Scalar> {
 TYPED_TEST_SUITE(Assembly, Scalars, );
 
 TYPED_TEST(Assembly, ElementsGiveTheBitsOfAPlainLoop) {
-  for (const int d : {1, 3}) {
-    for (const auto& [nodes, count, per_element] :
-         {std::tuple(0, 0, 4), {5, 0, 3}, {1, 9, 1}, {40, 90, 3}, {2500, 900, 4}, {30, 5, 10}, {20, 200, 4}}) {
+  for (const int d : {1, 2, 3}) {
+    for (const auto& [nodes, count, per_element] : {std::tuple(0, 0, 4),
+                                                    {5, 0, 3},
+                                                    {1, 9, 1},
+                                                    {40, 90, 3},
+                                                    {2500, 900, 4},
+                                                    {30, 5, 10},
+                                                    {20, 200, 4},
+                                                    {60, 30, 8}}) {
       this->template check_elements<Kokkos::LayoutRight>(nodes, count, per_element, d);
       this->template check_elements<Kokkos::LayoutLeft>(nodes, count, per_element, d);
     }

@@ -40,12 +40,17 @@ struct RowPlaces {
   }
 };
 
-/// A CPU adds the elements' rows into a band of the matrix's. `unrolled` is the block size, or 0 for any.
-template <int unrolled, class Scalar, class Index, class Offset>
-[[gnu::noinline]] void refill_band(const Pattern<Index, Offset> nodes, const Contributions<Offset> list,
-                                   const ElementValues<Scalar> values, BlockStorage storage, Scalar* out, Size band) {
+/// A CPU adds the elements' rows into a band of the matrix's. `unrolled` is the block size, or 0 for any. Unless
+/// `corners` is 0, it is the nodes of an element, and the values and the result's blocks lie by rows without gaps.
+template <int unrolled, int corners, class Scalar, class Index, class Offset>
+[[gnu::noinline]] void refill_band(const Pattern<Index, Offset> nodes, Contributions<Offset> list,
+                                   ElementValues<Scalar> values, BlockStorage storage, Scalar* out, Size band) {
   constexpr Size ahead = 16;
   const Size n = unrolled > 0 ? unrolled : values.block;
+  if constexpr (corners > 0) {
+    list.nodes_per_element = corners;
+    values = {values.data, corners * n * corners * n, corners * n, 1, unrolled};
+  }
   std::fill(out + nodes.start(band * list.band_rows) * n * n,
             out + nodes.start(min((band + 1) * list.band_rows, nodes.rows)) * n * n, Scalar{});
   for (Size s = list.starts[band], end = list.starts[band + 1]; s < end; ++s) {
@@ -55,17 +60,34 @@ template <int unrolled, class Scalar, class Index, class Offset>
     const RowPlaces places = unrolled == 1
                                  ? RowPlaces{0, 1, 0, 0}
                                  : RowPlaces::of(storage, n, nodes.start(list.rows[s]), nodes.length(list.rows[s]));
-    const Scalar* from = values.of_source(list, s);
+    // With a power of two of corners, a source counts the blocks before its own.
+    const Scalar* from =
+        corners > 0 ? values.data + static_cast<Size>(list.sources[s]) * n * n : values.of_source(list, s);
+    prefetch(targets, prefetch_distance / 2);
+    for (Size k = 0; k < corners * n * n; k += per_line<Scalar>) prefetch(from, prefetch_distance / 2 + k);
     KEEL_UNROLL(4)
     for (int b = 0; b < list.nodes_per_element; ++b, from += n * values.col_stride) {
       if (targets[b] == list.skipped) continue;
       Scalar* const to = out + places.origin + targets[b] * places.next;
       for (Size i = 0; i < n; ++i) {
+        KEEL_SIMD
         for (Size j = 0; j < n; ++j)
-          to[i * places.down + j * places.across] += from[i * values.row_stride + j * values.col_stride];
+          to[i * places.down + j * (corners > 0 ? 1 : places.across)] +=
+              from[i * values.row_stride + j * values.col_stride];
       }
     }
   }
+}
+
+/// Tetrahedra, quadrilaterals and hexahedra, stored as is usual on a CPU, get loops of their own.
+template <int unrolled, class Scalar, class Index, class Offset>
+auto band_refiller(int corners, const ElementValues<Scalar>& values, BlockStorage storage) {
+  const Size side = Size{corners} * unrolled;
+  const bool packed = values.col_stride == 1 && values.row_stride == side && values.element_stride == side * side &&
+                      storage != BlockStorage::by_columns;
+  return packed && corners == 4   ? refill_band<unrolled, 4, Scalar, Index, Offset>
+         : packed && corners == 8 ? refill_band<unrolled, 8, Scalar, Index, Offset>
+                                  : refill_band<unrolled, 0, Scalar, Index, Offset>;
 }
 
 /// A GPU gives a thread to each entry of each item, which is a block of a matrix or a node of a vector. A team's
@@ -151,10 +173,10 @@ void refill_matrix(const Context<Space>& context, const AssemblyLists<MemoryOf<S
   const Contributions<Offset> list = on_cpu<Space> ? lists.of_bands() : lists.of_entries();
   if constexpr (on_cpu<Space>) {
     const int n = values.block;
-    const auto refill = n == 1   ? refill_band<1, Scalar, Index, Offset>
-                        : n == 2 ? refill_band<2, Scalar, Index, Offset>
-                        : n == 3 ? refill_band<3, Scalar, Index, Offset>
-                                 : refill_band<0, Scalar, Index, Offset>;
+    const auto refill = n == 1   ? band_refiller<1, Scalar, Index, Offset>(list.nodes_per_element, values, storage)
+                        : n == 2 ? band_refiller<2, Scalar, Index, Offset>(list.nodes_per_element, values, storage)
+                        : n == 3 ? band_refiller<3, Scalar, Index, Offset>(list.nodes_per_element, values, storage)
+                                 : refill_band<0, 0, Scalar, Index, Offset>;
     for_each_task(context.space(), "keel::assemble", divide_up(nodes.rows, list.band_rows),
                   [&](Size band) { refill(nodes, list, values, storage, out, band); });
   } else {
@@ -193,8 +215,9 @@ template <class Space, class Scalar, class Offset = std::int32_t>
 void refill_vector(const Context<Space>& context, Contributions<Offset> list, ElementValues<Scalar> values,
                    Span<Scalar> b) {
   if constexpr (on_cpu<Space>) {
-    const auto refill =
-        values.block == 1 ? refill_band_of_vector<1, Scalar, Offset> : refill_band_of_vector<0, Scalar, Offset>;
+    const auto refill = values.block == 1   ? refill_band_of_vector<1, Scalar, Offset>
+                        : values.block == 3 ? refill_band_of_vector<3, Scalar, Offset>
+                                            : refill_band_of_vector<0, Scalar, Offset>;
     for_each_task(context.space(), "keel::assemble", divide_up(b.size, list.band_rows * values.block),
                   [&](Size band) { refill(list, values, b, band); });
   } else {
