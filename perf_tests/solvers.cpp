@@ -50,8 +50,9 @@ Trial checked_trial(const std::string& routine, const SolverInput<Real>& in, con
   };
   const double residual = relative_residual<Real>(in, from_zero(solve));
   const double keels = relative_residual<Real>(in, from_zero(keel_solver(routine, in)));
-  // Rounding hardly moves CG's or GMRES's residual in double precision, and soon moves BiCGStab's a long way.
-  const double factor = routine != "bicgstab" && std::is_same_v<Real, double> ? 1.01 : 100;
+  // In double precision, rounding hardly moves GMRES's residual. It moves CG's by up to a tenth on an irregular mesh,
+  // and soon moves BiCGStab's a long way.
+  const double factor = routine == "bicgstab" || !std::is_same_v<Real, double> ? 100 : routine == "cg" ? 1.2 : 1.01;
   if (routine == "gmres" && !(keels > 1e3 * rounding<Real> && keels < 0.5))
     throw Unsuitable("the residual would prove nothing");
   if (!(residual < 0.5 && residual <= factor * keels && keels <= factor * residual)) {
