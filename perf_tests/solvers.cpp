@@ -41,7 +41,8 @@ Run keel_solver(const std::string& routine, const SolverInput<Real>& in) {
 }
 
 template <class Real>
-Trial checked_trial(const std::string& routine, const SolverInput<Real>& in, const Run& solve) {
+Trial checked_trial(const std::string& routine, const std::string& name, const SolverInput<Real>& in,
+                    const Run& solve) {
   const auto from_zero = [&in](const Run& run) {
     return [&in, run] {
       Kokkos::deep_copy(Space(), in.x, Real{});
@@ -50,9 +51,10 @@ Trial checked_trial(const std::string& routine, const SolverInput<Real>& in, con
   };
   const double residual = relative_residual<Real>(in, from_zero(solve));
   const double keels = relative_residual<Real>(in, from_zero(keel_solver(routine, in)));
-  // In double precision, rounding hardly moves GMRES's residual. It moves CG's by up to a tenth on an irregular mesh,
-  // and soon moves BiCGStab's a long way.
-  const double factor = routine == "bicgstab" || !std::is_same_v<Real, double> ? 100 : routine == "cg" ? 1.2 : 1.01;
+  // In double precision, rounding hardly moves GMRES's residual, or CG's on a grid. It moves CG's by up to a tenth on
+  // the irregular mesh, and soon moves BiCGStab's a long way.
+  const bool drifts = routine == "cg" && name == "mesh";
+  const double factor = routine == "bicgstab" || !std::is_same_v<Real, double> ? 100 : drifts ? 1.2 : 1.01;
   if (routine == "gmres" && !(keels > 1e3 * rounding<Real> && keels < 0.5))
     throw Unsuitable("the residual would prove nothing");
   if (!(residual < 0.5 && residual <= factor * keels && keels <= factor * residual)) {
@@ -78,11 +80,12 @@ void add_case(const std::string& routine, const std::string& name, const std::st
       return in;
     });
   };
-  add_benchmark(routine, name, "keel", [=] { return checked_trial(routine, input(), keel_solver(routine, input())); });
+  add_benchmark(routine, name, "keel",
+                [=] { return checked_trial(routine, name, input(), keel_solver(routine, input())); });
   for (const SpmvPeer<Real>& peer : peers<Real>().spmv) {
     if (!peer.level1 || (on_gpu && routine == "gmres")) continue;
     add_benchmark(routine, name, peer.name, [=] {
-      return checked_trial(routine, input(),
+      return checked_trial(routine, name, input(),
                            routine == "cg"      ? textbook_cg(peer, input())
                            : routine == "gmres" ? textbook_gmres(peer, input())
                                                 : textbook_bicgstab(peer, input()));
