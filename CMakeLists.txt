@@ -16,6 +16,7 @@ option(KEEL_VENDOR_BLAS "Take level 3 from the host's BLAS and cuBLAS or rocBLAS
 option(KEEL_SCOTCH "Order sparse factorisations with Scotch, if it is found" ON)
 set(KEEL_SCALARS "float;double;complex<float>;complex<double>"
     CACHE STRING "Scalars that libkeel holds ready-made; others compile from the headers where they are used")
+set(KEEL_GPU_LIMITS "" CACHE STRING "The compute capability, such as 75, whose limits bound CUDA's launches; by default Kokkos's")
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -33,6 +34,10 @@ add_compile_options("$<$<OR:$<COMPILE_LANGUAGE:C,CXX>,$<Fortran_COMPILER_ID:GNU>
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang,AppleClang,IntelLLVM>:-Wno-pass-failed>)
 
 include(cmake/keel_kokkos.cmake)
+# ptxas only warns of launch bounds that the architecture lacks, and Kokkos then throws.
+if(CMAKE_COMPILE_WARNING_AS_ERROR AND "CUDA" IN_LIST Kokkos_DEVICES AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Xptxas=--warning-as-error>)
+endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/keel)
 include(cmake/keel_targets.cmake)
@@ -40,7 +45,13 @@ include(cmake/keel_targets.cmake)
 keel_add_library(keel keel)
 keel_add_headers(keel ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(keel PUBLIC cxx_std_17)
-target_link_libraries(keel PUBLIC Kokkos::kokkos Kokkos::kokkoskernels)
+target_link_libraries(keel PUBLIC Kokkos::kokkos)
+# Where it is found, keel::keel brings it to its users too, for its CrsMatrix.
+set(KEEL_HAS_KOKKOS_KERNELS OFF)
+if(TARGET Kokkos::kokkoskernels)
+  set(KEEL_HAS_KOKKOS_KERNELS ON)
+  target_link_libraries(keel PUBLIC Kokkos::kokkoskernels)
+endif()
 add_subdirectory(core)
 add_subdirectory(dense)
 add_subdirectory(sparse)

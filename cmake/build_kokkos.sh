@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds Kokkos and Kokkos Kernels 3.4.01 from Debian's Trilinos source package.
-# Usage: build_kokkos.sh openmp|serial|cuda|hip FOLDER. The result lands in FOLDER/BACKEND.
+# Usage: build_kokkos.sh openmp|serial|cuda|hip FOLDER [ARCHITECTURE]. A GPU needs the last, by Kokkos's name.
+# The result lands in FOLDER/BACKEND, whose file `complete` then holds the architecture.
 # FOLDER/kokkos-3.4.01.tar.xz is kept: with it, a machine needs no network.
 set -euo pipefail
 
@@ -49,11 +50,11 @@ case $backend in
   cuda)
     compiler=$work/kokkos/bin/nvcc_wrapper
     options+=(-DKokkos_ENABLE_OPENMP=ON -DKokkos_ENABLE_CUDA=ON -DKokkos_ENABLE_CUDA_LAMBDA=ON
-      "-DKokkos_ARCH_${KEEL_GPU_ARCH:-HOPPER90}=ON")
+      "-DKokkos_ARCH_$3=ON")
     ;;
   hip)
     compiler=hipcc
-    options+=(-DKokkos_ENABLE_HIP=ON "-DKokkos_ARCH_${KEEL_GPU_ARCH:-VEGA908}=ON")
+    options+=(-DKokkos_ENABLE_HIP=ON "-DKokkos_ARCH_$3=ON")
     ;;
   *)
     echo "unknown backend '$backend': choose openmp, serial, cuda or hip" >&2
@@ -66,8 +67,9 @@ tar -xJf "$archive" -C "$work"
 patch --quiet -d "$work/kokkos" -p1 <"$here/kokkos-3.4-cuda13.patch"
 # Two functions that nothing calls name a member that does not exist, which Clang 19 refuses.
 sed -i '/_sort_option(/,+2d' "$work/kokkos-kernels/src/sparse/KokkosSparse_spadd_handle.hpp"
+rm -rf "$prefix"
 install_package kokkos -DCMAKE_CXX_COMPILER="$compiler" "${options[@]}"
 # Without the vendors' libraries Kokkos Kernels runs its own kernels, which is what the benchmarks compare with.
 install_package kokkos-kernels -DCMAKE_CXX_COMPILER="$compiler" -DKokkos_ROOT="$prefix" \
   -DKokkosKernels_ADD_DEFAULT_ETI=OFF -DKokkosKernels_ENABLE_TPL_CUBLAS=OFF -DKokkosKernels_ENABLE_TPL_CUSPARSE=OFF
-touch "$prefix/complete"
+echo "${3:-}" >"$prefix/complete"

@@ -1,4 +1,8 @@
-"""Checks that each function of a header that holds a KOKKOS_LAMBDA is marked KEEL_LAUNCHER, as nvcc needs."""
+"""Checks how the library starts its kernels.
+
+Each function of a header that holds a KOKKOS_LAMBDA is marked KEEL_LAUNCHER, as nvcc needs. Teams are started only by
+for_each_team, which keeps them within the architecture's limits.
+"""
 
 import re
 import sys
@@ -10,6 +14,8 @@ COMMENTS_AND_LITERALS = r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\
 TYPE_OR_NAMESPACE = (
     r"(?:^|>|:)\s*(?:namespace|struct|class|union)\s+[\w:]*\s*(?:final\s*)?(?:[:<][^;]*)?$|^\s*namespace\s*$"
 )
+TEAM_LAUNCH = r"\b(?:TeamPolicy|LaunchBounds|TeamBounds|__launch_bounds__|__global__)\b"
+HOMES_OF_TEAM_LAUNCH = {Path("core/include/keel/detail/core") / name for name in ("gpu.hpp", "launch.hpp")}
 
 
 def unmarked_lambdas(source: str) -> list[int]:
@@ -35,11 +41,16 @@ def unmarked_lambdas(source: str) -> list[int]:
 
 
 def faults() -> list[str]:
-    headers = sorted({path for module in BELOW for path in Path(module).rglob("*.hpp")})
+    files = sorted({path for module in BELOW for path in Path(module).rglob("*.[ch]pp")})
     return [
         f"{path}:{line}: a function that holds a KOKKOS_LAMBDA must be marked KEEL_LAUNCHER"
-        for path in headers
+        for path in files
+        if path.suffix == ".hpp"
         for line in unmarked_lambdas(path.read_text())
+    ] + [
+        f"{path}: start teams by for_each_team, which keeps to the limits of core/gpu_limits.hpp"
+        for path in files
+        if path not in HOMES_OF_TEAM_LAUNCH and re.search(TEAM_LAUNCH, path.read_text())
     ]
 
 

@@ -1,4 +1,5 @@
-# Finds Kokkos and Kokkos Kernels, sets Kokkos_VERSION, Kokkos_DEVICES and Kokkos_ARCH, and refuses what keel cannot run on.
+# Finds Kokkos, and Kokkos Kernels if it is there. Sets Kokkos_VERSION, Kokkos_DEVICES, Kokkos_ARCH and
+# keel_cuda_capability, and refuses what keel cannot run on.
 
 set(kokkos_is_imported ON)
 if(TARGET Kokkos::kokkos)
@@ -25,6 +26,18 @@ if(Kokkos_ARCH MATCHES "(KEPLER|MAXWELL|PASCAL)[0-9]*")
   message(FATAL_ERROR "keel needs Volta or a later NVIDIA GPU, and this Kokkos is for ${CMAKE_MATCH_0}")
 endif()
 
+if(KEEL_GPU_LIMITS MATCHES "^[1-9][0-9]+$")
+  set(keel_cuda_capability ${KEEL_GPU_LIMITS})
+elseif(KEEL_GPU_LIMITS)
+  message(FATAL_ERROR "KEEL_GPU_LIMITS is ${KEEL_GPU_LIMITS}, and must be a compute capability such as 75 or 120")
+elseif(Kokkos_ARCH MATCHES "(VOLTA|TURING|AMPERE|ADA|HOPPER|BLACKWELL)([0-9]+)")
+  set(keel_cuda_capability ${CMAKE_MATCH_2})
+else()
+  set(keel_cuda_capability 0)
+endif()
+
+# One of another major version belongs to another Kokkos.
 if(NOT TARGET Kokkos::kokkoskernels)
-  find_package(KokkosKernels REQUIRED HINTS ${Kokkos_DIR}/../KokkosKernels)
+  string(REGEX MATCH "^[0-9]+" kokkos_major ${Kokkos_VERSION})
+  find_package(KokkosKernels ${kokkos_major}...${kokkos_major}.999 QUIET HINTS ${Kokkos_DIR}/../KokkosKernels)
 endif()

@@ -13,6 +13,7 @@ set(host_sources
   src/matrix_market/open_file.cpp
   src/matrix_market/writer.cpp
   src/memory.cpp
+  src/memory_limits.cpp
   src/overlap.cpp
   src/replace_file.cpp
   src/usable_space.cpp)

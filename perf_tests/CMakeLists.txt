@@ -4,7 +4,10 @@ find_package(LAPACK REQUIRED)
 
 add_executable(keel_perf add.cpp assembly.cpp batched.cpp cholesky.cpp direct.cpp dot.cpp factor_uses.cpp gemv.cpp harness.cpp
                          main.cpp multigrid.cpp operations.cpp preconditioners.cpp solvers.cpp spgemm.cpp spmm.cpp spmv.cpp
-                         trsm.cpp peers/kokkos_kernels.cpp peers/lapack.cpp)
+                         trsm.cpp peers/lapack.cpp)
+if(KEEL_HAS_KOKKOS_KERNELS)
+  target_sources(keel_perf PRIVATE peers/kokkos_kernels.cpp)
+endif()
 target_include_directories(keel_perf PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(keel_perf PRIVATE keel::keel benchmark::benchmark CLI11::CLI11)
 

@@ -22,10 +22,12 @@ target_link_libraries(keel_test_main PRIVATE Kokkos::kokkos GTest::gtest)
 # The kernels under test are in libkeel, so the tests' own code needs little optimising.
 keel_add_tests(keel_tests
   core/context_test.cpp
+  core/gpu_limits_test.cpp
   core/level1_test.cpp
   core/overlap_test.cpp
   core/matrix_market_read_test.cpp
   core/matrix_market_write_test.cpp
+  core/memory_limits_test.cpp
   core/openmp_test.cpp
   core/read_vectors_test.cpp
   sparse/csr_test.cpp
@@ -89,11 +91,15 @@ keel_add_tests(keel_dense_tests
   dense/batched_test.cpp
   dense/cholesky_test.cpp
   dense/gemv_test.cpp
-  dense/triangles_test.cpp
-  dense/portable_level3_test.cpp)
+  dense/thread_gemm_test.cpp
+  dense/triangles_test.cpp)
 target_compile_options(keel_dense_tests PRIVATE -O1)
+set_target_properties(keel_dense_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 5)
 target_link_libraries(keel_dense_tests PRIVATE keel_netlib)
-set_source_files_properties(dense/portable_level3_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(KEEL_HAS_KOKKOS_KERNELS)
+  target_sources(keel_dense_tests PRIVATE dense/portable_level3_test.cpp)
+  set_source_files_properties(dense/portable_level3_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 
 if(NOT "CUDA" IN_LIST Kokkos_DEVICES AND NOT "HIP" IN_LIST Kokkos_DEVICES)
   keel_add_tests(keel_fast_math_tests sparse/fast_math_test.cpp)
@@ -110,6 +116,17 @@ if(KEEL_BUILD_TOOLS)
   add_test(NAME Outputs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/outputs_test.sh $<TARGET_FILE:keel_command>)
   add_test(NAME CommandSolve COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/solve_test.sh $<TARGET_FILE:keel_command>)
   add_test(NAME ThreadCount COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/thread_count_test.sh $<TARGET_FILE:keel_command>)
+endif()
+
+# Sanitizers and GPUs take address space beyond any limit. The folders are Debian's.
+if(KEEL_BUILD_TOOLS AND NOT Kokkos_DEVICES MATCHES "CUDA|HIP")
+  set(with_library ${CMAKE_CURRENT_SOURCE_DIR}/tools/libraries_test.sh $<TARGET_FILE:keel_command>)
+  set(libraries /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
+  add_test(NAME SerialOpenBlas COMMAND ${with_library} blas ${libraries}/openblas-serial
+                                       $<TARGET_FILE:keel_tests> --gtest_filter=UnderOpenMp.*)
+  add_test(NAME WideScotch COMMAND ${with_library} scotch ${libraries}/scotch-int64)
+  add_test(NAME LimitedMemory COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/memory_test.sh $<TARGET_FILE:keel_command>)
+  set_tests_properties(SerialOpenBlas WideScotch LimitedMemory PROPERTIES LABELS package SKIP_RETURN_CODE 77)
 endif()
 
 if(KEEL_C_API)

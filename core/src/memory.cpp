@@ -1,7 +1,5 @@
 #include <keel/detail/core/memory.hpp>
 
-#include <unistd.h>
-
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
@@ -16,7 +14,5 @@ void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t
   madvise(static_cast<char*>(data) + skipped, (bytes - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
 #endif
 }
-
-std::size_t host_memory_bytes() { return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE); }
 
 }  // namespace keel::detail

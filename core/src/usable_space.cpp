@@ -24,12 +24,14 @@ void prepare_host_threads() {
   if (omp_get_max_threads() > most_threads) omp_set_num_threads(most_threads);
 }
 
+bool runs_on_caller(const Kokkos::OpenMP& /*space*/) { return omp_get_level() > 0; }
+
 void require_usable_threads(const Kokkos::OpenMP& space) {
+  if (runs_on_caller(space)) return;
   // NOLINTNEXTLINE(readability-static-accessed-through-instance): it is static before Kokkos 4 alone
   const int threads = space.concurrency();
   require_thread_count("the number of OpenMP threads", threads);
-  // Inside a parallel region Kokkos starts no threads.
-  if (KOKKOS_VERSION >= 40000 || threads == 1 || omp_get_level() > 0) return;
+  if (KOKKOS_VERSION >= 40000 || threads == 1) return;
   if (omp_get_dynamic() != 0 || omp_get_max_active_levels() == 0) {
     fail(ErrorCode::invalid_value, "keel", "OpenMP may start fewer threads than the ", threads,
          " that Kokkos 3 counts on; call omp_set_dynamic(0) or unset OMP_DYNAMIC, and allow an active level");
@@ -46,12 +48,23 @@ void require_same_device(const char* routine, int of_stream, int of_kokkos) {
   }
 }
 
+void require_large_enough(const CudaCard& card, int built_capability) {
+  if (card.limits.covers(cuda_limits(built_capability))) return;
+  fail(ErrorCode::backend_failure, "keel::Context", "keel was built for the multiprocessors of sm_", built_capability,
+       ", and those of this ", card.name, " are smaller; build Kokkos for sm_", card.capability,
+       ", or keel with -DKEEL_GPU_LIMITS=75, which suits every card");
+}
+
 #if defined(KOKKOS_ENABLE_CUDA)
-void require_default_device(const Kokkos::DefaultExecutionSpace& space) {
+void require_usable_device(const Kokkos::DefaultExecutionSpace& space) {
   require_same_device("keel::Context", space.cuda_device(), Kokkos::DefaultExecutionSpace().cuda_device());
+  const cudaDeviceProp& card = space.cuda_device_prop();
+  const GpuLimits limits{card.maxThreadsPerMultiProcessor, card.maxBlocksPerMultiProcessor,
+                         static_cast<int>(card.sharedMemPerMultiprocessor / 1024)};
+  require_large_enough({card.name, 10 * card.major + card.minor, limits}, KEEL_CUDA_CAPABILITY);
 }
 #elif defined(KOKKOS_ENABLE_HIP)
-void require_default_device(const Kokkos::DefaultExecutionSpace& space) {
+void require_usable_device(const Kokkos::DefaultExecutionSpace& space) {
   require_same_device("keel::Context", space.hip_device(), Kokkos::DefaultExecutionSpace().hip_device());
 }
 #endif

@@ -25,19 +25,14 @@ function(keel_add_manual target root)
   target_link_libraries(${target} PRIVATE keel::keel)
 endfunction()
 
-# The tutorial's blocks are the parts of one program.
-function(keel_add_tutorial target root)
-  keel_code_blocks(program ${root}/docs/tutorial.md cpp "" "")
-  file(CONFIGURE OUTPUT tutorial.cpp @ONLY
-       CONTENT "// NOLINTBEGIN(bugprone-exception-escape)\n@program@// NOLINTEND(bugprone-exception-escape)\n")
-  add_executable(${target} ${CMAKE_CURRENT_BINARY_DIR}/tutorial.cpp)
-  target_link_libraries(${target} PRIVATE keel::keel)
-endfunction()
-
-# The README's program, with its CMake lines.
-function(keel_write_readme_project folder root)
-  keel_code_blocks(program ${root}/README.md cpp "" "")
-  keel_code_blocks(lines ${root}/README.md cmake "" "")
-  file(CONFIGURE OUTPUT ${folder}/main.cpp CONTENT "@program@" @ONLY)
-  file(CONFIGURE OUTPUT ${folder}/CMakeLists.txt CONTENT "cmake_minimum_required(VERSION 3.22)\nproject(user CXX)\n@lines@" @ONLY)
+# A page whose blocks in a language are the parts of one program. The libraries follow.
+function(keel_add_program target page language)
+  keel_code_blocks(program ${page} ${language} "" "")
+  string(REPLACE fortran f90 extension ${language})
+  if(language STREQUAL cpp)
+    set(program "// NOLINTBEGIN(bugprone-exception-escape)\n${program}// NOLINTEND(bugprone-exception-escape)\n")
+  endif()
+  file(CONFIGURE OUTPUT ${target}.${extension} CONTENT "@program@" @ONLY)
+  add_executable(${target} ${CMAKE_CURRENT_BINARY_DIR}/${target}.${extension})
+  target_link_libraries(${target} PRIVATE ${ARGN})
 endfunction()

@@ -24,11 +24,16 @@ keel_test_project(Examples ${PROJECT_SOURCE_DIR}/examples ${CMAKE_CTEST_COMMAND}
 keel_runs_mpi(Examples)
 set_tests_properties(Examples PROPERTIES TIMEOUT 1200)
 keel_test_project(Subproject ${CMAKE_CURRENT_SOURCE_DIR}/subproject ${CMAKE_COMMAND} -E true)
+if(NOT "HIP" IN_LIST Kokkos_DEVICES)
+  set(no_kernels ${CMAKE_CURRENT_SOURCE_DIR}/subproject ${CMAKE_COMMAND} -E true OPTIONS -DCMAKE_DISABLE_FIND_PACKAGE_KokkosKernels=ON)
+  keel_test_project(WithoutKokkosKernels ${no_kernels})
+  keel_test_project(Level3NeedsASupplier ${no_kernels} -DKEEL_VENDOR_BLAS=OFF)
+  set_tests_properties(Level3NeedsASupplier PROPERTIES PASS_REGULAR_EXPRESSION "keel needs a Kokkos Kernels")
+endif()
 
-# Nothing that a release has shown its users may break. Add each release's commit here.
-set(releases
-  818e769
-)
+# Nothing that a release has shown its users may break.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS releases.txt)
+file(STRINGS releases.txt releases)
 foreach(commit IN LISTS releases)
   keel_test_project(Release_${commit} ${CMAKE_CURRENT_SOURCE_DIR}/released ${CMAKE_CTEST_COMMAND} --output-on-failure
     OPTIONS -DCOMMAND_FILE=$<$<BOOL:${KEEL_BUILD_TOOLS}>:${prefix}/${CMAKE_INSTALL_BINDIR}/keel>
@@ -45,20 +50,37 @@ if(KEEL_C_API)
   set_tests_properties(CCompiler PROPERTIES FIXTURES_REQUIRED installed LABELS package SKIP_RETURN_CODE 77)
 endif()
 
+find_program(KEEL_FLANG NAMES flang-22 flang)
+if(KEEL_FORTRAN AND KEEL_FLANG AND "double" IN_LIST KEEL_SCALARS)
+  add_test(NAME Fortran.Flang COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/flang_test.sh ${KEEL_FLANG} ${prefix}/${CMAKE_INSTALL_LIBDIR})
+  set_tests_properties(Fortran.Flang PROPERTIES FIXTURES_REQUIRED installed LABELS package)
+endif()
+
 set(archive ${PROJECT_SOURCE_DIR}/.deps/kokkos-3.4.01.tar.xz)
 if(EXISTS ${archive})
   add_test(NAME KokkosInside COMMAND ${CMAKE_COMMAND} -S ${CMAKE_CURRENT_SOURCE_DIR}/kokkos_inside -B KokkosInside
                                      -G ${CMAKE_GENERATOR} -DARCHIVE=${archive})
   set_tests_properties(KokkosInside PROPERTIES LABELS package)
 endif()
-set(refused_kokkos -P ${CMAKE_CURRENT_SOURCE_DIR}/refused_kokkos.cmake)
-add_test(NAME SyclIsRefused COMMAND ${CMAKE_COMMAND} -DDEVICES=SYCL ${refused_kokkos})
-set_tests_properties(SyclIsRefused PROPERTIES PASS_REGULAR_EXPRESSION "no kernels for Kokkos's SYCL")
-add_test(NAME PascalIsRefused COMMAND ${CMAKE_COMMAND} -DDEVICES=CUDA -DARCH=PASCAL61 ${refused_kokkos})
-set_tests_properties(PascalIsRefused PROPERTIES PASS_REGULAR_EXPRESSION "needs Volta.*PASCAL61")
+
+# keel_test_kokkos(NAME OUTPUT DEFINITIONS...)
+function(keel_test_kokkos name output)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} ${ARGN} -P ${CMAKE_CURRENT_SOURCE_DIR}/other_kokkos.cmake)
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION ${output})
+endfunction()
+keel_test_kokkos(SyclIsRefused "no kernels for Kokkos's SYCL" -DDEVICES=SYCL)
+keel_test_kokkos(PascalIsRefused "needs Volta.*PASCAL61" -DDEVICES=CUDA -DARCH=PASCAL61)
+keel_test_kokkos(LimitsFollowKokkos "limits of 120" -DDEVICES=CUDA -DARCH=BLACKWELL120)
+keel_test_kokkos(LimitsMayBeNamed "limits of 75" -DDEVICES=CUDA -DARCH=HOPPER90 -DKEEL_GPU_LIMITS=75)
+keel_test_kokkos(LimitsMayBeUnknown "limits of 0" -DDEVICES=CUDA -DARCH=LATER130)
+add_test(NAME GpuArchitecture COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu_architecture_test.sh
+                                      ${PROJECT_SOURCE_DIR}/cmake/gpu_architecture.sh)
 
 # The linter finds the examples through this target, which nothing builds.
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c*)
+if(NOT KEEL_HAS_KOKKOS_KERNELS)
+  list(FILTER examples EXCLUDE REGEX kokkos_kernels_matrix)
+endif()
 add_library(keel_examples OBJECT EXCLUDE_FROM_ALL ${examples})
 set_target_properties(keel_examples PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(keel_examples PRIVATE keel::keel $<TARGET_NAME_IF_EXISTS:keel_c> $<TARGET_NAME_IF_EXISTS:keel_mpi>)

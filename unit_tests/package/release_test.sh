@@ -12,7 +12,7 @@ if [[ ! -d $2 ]]; then
     exit 1
   fi
   mkdir -p "$2.part"
-  git -C "$root" archive "$1" README.md docs examples unit_tests | tar -xC "$2.part"
+  git -C "$root" archive "$1" README.md docs examples unit_tests/docs/examples.cpp.in | tar -xC "$2.part"
   mv "$2.part" "$2"
 fi
 exec "${@:3}"

@@ -1,5 +1,6 @@
 """Threads, Ctrl-C, forks and the end of the interpreter. Most cases need a process of their own."""
 
+import os
 import subprocess
 import sys
 import textwrap
@@ -28,10 +29,12 @@ def press_ctrl_c_soon():
 """
 
 
-def output_of(program: str) -> str:
+def output_of(program: str, **variables: str) -> str:
     """The program must end by itself, and without a word on standard error."""
     source = f"import sys; sys.path.append({str(Path(__file__).parent)!r})" + PRELUDE + textwrap.dedent(program)
-    done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True, timeout=120, check=False)
+    done = subprocess.run(
+        [sys.executable, "-c", source], env=os.environ | variables, capture_output=True, text=True, timeout=120, check=False
+    )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout.strip()
 
@@ -43,6 +46,32 @@ def test_threads_may_share_a_solver() -> None:
         results = list(pool.map(solver.solve, sides))
     for b, result in zip(sides, results, strict=True):
         assert np.array_equal(result.x, solver.solve(b).x)
+
+
+def test_the_direct_solvers_bits_do_not_depend_on_the_threads_of_numpys_blas() -> None:
+    program = """
+        import hashlib
+        print(hashlib.sha256(keel.DirectSolver(laplacian(300)) @ random(300 * 300)).hexdigest())
+        """
+    settings = [{"OMP_NUM_THREADS": own, "OPENBLAS_NUM_THREADS": blas} for own, blas in ("11", "12", "22")]
+    assert len({output_of(program, **setting) for setting in settings}) == 1
+
+
+@pytest.mark.skipif(keel.backend in ("Cuda", "HIP") or sys.platform != "linux", reason="it limits the address space")
+def test_factors_that_pass_a_limit_on_memory_raise_and_smaller_ones_are_made() -> None:
+    program = """
+        import resource
+        small, large = laplacian(100), laplacian(700)
+        keel.solve(small, random(100 * 100), solver="cg")
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 100 * 2**20, resource.RLIM_INFINITY))
+        print(keel.DirectSolver(small).kind)
+        try:
+            keel.DirectSolver(large)
+        except MemoryError:
+            print("refused")
+        """
+    assert output_of(program).split() == ["cholesky", "refused"]
 
 
 def test_ctrl_c_from_a_thread_ends_a_solve_and_leaves_the_solver_usable() -> None:

@@ -10,30 +10,30 @@ module keel_declarations
   end type
 
   type, bind(c) :: c_vector
-    type(c_buffer) :: buffer
+    type(c_buffer) :: buffer = c_buffer()
     integer(c_int64_t) :: offset = 0, increment = 1
   end type
 
   type, bind(c) :: c_dense
-    type(c_buffer) :: buffer
+    type(c_buffer) :: buffer = c_buffer()
     integer(c_int64_t) :: offset = 0, rows = 0, cols = 0, ld = 1
     integer(c_int) :: layout = 0  ! By columns.
   end type
 
   type, bind(c) :: c_batch
-    type(c_dense) :: first
+    type(c_dense) :: first = c_dense()
     integer(c_int64_t) :: count = 0, stride = 0
   end type
 
   type, bind(c) :: c_sparse
     integer(c_int32_t) :: block_rows = 0, block_cols = 0, blocks = 0, block_size = 1, base = 1
     integer(c_int) :: block_layout = 0, symmetry = 0, unsorted = 0
-    type(c_buffer) :: offsets, columns, values
+    type(c_buffer) :: offsets = c_buffer(), columns = c_buffer(), values = c_buffer()
   end type
 
   type, bind(c) :: c_triplets
     integer(c_int32_t) :: rows = 0, cols = 0, count = 0, base = 1
-    type(c_buffer) :: row_indices, column_indices, values
+    type(c_buffer) :: row_indices = c_buffer(), column_indices = c_buffer(), values = c_buffer()
   end type
 
   ! A solve that was refused leaves the reason at -1.

@@ -15,7 +15,7 @@ module keel_objects
   type :: keel_sparse
     private
     character :: letter = ' '
-    type(c_sparse) :: arrays
+    type(c_sparse) :: arrays = c_sparse()
   end type
 
   type :: keel_solver

@@ -24,11 +24,15 @@ def is_foreign(array: object) -> bool:
     return hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray)
 
 
+def cuda_device_of(array: Array) -> int | None:
+    if not is_foreign(array):
+        return None
+    kind, device = array.__dlpack_device__()
+    return int(device) if kind in _DLPACK_CUDA else None
+
+
 def library_of(array: Array) -> ModuleType:
-    if is_foreign(array) and array.__dlpack_device__()[0] in _DLPACK_CUDA:
-        run(_core.stream)  # It raises unless keel runs on CUDA.
-        return importlib.import_module("cupy")
-    return np
+    return np if cuda_device_of(array) is None else importlib.import_module("cupy")
 
 
 def adopt(name: str, given: Array) -> Array:

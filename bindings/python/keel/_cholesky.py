@@ -6,6 +6,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import Array, adopt, converted, lend, library_of, like, scalar_for, zeros_beside
+from ._devices import on_arrays_gpu
 from ._runtime import run
 
 
@@ -18,6 +19,7 @@ class BatchedFactors(NamedTuple):
     """0 for a member that was factored, and otherwise its first pivot that is not positive, counted from 1."""
 
 
+@on_arrays_gpu
 def potrf_batched(A: Array, *, lower: bool = False) -> BatchedFactors:
     """Factors each Hermitian `A[k]` as U^H U, or as L L^H if `lower`. It reads that triangle alone.
 
@@ -32,6 +34,7 @@ def potrf_batched(A: Array, *, lower: bool = False) -> BatchedFactors:
     return BatchedFactors(like(A, factors), like(A, info))
 
 
+@on_arrays_gpu
 def potrs_batched(factors: Array, b: Array, *, lower: bool = False) -> Array:
     """Returns each `x[k]` from the factors of `potrf_batched`. `b[k]` is a vector, or has one in each column."""
     members = _members("factors", factors)

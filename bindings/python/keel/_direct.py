@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from . import _core
 from ._arrays import Array, columns, lend, shaped_like, zeros_beside
+from ._devices import on_arrays_gpu
 from ._errors import SolveError
 from ._matrices import Matrix, as_csr
 from ._operators import Operator
@@ -37,6 +38,7 @@ class DirectSolver(Operator):
 
     _native: "_core.DirectSolver"
 
+    @on_arrays_gpu
     def __init__(
         self,
         A: Matrix,
@@ -53,6 +55,7 @@ class DirectSolver(Operator):
             self._routines.make_direct_solver, csr.lend(self.dtype), str(kind), bool(single_precision), memory_limit
         )
 
+    @on_arrays_gpu
     def solve(self, b: Array, trans: Literal["N", "T", "H"] = "N") -> Array:
         """Returns x for A, its transpose or its adjoint. b is a vector, or has one in each column.
 

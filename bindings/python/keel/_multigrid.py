@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from . import _core
 from ._arrays import Array, adopt, converted, lend, like, optional_columns, scalar_for, zeros_beside
+from ._devices import on_arrays_gpu
 from ._matrices import Matrix, as_csr
 from ._operators import Operator
 from ._runtime import run
@@ -47,6 +48,7 @@ class Amg(Operator):
 
     _native: "_core.Amg"
 
+    @on_arrays_gpu
     def __init__(
         self,
         A: Matrix,
@@ -75,6 +77,7 @@ class Amg(Operator):
         return AmgSummary([AmgLevel(*level) for level in levels], operator_complexity, size)
 
 
+@on_arrays_gpu
 def rigid_body_modes(coordinates: Array) -> Array:
     """The translations and then the rotations of an elastic body, as columns for `near_null`.
 

@@ -7,6 +7,7 @@ from scipy.sparse.linalg import LinearOperator
 
 from . import _core
 from ._arrays import Array, adopt, columns, is_foreign, lend, scalar_for, shaped_like, zeros_beside
+from ._devices import on_arrays_gpu
 from ._matrices import Csr, Matrix, as_csr
 from ._runtime import run
 
@@ -23,6 +24,7 @@ class Operator(LinearOperator):  # type: ignore[misc]
     def __init__(self, A: Csr) -> None:
         super().__init__(scalar_for(A.values.dtype), A.shape)
 
+    @on_arrays_gpu
     def update_values(self, A: Matrix) -> None:
         """Takes new values on the same pattern, without new analysis. Another pattern raises `ValueError`."""
         run(self._native.update_values, as_csr(A).lend(self.dtype))
@@ -36,6 +38,7 @@ class Operator(LinearOperator):  # type: ignore[misc]
         # From SciPy 1.18 on, x may be a stack of rows.
         return self._matmat(x if x.ndim == 1 else np.asarray(x).reshape(-1, self.shape[1]).T).T
 
+    @on_arrays_gpu
     def _matmat(self, x: Array) -> Array:
         entries = adopt("x", x)
         if entries.dtype.kind == "c" and self.dtype.kind != "c":
@@ -56,6 +59,7 @@ class Operator(LinearOperator):  # type: ignore[misc]
 class SpmvOperator(Operator):
     """A copy of A, of any shape, in the storage that multiplies fastest: `op @ x` is `A @ x`."""
 
+    @on_arrays_gpu
     def __init__(self, A: Matrix) -> None:
         csr = as_csr(A)
         super().__init__(csr)
@@ -69,6 +73,7 @@ class Ilu0(Operator):
     raises `PivotError`.
     """
 
+    @on_arrays_gpu
     def __init__(self, A: Matrix, *, ordering: Ordering = "natural") -> None:
         csr = as_csr(A)
         super().__init__(csr)
@@ -84,6 +89,7 @@ class Ic0(Operator):
 
     _native: "_core.Ic0"
 
+    @on_arrays_gpu
     def __init__(self, A: Matrix, *, ordering: Ordering = "natural", shift_on_failure: bool = False) -> None:
         csr = as_csr(A)
         super().__init__(csr)

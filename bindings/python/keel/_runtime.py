@@ -5,6 +5,7 @@ Python, where Ctrl-C reaches it.
 """
 
 import atexit
+import functools
 import os
 import queue
 import threading
@@ -84,7 +85,16 @@ def run(function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: 
     """Calls a function of the extension on keel's thread, and waits for it."""
 
     def job() -> Result:
-        _core.start()
+        _core.start(None)
         return function(*args, **kwargs)
 
     return _worker.run(job)
+
+
+@functools.cache
+def start_on(device: int) -> int:
+    """Starts keel on that CUDA device, unless it has started, and returns the one on which it runs."""
+    if _core.backend != "Cuda":
+        raise ValueError(f"keel: an array is on a CUDA device, and keel was built for {_core.backend}")
+    _worker.run(lambda: _core.start(device))
+    return run(_core.device)

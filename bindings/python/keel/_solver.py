@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import Array, adopt, columns, lend, optional_columns, scalar_for, shaped_like, zeros_beside
+from ._devices import on_arrays_gpu
 from ._errors import PivotError, SolveError
 from ._matrices import Matrix, as_csr
 from ._operators import Operator
@@ -60,6 +61,7 @@ class Solver(Operator):
 
     _native: "_core.Solver"
 
+    @on_arrays_gpu
     def __init__(
         self,
         A: Matrix,
@@ -90,6 +92,7 @@ class Solver(Operator):
         except ValueError as error:
             raise ValueError(in_keywords(str(error))) from None
 
+    @on_arrays_gpu
     def solve(self, b: Array, x0: Array | None = None) -> SolveResult:
         """Solves from the guess x0, or from zero. b is a vector, or has one in each column.
 
@@ -113,6 +116,7 @@ class Solver(Operator):
         return run(self._native.choice)[1]
 
 
+@on_arrays_gpu
 def solve(
     A: Matrix,
     b: Array,

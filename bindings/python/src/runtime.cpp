@@ -1,6 +1,9 @@
 #include "runtime.hpp"
 
+#include <nanobind/stl/optional.h>
+
 #include <atomic>
+#include <cstdlib>
 
 namespace keel::python {
 namespace {
@@ -8,17 +11,21 @@ namespace {
 std::atomic<bool> interrupt_pending{false};
 bool started_kokkos = false;
 
-/// Kokkos's warnings are off, since it would advise OMP_PROC_BIND in every Python session.
-void start_kokkos() {
+/// Kokkos's warnings are off, since it would advise OMP_PROC_BIND in every Python session. The user's own choice of a
+/// device goes before `device`.
+void start_kokkos(std::optional<int> device) {
   if (Kokkos::is_initialized()) return;
+  if (std::getenv("KOKKOS_DEVICE_ID") != nullptr) device.reset();
   detail::prepare_host_threads();
 #if KOKKOS_VERSION >= 30700
-  Kokkos::initialize(Kokkos::InitializationSettings().set_disable_warnings(true));
+  auto settings = Kokkos::InitializationSettings().set_disable_warnings(true);
+  if (device) settings.set_device_id(*device);
 #else
   Kokkos::InitArguments settings;
   settings.disable_warnings = true;
-  Kokkos::initialize(settings);
+  settings.device_id = device.value_or(-1);
 #endif
+  Kokkos::initialize(settings);
   started_kokkos = true;
 }
 
@@ -27,24 +34,26 @@ void stop_kokkos() {
   if (std::exchange(started_kokkos, false)) Kokkos::finalize();
 }
 
+#if defined(KOKKOS_ENABLE_CUDA)
+int cuda_device() { return Space().cuda_device(); }
+
 /// The stream of every context, as DLPack numbers it: 1 stands for CUDA's null stream.
 std::uintptr_t dlpack_stream() {
-#if defined(KOKKOS_ENABLE_CUDA)
   return std::max<std::uintptr_t>(1, reinterpret_cast<std::uintptr_t>(Space().cuda_stream()));
-#else
-  detail::fail(ErrorCode::invalid_value, "keel", "an array is on a CUDA device, and keel was built for ",
-               Space::name());
-#endif
 }
+#endif
 
 }  // namespace
 
 bool interrupt_is_pending() { return interrupt_pending; }
 
 void bind_runtime(nb::module_& module) {
-  module.def("start", &start_kokkos, WithoutGil());
+  module.def("start", &start_kokkos, nb::arg().none(), WithoutGil());
   module.def("stop", &stop_kokkos);
+#if defined(KOKKOS_ENABLE_CUDA)
+  module.def("device", &cuda_device);
   module.def("stream", &dlpack_stream);
+#endif
   module.def("set_interrupt", [](bool pending) { interrupt_pending = pending; });
 }
 

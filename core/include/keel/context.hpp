@@ -21,10 +21,11 @@ class Context {
 
   /// The workspace grows on first use: a repeated call allocates nothing. A GPU's instance must be of Kokkos's default
   /// device.
-  /// Errors: invalid_value for an instance of another device, or for OpenMP threads that Kokkos cannot use.
+  /// Errors: invalid_value for an instance of another device, or for OpenMP threads that Kokkos cannot use;
+  /// backend_failure for a card whose multiprocessors are smaller than those that keel was built for.
   explicit Context(const Space& space = Space()) : arena_(std::make_shared<detail::Arena<Space>>(space)) {
     detail::require_usable_threads(space);
-    detail::require_default_device(space);
+    detail::require_usable_device(space);
   }
 
   /// A move copies, so that no context is ever empty.

@@ -6,7 +6,7 @@ namespace keel {
 
 /// How data in a GPU's memory reaches MPI.
 enum class Transport {
-  automatic,  ///< Direct if the MPI says that it is aware of this GPU, or if there is no GPU.
+  automatic,  ///< Direct if there is no GPU, or if the MPI is aware of it and can take the memory of this Kokkos.
   direct,
   staged,  ///< Through pinned host memory.
 };

@@ -34,6 +34,12 @@ struct Blocks {
 /// Calls `parse(strategy)`, and then `use(graph, strategy)`. Each returns Scotch's status.
 template <class Parse, class Use>
 void with_scotch(const Graph& graph, const Parse& parse, const Use& use) {
+  // Scotch's builds for each width of integer have one soname, so the loader may bring another than the header's.
+  if (SCOTCH_numSizeof() != sizeof(SCOTCH_Num)) {
+    fail(ErrorCode::backend_failure, "Scotch", "keel was built for its ", 8 * sizeof(SCOTCH_Num),
+         "-bit integers, and the library that was loaded has ", 8 * SCOTCH_numSizeof(),
+         "; check LD_LIBRARY_PATH, or rebuild keel with that library");
+  }
   require_fits<SCOTCH_Num>("Scotch", {"twice the number of edges", graph.neighbours.items.size()});
   const std::vector<SCOTCH_Num> starts(graph.neighbours.starts.begin(), graph.neighbours.starts.end());
   const std::vector<SCOTCH_Num> weights(graph.weights.begin(), graph.weights.end());

@@ -1,4 +1,4 @@
-# What a release gave its users to copy, built against the installed keel of today.
+# What a release gave its users to copy, built against the installed keel of today. The Python tests run its Python.
 cmake_minimum_required(VERSION 3.22)
 project(keel_released LANGUAGES C CXX)
 enable_testing()
@@ -6,19 +6,31 @@ include(../../docs/code_blocks.cmake)
 
 # `release_test.sh` has put it there.
 set(release ${PROJECT_BINARY_DIR}/source)
-find_package(keel REQUIRED OPTIONAL_COMPONENTS mpi)
+find_package(keel REQUIRED OPTIONAL_COMPONENTS c fortran mpi)
+if(keel_fortran_FOUND)
+  enable_language(Fortran)
+endif()
+
 add_subdirectory(${release}/examples examples)
+if(TARGET kokkos_kernels_matrix AND NOT TARGET Kokkos::kokkoskernels)
+  set_target_properties(kokkos_kernels_matrix PROPERTIES EXCLUDE_FROM_ALL ON)
+  file(WRITE ${PROJECT_BINARY_DIR}/CTestCustom.cmake "set(CTEST_CUSTOM_TESTS_IGNORE kokkos_kernels_matrix)\n")
+endif()
 
 keel_add_manual(manual ${release})
 add_test(NAME manual COMMAND manual)
-
-keel_write_readme_project(${PROJECT_BINARY_DIR}/user ${release})
-add_subdirectory(${PROJECT_BINARY_DIR}/user readme)
-add_test(NAME readme COMMAND app)
-
+keel_add_program(readme ${release}/README.md cpp keel::keel)
+add_test(NAME readme COMMAND readme)
+keel_add_program(tutorial ${release}/docs/tutorial.md cpp keel::keel)
+add_test(NAME tutorial COMMAND tutorial)
+if(keel_c_FOUND)
+  keel_add_program(c_manual ${release}/docs/c.md c keel::c m)
+  add_test(NAME c_manual COMMAND c_manual)
+endif()
+if(keel_fortran_FOUND)
+  keel_add_program(fortran_manual ${release}/docs/fortran.md fortran keel::fortran)
+  add_test(NAME fortran_manual COMMAND fortran_manual)
+endif()
 if(COMMAND_FILE)
-  add_test(NAME command COMMAND ${release}/unit_tests/tools/command_test.sh ${COMMAND_FILE})
-  if(keel_mpi_FOUND)
-    add_test(NAME command_over_ranks COMMAND ${release}/unit_tests/distributed/command_test.sh ${COMMAND_FILE} ${MPIEXEC_EXECUTABLE})
-  endif()
+  add_test(NAME commands COMMAND ${PROJECT_SOURCE_DIR}/../../docs/commands_test.sh ${COMMAND_FILE} ${release})
 endif()

@@ -1,7 +1,7 @@
-// The table of what keel assumes of a GPU.
+// What keel assumes of any GPU.
 #pragma once
 
-#include <keel/detail/core/kokkos.hpp>
+#include <keel/detail/core/gpu_limits.hpp>
 
 namespace keel::detail {
 
@@ -20,19 +20,6 @@ inline constexpr int warps_per_team = team_size / gpu_warp_size;
 /// The scratch that Kokkos and CUDA add to each team's own.
 template <int threads>
 inline constexpr std::size_t reserved_scratch = std::size_t{8} * threads + 1152;
-
-/// The scratch of one team, and of all those on a multiprocessor, in KiB.
-inline constexpr std::size_t team_scratch = 48;
-#if defined(KOKKOS_ARCH_TURING75) || defined(KOKKOS_ENABLE_HIP)
-inline constexpr std::size_t multiprocessor_scratch = 64;
-#elif defined(KOKKOS_ARCH_VOLTA) || defined(KOKKOS_ARCH_AMPERE86) || defined(KOKKOS_ARCH_ADA89) || \
-    defined(KOKKOS_ARCH_BLACKWELL120)
-inline constexpr std::size_t multiprocessor_scratch = 96;
-#elif defined(KOKKOS_ARCH_AMPERE80)
-inline constexpr std::size_t multiprocessor_scratch = 164;
-#else
-inline constexpr std::size_t multiprocessor_scratch = 228;
-#endif
 
 /// The size of a cache line.
 inline constexpr int gpu_line_bytes = 128;
@@ -65,5 +52,11 @@ Size resident_threads([[maybe_unused]] const Space& space) {
   return space.concurrency();
 #endif
 }
+
+#if defined(KOKKOS_ENABLE_CUDA)
+inline Size resident_threads(const Kokkos::Cuda& space) {
+  return Size{space.cuda_device_prop().multiProcessorCount} * gpu_limits.threads;
+}
+#endif
 
 }  // namespace keel::detail

@@ -10,6 +10,12 @@ namespace keel::detail {
 template <class Space, class Body>
 void for_each(const Space& space, const char* label, Size count, const Body& body) {
   if (count <= 0) return;
+  if constexpr (in_host_memory<Space>) {
+    if (runs_on_caller(space)) {
+      for (Size i = 0; i < count; ++i) body(i);
+      return;
+    }
+  }
   require_usable_threads(space);
   Kokkos::parallel_for(label, light_weight(Kokkos::RangePolicy<Space, Kokkos::IndexType<Size>>(space, 0, count)), body);
 }
@@ -18,9 +24,9 @@ void for_each(const Space& space, const char* label, Size count, const Body& bod
 template <class Space, class Body>
 void for_each_task(const Space& space, const char* label, Size count, const Body& body) {
   require_usable_threads(space);
-  if (count == 1) {
+  if (count == 1 || runs_on_caller(space)) {
     space.fence();
-    body(0);
+    for (Size i = 0; i < count; ++i) body(i);
   } else if (count > 1) {
     using Policy = Kokkos::RangePolicy<Space, Kokkos::IndexType<Size>, Kokkos::Schedule<Kokkos::Dynamic>>;
     // Neighbouring tasks share cache lines, so a thread takes several: but few, as heavy ones come together too.
@@ -66,11 +72,12 @@ struct TeamKernel {
 #endif
 
 /// Calls `body(team)` on every thread of `count` GPU teams, each with an uninitialised Scratch.
-/// The compiler keeps registers low enough for `resident` teams to share a multiprocessor.
+/// The compiler keeps registers low enough for `resident` teams to share a multiprocessor, or as many as it holds.
 template <class Scratch, int resident = 1, int threads = team_size, class Space, class Body>
 void for_each_team([[maybe_unused]] const Space& space, const char* label, Size count, const Body& body) {
   constexpr std::size_t bytes = sizeof(Scratch) + reserved_scratch<threads>;
-  static_assert(bytes <= 1024 * team_scratch, "keel: this kernel's scratch does not fit a GPU's team");
+  static_assert(threads <= most_team_threads, "keel: this kernel's threads do not fit a GPU's team");
+  static_assert(bytes <= 1024 * most_team_scratch, "keel: this kernel's scratch does not fit a GPU's team");
   if (count <= 0) return;
 #if defined(KEEL_FIBERS)
   const auto run_thread = [&](const fibers::Member& member, void* scratch) {
@@ -78,8 +85,8 @@ void for_each_team([[maybe_unused]] const Space& space, const char* label, Size 
   };
   fibers::run({label, static_cast<int>(count), threads, sizeof(Scratch), run_thread});
 #else
-  // Kokkos refuses a launch whose bounds ask for more teams than their scratch allows.
-  constexpr int fitting = min(resident, static_cast<int>(1024 * multiprocessor_scratch / bytes));
+  // Kokkos refuses a launch whose bounds ask for more teams than fit.
+  constexpr int fitting = min(resident, gpu_limits.fitting_teams(threads, bytes));
   Kokkos::TeamPolicy<Space, TeamBounds<threads, fitting>> policy(space, static_cast<int>(count), threads);
   policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(Scratch) + 2 * alignof(Scratch) + 16));
   Kokkos::parallel_for(label, light_weight(policy), TeamKernel<Space, Scratch, Body>{body});

@@ -1,7 +1,7 @@
 // Allocation, and copies between memories that wait for one instance alone.
 #pragma once
 
-#include <keel/detail/core/checks.hpp>
+#include <keel/detail/core/usable_space.hpp>
 
 #include <vector>
 
@@ -9,8 +9,6 @@ namespace keel::detail {
 
 /// Asks the system to back a large host array with huge pages, which saves page faults and TLB misses.
 void prefer_huge_pages(void* data, std::size_t bytes);
-
-std::size_t host_memory_bytes();
 
 /// An uninitialised View.
 template <class View, class... Extents>
@@ -38,6 +36,10 @@ Kokkos::View<T*, Memory> allocate(const char* label, Size count) {
 template <class Space, class ToMemory, class FromMemory>
 void copy_bytes(const Space& space, void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
+  if (reaches<Space, ToMemory> && reaches<Space, FromMemory> && runs_on_caller(space)) {
+    std::memmove(to, from, bytes);
+    return;
+  }
   Kokkos::deep_copy(space, Unmanaged<char, ToMemory>(static_cast<char*>(to), bytes),
                     Unmanaged<const char, FromMemory>(static_cast<const char*>(from), bytes));
 }

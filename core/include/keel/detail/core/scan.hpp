@@ -9,8 +9,8 @@
 
 namespace keel::detail {
 
-/// Each part is summed, and then scanned from the sum of those before it. Kokkos 3's own scan would wait for threads
-/// that do not come, if it were called inside a parallel region.
+/// Each part is summed, and then scanned from the sum of those before it. Kokkos's own scan would hang or abort if it
+/// were called inside a parallel region.
 template <class Space, class T>
 void scan_on_host(const Context<Space>& context, T* sizes, Size count) {
   constexpr Size most_parts = 256;

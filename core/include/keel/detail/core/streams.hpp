@@ -3,6 +3,7 @@
 #pragma once
 
 #include <keel/context.hpp>
+#include <keel/detail/core/memory_limits.hpp>
 #include <keel/detail/core/span.hpp>
 
 #include <cstring>
@@ -36,7 +37,7 @@ struct Runtime {
     std::memset(data, value, bytes);
   }
 
-  static std::size_t available_bytes() { return host_memory_bytes(); }
+  static std::size_t available_bytes() { return available_host_bytes(); }
 
   static ContextPair<Space> with_second(const Context<Space>& context) { return {context, context}; }
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <keel/detail/core/checks.hpp>
+#include <keel/detail/core/gpu_limits.hpp>
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
 #error "keel needs Volta or a later NVIDIA GPU, whose threads make progress independently"
@@ -17,18 +18,34 @@ void prepare_host_threads();
 template <class Space>
 void require_usable_threads(const Space& /*space*/) {}
 
-/// keel allocates on Kokkos's default device, so a stream of another would read memory that it cannot reach.
+/// Whether the calling thread must do the work itself. Inside a parallel region, Kokkos 5 aborts on a launch.
 template <class Space>
-void require_default_device(const Space& /*space*/) {}
+bool runs_on_caller(const Space& /*space*/) {
+  return false;
+}
+
+/// keel allocates on Kokkos's default device, so a stream of another would read memory that it cannot reach. A card
+/// may also run code that was compiled for a larger one, whose launches Kokkos would then refuse.
+template <class Space>
+void require_usable_device(const Space& /*space*/) {}
 
 void require_same_device(const char* routine, int of_stream, int of_kokkos);
 
+struct CudaCard {
+  const char* name;
+  int capability;
+  GpuLimits limits;
+};
+
+void require_large_enough(const CudaCard& card, int built_capability);
+
 #if defined(KOKKOS_ENABLE_OPENMP)
 void require_usable_threads(const Kokkos::OpenMP& space);
+bool runs_on_caller(const Kokkos::OpenMP& space);
 #endif
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-void require_default_device(const Kokkos::DefaultExecutionSpace& space);
+void require_usable_device(const Kokkos::DefaultExecutionSpace& space);
 #endif
 
 }  // namespace keel::detail

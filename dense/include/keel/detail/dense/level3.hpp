@@ -20,9 +20,8 @@ struct HostBlas {
   /// On fibers this BLAS stands in for a GPU's.
   static constexpr bool quick_herk = on_cpu<Kokkos::DefaultHostExecutionSpace>;
 
-  /// The BLAS runs at once, so it first waits for any context. A task inside a kernel gives none.
+  /// The BLAS runs at once, so it first waits for the context, of whichever space.
   struct Now {
-    Now() = default;
     template <class Space>
     Now(const Context<Space>& context) {
       context.fence();

@@ -84,12 +84,15 @@ struct DirectFactors {
 
 template <class Space>
 void require_memory_for(const DirectAnalysis<Space>& analysis) {
+  // Asking the system would be a large part of a small solve.
+  if (analysis.options.memory_limit == 0 && analysis.bytes < std::size_t{1} << 22U) return;
   const std::size_t limit =
       analysis.options.memory_limit > 0 ? analysis.options.memory_limit : Runtime<Space>::available_bytes();
   if (analysis.bytes <= limit) return;
   fail(ErrorCode::out_of_memory, direct_routine, "the factorisation needs ", static_cast<double>(analysis.bytes) / 1e9,
        " GB, for ", analysis.plan.schedule.entries, " entries and ", analysis.flops, " flops, and ",
-       analysis.options.memory_limit > 0 ? "the limit is " : "the space has ", static_cast<double>(limit) / 1e9, " GB");
+       analysis.options.memory_limit > 0 ? "the limit is " : "what is free is ", static_cast<double>(limit) / 1e9,
+       " GB");
 }
 
 template <class Space, class Scalar, class Index, class Offset, class Stored, class Real>

@@ -2,72 +2,33 @@
 #pragma once
 
 #include <keel/detail/dense/level3.hpp>
+#include <keel/detail/dense/thread_gemm.hpp>
 #include <keel/detail/direct/front_storage.hpp>
 
 namespace keel::detail {
 
-/// C -= P S Q^H. All three are column-major.
-template <class Scalar>
-struct FrontProduct {
-  DenseSpan<Scalar> C;
-  DenseSpan<const Scalar> P;
-  DenseSpan<const Scalar> Q;
-  const RealOf<Scalar>* signs;
-  bool on_diagonal = true;  ///< Whether C begins on the front's diagonal, and not below it.
-
-  KOKKOS_FORCEINLINE_FUNCTION Scalar signed_q(Size j, Size k) const {
-    return signs != nullptr && signs[k] < 0 ? -Q(j, k) : Q(j, k);
-  }
-
-  /// The same for a block of C, cut off at its edges.
-  KOKKOS_FORCEINLINE_FUNCTION FrontProduct block(Size top, Size left, Size rows, Size cols) const {
-    rows = min(rows, C.rows - top);
-    cols = min(cols, C.cols - left);
-    return {C.block(top, left, rows, cols), P.block(top, 0, rows, P.cols), Q.block(left, 0, cols, P.cols), signs,
-            on_diagonal && top == left};
-  }
-};
-
 /// The product for up to `width` of a region's columns from j, within one block.
 template <class Space, class Scalar>
-KOKKOS_FORCEINLINE_FUNCTION FrontProduct<Scalar> product_at(const FrontStorage<Space, Scalar>& in, const Front& front,
-                                                            Size stack, int side, Region region, int j, int width) {
+KOKKOS_FORCEINLINE_FUNCTION SignedProduct<Scalar> product_at(const FrontStorage<Space, Scalar>& in, const Front& front,
+                                                             Size stack, int side, Region region, int j, int width) {
   const int cols = min(width, region.right - j);
   const int depth = region.left - region.from;
   const Scalar* const factor = in.factor;
   return {in.from_diagonal(front, stack, side, j).block(0, 0, region.bottom - j, cols),
           in.panel(factor, front, side).block(j, region.from, region.bottom - j, depth),
-          in.panel(factor, front, in.opposite(side)).block(j, region.from, cols, depth), in.signs(front, region.from)};
-}
-
-/// C -= P Q^H or C = P Q^H, by one thread of a CPU. Only a vendor's BLAS may be called from within a task.
-template <class Scalar>
-void multiply_on_one_thread(DenseSpan<const Scalar> P, DenseSpan<const Scalar> Q, DenseSpan<Scalar> C, Into into) {
-  if constexpr (KEEL_VENDOR_BLAS) {
-    HostBlas<Scalar>::gemm({}, Op::none, P, Op::conjugate_transpose, Q, C, into);
-  } else {
-    for (Size j = 0; j < C.cols; ++j) {
-      Scalar* const column = &C(0, j);
-      if (into == Into::assign) std::fill_n(column, C.rows, Scalar{});
-      for (Size k = 0; k < P.cols; ++k) {
-        const Scalar factor = coefficients_of<Scalar>(into).first * conjugate(Q(j, k));
-        const Scalar* const from = &P(0, k);
-        KEEL_SIMD
-        for (Size i = 0; i < C.rows; ++i) column[i] += from[i] * factor;
-      }
-    }
-  }
+          in.panel(factor, front, in.opposite(side)).block(j, region.from, cols, depth), in.signs(front, region.from),
+          true};
 }
 
 /// The part of a Region that a task takes. It is empty if it would lie above the diagonal.
 template <class Space, class Scalar>
-KOKKOS_FORCEINLINE_FUNCTION FrontProduct<Scalar> product_of_task(const FrontStorage<Space, Scalar>& in,
-                                                                 const FrontTask& task) {
+KOKKOS_FORCEINLINE_FUNCTION SignedProduct<Scalar> product_of_task(const FrontStorage<Space, Scalar>& in,
+                                                                  const FrontTask& task) {
   constexpr Tiling tiling = Tiling::of<Space, Scalar>();
   const Region region = region_of(tiling, task.front, task.step.index);
   const auto down = static_cast<int>(divide_up(region.bottom - region.left, tiling.product_rows));
   const int part = task.number / in.sides;
-  const FrontProduct<Scalar> columns =
+  const SignedProduct<Scalar> columns =
       product_at(in, task.front, task.stack, task.number % in.sides, region,
                  region.left + part / down * tiling.product_columns, tiling.product_columns);
   // A CPU's tasks are few, so they are made even.
@@ -79,36 +40,12 @@ KOKKOS_FORCEINLINE_FUNCTION FrontProduct<Scalar> product_of_task(const FrontStor
 
 template <class Space, class Scalar>
 struct ProductsOnCpu {
-  static constexpr int depth = 128 * 8 / sizeof(Scalar);
-  using Scratch =
-      RealOf<Scalar>[Tiling::of<Space, Scalar>().product_columns * depth * (is_complex<Scalar> ? 2 : 1) + 2];
+  using Scratch = int;
   FrontStorage<Space, Scalar> in;
 
-  /// A block on the diagonal goes in strips, each from its own diagonal down.
-  static void subtract(const FrontProduct<Scalar>& all) {
-    constexpr Size strip = 48;
-    const Size square = all.on_diagonal && all.C.cols > 3 * strip / 2 ? all.C.cols : 0;
-    const Size bottom = all.C.rows < square + 2 * strip ? all.C.rows : square;
-    for (Size j = 0; j < square; j += strip) {
-      const FrontProduct<Scalar> part = all.block(j, j, bottom - j, strip);
-      multiply_on_one_thread(part.P, part.Q, part.C, Into::subtract);
-    }
-    const FrontProduct<Scalar> rest = all.block(square > 0 ? bottom : 0, 0, all.C.rows, all.C.cols);
-    if (rest.C.rows > 0) multiply_on_one_thread(rest.P, rest.Q, rest.C, Into::subtract);
-  }
-
-  void operator()(OneThread /*crew*/, Scratch& scratch, const FrontTask& task) const {
-    const FrontProduct<Scalar> all = product_of_task(in, task);
-    if (all.C.rows == 0) return;
-    if (all.signs == nullptr) return subtract(all);
-    for (Size first = 0; first < all.P.cols; first += depth) {
-      const Size count = min<Size>(all.P.cols - first, depth);
-      const DenseSpan<Scalar> QS = column_major(reinterpret_cast<Scalar*>(scratch), all.C.cols, count);
-      for (Size k = 0; k < count; ++k) {
-        for (Size j = 0; j < QS.rows; ++j) QS(j, k) = all.signed_q(j, first + k);
-      }
-      subtract({all.C, all.P.columns(first, count), QS, nullptr, all.on_diagonal});
-    }
+  void operator()(OneThread /*crew*/, Scratch& /*scratch*/, const FrontTask& task) const {
+    const SignedProduct<Scalar> own = product_of_task(in, task);
+    if (own.C.rows > 0) thread_gemm(own, Into::subtract);
   }
 };
 
@@ -128,7 +65,7 @@ struct ProductsOnGpu {
 
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Crew& crew, Scratch& s, const FrontTask& task) const {
-    const FrontProduct<Scalar> own = product_of_task(in, task);
+    const SignedProduct<Scalar> own = product_of_task(in, task);
     if (own.C.rows == 0) return;
     const int row = crew.thread() % across;
     const int column = crew.thread() / across;
@@ -173,7 +110,7 @@ KEEL_LAUNCHER void subtract_by_blas(const Context<Space>& context, const FrontSt
   constexpr int width = Tiling::of<Space, Scalar>().block;
   for (int side = 0; side < in.sides; ++side) {
     for (int j = region.left; j < region.right; j += width) {
-      const FrontProduct<Scalar> product = product_at(in, front, 0, side, region, j, width);
+      const SignedProduct<Scalar> product = product_at(in, front, 0, side, region, j, width);
       DenseSpan<const Scalar> Q = product.Q;
       if (product.signs != nullptr) {
         for_each(
@@ -193,9 +130,9 @@ struct ScaleRows {
   static constexpr int height = Tiling::of<Space, Scalar>().scaling_rows;
   static constexpr int threads = height;
   static constexpr int resident = 4;
-  /// A CPU copies the rows, and a GPU the diagonal block.
+  /// A GPU copies the diagonal block.
   struct alignas(16) Scratch {
-    RealOf<Scalar> parts[(on_cpu<Space> ? height : width) * width * (is_complex<Scalar> ? 2 : 1)];
+    RealOf<Scalar> parts[width * width * (is_complex<Scalar> ? 2 : 1)];
   };
   FrontStorage<Space, Scalar> in;
 
@@ -210,14 +147,13 @@ struct ScaleRows {
         in.panel(in.factor, front, side).block(top, first, min(front.rows() - top, int{height}), n);
     const DenseSpan<Scalar> block = in.panel(in.factor, front, in.opposite(side)).block(first, first, n, n);
     const RealOf<Scalar>* const signs = in.signs(front, first);
-    auto* const copy = reinterpret_cast<Scalar*>(scratch.parts);
     if constexpr (on_cpu<Space>) {
-      for (int j = 0; j < n; ++j) std::copy_n(&rows(0, j), rows.rows, copy + j * rows.rows);
-      multiply_on_one_thread<Scalar>(column_major(copy, rows.rows, n), block, rows, Into::assign);
+      thread_gemm<Scalar>({rows, rows, block}, Into::assign);
       for (int j = 0; signs != nullptr && j < n; ++j) {
         for (Size i = 0; signs[j] < 0 && i < rows.rows; ++i) rows(i, j) = -rows(i, j);
       }
     } else {
+      auto* const copy = reinterpret_cast<Scalar*>(scratch.parts);
       for (int item = crew.thread(); item < n * width; item += threads) {
         const int j = item / width;
         const Scalar entry = item % width < n ? block(j, item % width) : Scalar{};

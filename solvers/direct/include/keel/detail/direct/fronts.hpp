@@ -38,7 +38,7 @@ struct Tiling {
   int chunk;             ///< The pivots that one task of a solve takes in turn.
   int solve_rows;        ///< Of a task in the forward solve.
   int solve_columns;     ///< Of a task in the backward solve.
-  Size blas_from;        ///< A GPU gives the BLAS products with this many terms. A CPU calls it within each task.
+  Size blas_from;        ///< A GPU gives the BLAS products with this many terms. A CPU gives it none.
 
   template <class Space, class Scalar>
   KOKKOS_INLINE_FUNCTION static constexpr Tiling of() {

@@ -66,22 +66,13 @@ template <class Kernel>
   for (task.column = 0; task.column < columns; ++task.column) kernel(OneThread(), scratch, task);
 }
 
-/// As for_each_task, but a factorisation enters the parallel region for a lone task too. Outside one, the BLAS would
-/// start threads of its own, and round differently for each number of them.
-template <class Space, class Body>
-void run_tasks(const Space& space, const char* label, Traversal traversal, Size count, const Body& body) {
-  for_each_task(space, label, count == 1 && traversal == Traversal::factor ? 2 : count, [&](Size index) {
-    if (index < count) body(index);
-  });
-}
-
 /// Each worker draws subtrees, and takes each of their fronts through all its steps.
 template <class Space, class WithKernel>
 void run_subtrees(const Context<Space>& context, const FrontSchedule& schedule, const Tiling& tiling,
                   Traversal traversal, int columns, const WithKernel& with_kernel) {
   const auto count = static_cast<Size>(schedule.subtrees.size());
   Size next = 0;
-  run_tasks(context.space(), "keel::direct::subtrees", traversal, min<Size>(schedule.workers, count), [&](Size worker) {
+  for_each_task(context.space(), "keel::direct::subtrees", min<Size>(schedule.workers, count), [&](Size worker) {
     const Size stack = schedule.first_stack + worker * schedule.stack_items;
     for (Size i = atomic_increment(&next); i < count; i = atomic_increment(&next)) {
       const Subtree subtree = schedule.subtrees[i];
@@ -116,8 +107,8 @@ void traverse(const Context<Space>& context, const FrontPlan<Space>& plan, Trave
     with_kernel(launch.step, [&](const auto& kernel) {
       using Kernel = std::decay_t<decltype(kernel)>;
       if constexpr (on_cpu<Space>) {
-        run_tasks(context.space(), label, traversal, launch.tasks,
-                  [&](Size index) { run_on_one_thread(kernel, fronts.task(index, 0), columns); });
+        for_each_task(context.space(), label, launch.tasks,
+                      [&](Size index) { run_on_one_thread(kernel, fronts.task(index, 0), columns); });
       } else {
         for_each_team<typename Kernel::Scratch, Kernel::resident, Kernel::threads>(
             context.space(), label, launch.tasks * columns, FrontTeams<Space, Kernel>{fronts, columns, kernel});
