@@ -3,6 +3,7 @@
 
 #include <keel/detail/dense/level3.hpp>
 
+#include <cstdlib>
 #include <mutex>
 
 extern "C" {
@@ -38,7 +39,10 @@ std::unique_lock<std::mutex> take_turn() {
   static bool has_buffer = false;
   std::unique_lock turn(mutex);
   if (!has_buffer) {
-    allocate<char, Kokkos::HostSpace>("the BLAS", Size{136} << 20U);
+    constexpr std::size_t buffer_bytes = 136U << 20U;
+    void* const volatile room = std::malloc(buffer_bytes);
+    if (room == nullptr) fail(ErrorCode::out_of_memory, "BLAS", "out of Host memory for ", buffer_bytes / 1e9, " GB");
+    std::free(room);
     const double one = 1;
     double x = 1;
     dtrsm_("L", "L", "N", "N", Int(1), Int(1), &one, &one, Int(1), &x, Int(1), 1, 1, 1, 1);

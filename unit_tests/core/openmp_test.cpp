@@ -37,7 +37,7 @@ std::vector<double> figures_of_solves() {
   std::vector<double> figures;
   for (const char* const options : {"--precond amg", "--precond ilu0 --solver gmres", "--solver direct"}) {
     const auto x = view_of(std::vector<double>(A.rows()));
-    EXPECT_TRUE(Solver(context, A, options).solve(context, b, x).converged()) << options;
+    EXPECT_TRUE(Solver(context, A, options).solve(b, x).converged()) << options;
     figures.push_back(dot(context, x, b));
   }
   return figures;

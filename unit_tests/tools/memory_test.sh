@@ -30,7 +30,8 @@ for option in -v -d; do
     if patience=1 under "$option" "$middle" solve laplace2d:100; then least=$middle; else low=$middle; fi
   done
   sweep "$option" "$least" solve laplace3d7:30 --solver direct
+  sweep "$option" "$least" solve powerlaw:14 --solver direct
   sweep "$option" "$least" chol laplace2d:40
-  ! under "$option" $((least + 60)) solve laplace3d7:45 --solver direct || fail "the factors fit"
-  grep -q 'the factorisation needs .* what is free is 0\.0' printed || fail "no figures in: $(<printed)"
+  ! under "$option" $((least + 90)) solve laplace3d7:45 --solver direct || fail "the factors fit"
+  grep -q 'the factorisation needs .* what is free is 0\.' printed || fail "no figures in: $(<printed)"
 done

@@ -1,20 +1,36 @@
 // Separators, orderings and parts from Scotch. Each call has a context with one thread and a random sequence of its
 // own, which is what makes calls from several threads repeatable.
 #include <keel/detail/core/checks.hpp>
+#include <keel/detail/core/memory_limits.hpp>
 #include <keel/detail/graph/dissection.hpp>
 
 #include <scotch.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>  // Scotch's header needs it first.
 #include <mutex>
 
 namespace keel::detail {
 namespace {
 
+/// Scotch's status gives no cause, but a failed allocation leaves its own in errno.
 void check_scotch(int status) {
-  if (status != 0)
-    fail(ErrorCode::backend_failure, "Scotch", "it could not order the graph, perhaps for lack of memory");
+  if (status == 0) return;
+  if (errno == ENOMEM) fail(ErrorCode::out_of_memory, "Scotch", "out of Host memory to order the graph");
+  fail(ErrorCode::backend_failure, "Scotch", "it could not order the graph");
+}
+
+/// Scotch may crash on a failed allocation, so it is not started without room for the coarser graphs, which around
+/// hubs keep most of the edges. A small graph is not worth the time of asking the system.
+void require_room_for(const Graph& graph) {
+  const std::size_t bytes = (16 * graph.neighbours.items.size() + std::size_t{32} * graph.size()) * sizeof(SCOTCH_Num);
+  if (bytes < std::size_t{1} << 20U) return;
+  const std::size_t room = available_host_bytes();
+  if (bytes > room) {
+    fail(ErrorCode::out_of_memory, "Scotch", "ordering the graph needs ", static_cast<double>(bytes) / 1e9,
+         " GB, and what is free is ", static_cast<double>(room) / 1e9, " GB");
+  }
 }
 
 /// One of Scotch's objects, for as long as a scope lasts.
@@ -41,6 +57,7 @@ void with_scotch(const Graph& graph, const Parse& parse, const Use& use) {
          "; check LD_LIBRARY_PATH, or rebuild keel with that library");
   }
   require_fits<SCOTCH_Num>("Scotch", {"twice the number of edges", graph.neighbours.items.size()});
+  require_room_for(graph);
   const std::vector<SCOTCH_Num> starts(graph.neighbours.starts.begin(), graph.neighbours.starts.end());
   const std::vector<SCOTCH_Num> weights(graph.weights.begin(), graph.weights.end());
   std::vector<SCOTCH_Num> neighbours(graph.neighbours.items.size() + 1);  // Scotch takes no null array.

@@ -22,7 +22,7 @@ struct DirectOptions {
   std::vector<std::int64_t> elimination_order = {};
   /// The factor of a matrix in `double` is kept in `float`. The checked solve is as accurate, in more iterations.
   bool single_precision = false;
-  /// The most bytes that a factorisation may need. 0 stands for what the space has.
+  /// The most bytes that a factorisation may need. 0 stands for what is free in the space.
   std::size_t memory_limit = 0;
   /// Called during a factorisation with the share of its flops that is done, at the price of waiting for the space.
   std::function<void(double)> monitor = nullptr;

@@ -101,7 +101,7 @@ template <class Space, class Scalar, class Index = std::int32_t, class Offset = 
 std::shared_ptr<const DirectAnalysis<Space>> analyse_direct(const Context<Space>& context,
                                                             const CsrIn<Space, Scalar, Index, Offset>& A,
                                                             const DirectOptions& options, Factorisation kind,
-                                                            const std::vector<int>& earlier) {
+                                                            const std::vector<int>& earlier) try {
   require_equal(direct_routine, {"A.rows()", A.rows()}, {"A.cols()", A.cols()});
   require_fits<int>(direct_routine, {"A.rows()", A.rows()});
   if (kind == Factorisation::automatic) kind = choose_factorisation(context, blocks_of(A), options.kind);
@@ -134,6 +134,8 @@ std::shared_ptr<const DirectAnalysis<Space>> analyse_direct(const Context<Space>
   return std::make_shared<const DirectAnalysis<Space>>(
       DirectAnalysis<Space>{options, kind, Fingerprint(context, blocks_of(A)), std::move(plan),
                             elimination.unmatched_row, flops, static_cast<std::size_t>(min(bytes, 0x1p63))});
+} catch (const std::bad_alloc&) {
+  fail(ErrorCode::out_of_memory, direct_routine, "out of Host memory in the analysis");
 }
 
 KEEL_READY_MADE(analyse_direct)
