@@ -12,9 +12,9 @@ template <class Scalar>
 struct ThreadGemm : testing::Test {
   using Gemm = void (*)(const detail::SignedProduct<Scalar>&, Into);
   /// This CPU's form, and that for each size of register.
-  static constexpr Gemm forms[] = {detail::thread_gemm<Scalar>, detail::ThreadGemm<Scalar, 16, 16>::run,
-                                   detail::ThreadGemm<Scalar, 32, 16>::run, detail::ThreadGemm<Scalar, 16, 32>::run,
-                                   detail::ThreadGemm<Scalar, 32, 64>::run};
+  static constexpr Gemm forms[5] = {detail::thread_gemm<Scalar>, detail::ThreadGemm<Scalar, 16, 16>::run,
+                                    detail::ThreadGemm<Scalar, 32, 16>::run, detail::ThreadGemm<Scalar, 16, 32>::run,
+                                    detail::ThreadGemm<Scalar, 32, 64>::run};
   Random random{5};
 
   /// Its columns lie two entries further apart than they need, and the last ends the array.

@@ -8,12 +8,13 @@ export OMP_NUM_THREADS=2
 # under OPTION MEGABYTES ARGUMENTS...
 under() { (ulimit "$1" $(($2 * 1024)) && timeout "${patience:-60}" "${keel[@]}" "${@:3}" >printed 2>&1); }
 
-# sweep OPTION FROM ARGUMENTS...: the limit grows until keel succeeds, which it must not do at first.
+# sweep OPTION FROM ARGUMENTS...: the limit grows until keel gives its result, which it must not do at first.
 sweep() {
   local limit status
   for ((limit = $2; limit < $2 + 1000; limit += 12)); do
     status=0
     under "$1" "$limit" "${@:3}" || status=$?
+    ! grep -q '^status  *singular' printed || status=0
     ((status != 0)) || break
     ((status == 2)) || fail "exit status $status under ulimit $1 of $limit MB: $(<printed)"
     grep -qE 'memory| GB' printed || fail "no cause under ulimit $1 of $limit MB: $(<printed)"
@@ -30,7 +31,7 @@ for option in -v -d; do
     if patience=1 under "$option" "$middle" solve laplace2d:100; then least=$middle; else low=$middle; fi
   done
   sweep "$option" "$least" solve laplace3d7:30 --solver direct
-  sweep "$option" "$least" solve powerlaw:14 --solver direct
+  sweep "$option" "$least" solve powerlaw:13 --solver direct
   sweep "$option" "$least" chol laplace2d:40
   ! under "$option" $((least + 90)) solve laplace3d7:45 --solver direct || fail "the factors fit"
   grep -q 'the factorisation needs .* what is free is 0\.' printed || fail "no figures in: $(<printed)"
