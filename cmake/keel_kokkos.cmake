@@ -36,8 +36,11 @@ else()
   set(keel_cuda_capability 0)
 endif()
 
-# One of another major version belongs to another Kokkos.
+# One of another major version belongs to another Kokkos. One that was installed beside this Kokkos need not state its own.
 if(NOT TARGET Kokkos::kokkoskernels)
   string(REGEX MATCH "^[0-9]+" kokkos_major ${Kokkos_VERSION})
   find_package(KokkosKernels ${kokkos_major}...${kokkos_major}.999 QUIET HINTS ${Kokkos_DIR}/../KokkosKernels)
+endif()
+if(NOT TARGET Kokkos::kokkoskernels)
+  find_package(KokkosKernels QUIET NO_DEFAULT_PATH PATHS ${Kokkos_DIR}/../KokkosKernels)
 endif()

@@ -6,7 +6,7 @@ write_basic_package_version_file(keelConfigVersion.cmake COMPATIBILITY AnyNewerV
 install(FILES ${PROJECT_BINARY_DIR}/keelConfig.cmake ${PROJECT_BINARY_DIR}/keelConfigVersion.cmake
               cmake/FindKeelScotch.cmake
         DESTINATION ${package_folder})
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
 if(PROJECT_IS_TOP_LEVEL)

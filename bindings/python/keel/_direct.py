@@ -33,7 +33,7 @@ class DirectSolver(Operator):
     single_precision
         Keeps the factors of a double-precision A in single precision. `solve` is as accurate, in more steps.
     memory_limit
-        A factorisation that needs more bytes raises `MemoryError` at once. With 0, it is what the machine has.
+        A factorisation that needs more bytes raises `MemoryError` at once. With 0, it is the memory that is free.
     """
 
     _native: "_core.DirectSolver"
