@@ -1,5 +1,6 @@
 """Threads, Ctrl-C, forks and the end of the interpreter. Most cases need a process of their own."""
 
+import ctypes
 import os
 import subprocess
 import sys
@@ -33,7 +34,12 @@ def output_of(program: str, **variables: str) -> str:
     """The program must end by itself, and without a word on standard error."""
     source = f"import sys; sys.path.append({str(Path(__file__).parent)!r})" + PRELUDE + textwrap.dedent(program)
     done = subprocess.run(
-        [sys.executable, "-c", source], env=os.environ | variables, capture_output=True, text=True, timeout=120, check=False
+        [sys.executable, "-c", source],
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
     )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout.strip()
@@ -55,6 +61,24 @@ def test_the_direct_solvers_bits_do_not_depend_on_the_threads_of_numpys_blas() -
         """
     settings = [{"OMP_NUM_THREADS": own, "OPENBLAS_NUM_THREADS": blas} for own, blas in ("11", "12", "22")]
     assert len({output_of(program, **setting) for setting in settings}) == 1
+
+
+@pytest.mark.parametrize(
+    ("imports", "users_timeout", "expected"),
+    [("keel, numpy", "", 18), ("numpy, keel", "", 18), ("numpy, keel", "25", 25)],
+)
+def test_openblas_threads_sleep_soon_and_still_work(imports: str, users_timeout: str, expected: int) -> None:
+    if not hasattr(ctypes.CDLL(np.linalg._umath_linalg.__file__), "openblas_thread_timeout"):
+        pytest.skip("NumPy has another BLAS")
+    program = f"""
+        import ctypes, {imports}
+        ones = numpy.ones((500, 500))
+        print(ctypes.CDLL(numpy.linalg._umath_linalg.__file__).openblas_thread_timeout(), (ones @ ones).mean())
+        """
+    variables = {name: value for name, value in os.environ.items() if name != "OPENBLAS_THREAD_TIMEOUT"}
+    variables |= {"OPENBLAS_THREAD_TIMEOUT": users_timeout} if users_timeout else {}
+    printed = subprocess.check_output([sys.executable, "-c", textwrap.dedent(program)], env=variables, timeout=120)
+    assert printed.split() == [b"%d" % expected, b"500.0"]
 
 
 @pytest.mark.skipif(keel.backend in ("Cuda", "HIP") or sys.platform != "linux", reason="it limits the address space")

@@ -3,7 +3,10 @@
 `solve(A, b)` returns x. The classes hold a set-up for many solves, and each is a SciPy `LinearOperator`.
 """
 
-# SciPy goes first, and loads the environment's C++ library. The extension would load the system's, which may be too old
+from . import _openblas  # noqa: F401
+
+# isort: split
+# SciPy goes next, and loads the environment's C++ library. The extension would load the system's, which may be too old
 # for the packages that are imported later.
 import scipy.sparse  # noqa: F401
 
