@@ -3,7 +3,7 @@
 import functools
 import importlib
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 from ._arrays import cuda_device_of
 from ._runtime import start_on
@@ -32,6 +32,6 @@ def on_arrays_gpu(call: Callable[Arguments, Result]) -> Callable[Arguments, Resu
     return on_gpu
 
 
-def _device_of(given: Any) -> int | None:
+def _device_of(given: object) -> int | None:
     """CuPy's sparse matrices tell of their device through their values."""
     return cuda_device_of(getattr(given, "data", None) if hasattr(given, "tocsr") else given)
