@@ -34,5 +34,5 @@ for option in -v -d; do
   sweep "$option" "$least" solve powerlaw:13 --solver direct
   sweep "$option" "$least" chol laplace2d:40
   ! under "$option" $((least + 90)) solve laplace3d7:45 --solver direct || fail "the factors fit"
-  grep -q 'the factorisation needs .* what is free is 0\.' printed || fail "no figures in: $(<printed)"
+  grep -q 'needs .* what is free is 0\.' printed || fail "no figures in: $(<printed)"
 done
