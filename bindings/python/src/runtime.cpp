@@ -11,7 +11,7 @@ namespace {
 std::atomic<bool> interrupt_pending{false};
 bool started_kokkos = false;
 
-/// Kokkos's warnings are off, since it would advise OMP_PROC_BIND in every Python session. The user's own choice of a
+/// Kokkos's warnings are off, since it would advise OMP_PROC_BIND in every Python program. The user's own choice of a
 /// device goes before `device`.
 void start_kokkos(std::optional<int> device) {
   if (Kokkos::is_initialized()) return;
