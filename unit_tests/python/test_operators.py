@@ -1,4 +1,5 @@
 from typing import Any
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -28,15 +29,33 @@ def test_the_planned_product_agrees_with_scipy(dtype: Dtype, shape: tuple[int, .
     assert_close(product @ x, A @ x)
 
 
-@pytest.mark.skipif(np.lib.NumpyVersion(scipy.__version__) < "1.18.0", reason="matvec takes one vector")
-def test_matvec_takes_a_stack_of_rows() -> None:
-    A, rows = general(3), random((9, 9))
-    assert_close(keel.SpmvOperator(A).matvec(rows), rows @ A.T)
+takes_stacks = pytest.mark.skipif(np.lib.NumpyVersion(scipy.__version__) < "1.18.0", reason="SciPy refuses a stack")
 
 
-def test_a_real_operator_takes_complex_vectors() -> None:
-    A, x = general(5), random(25, np.complex128)
-    assert_close(keel.SpmvOperator(A) @ x, A @ x)
+@takes_stacks
+@pytest.mark.parametrize("shape", [(9, 9), (1, 9), (2, 3, 9), (0, 9)])
+def test_matvec_takes_a_stack_of_rows(shape: tuple[int, ...]) -> None:
+    A, rows = general(3)[:5], random(shape)
+    assert_close(keel.SpmvOperator(A).matvec(rows), rows @ A.toarray().T)
+
+
+@takes_stacks
+@pytest.mark.parametrize("shape", [(2, 9, 3), (9, 9, 9), (2, 3, 9, 1), (0, 9, 2), (2, 9, 0)])
+def test_matmat_takes_a_stack_of_matrices(dtype: Dtype, shape: tuple[int, ...]) -> None:
+    A, stack = general(3)[:5], random(shape, dtype)
+    product = keel.SpmvOperator(A)
+    for found in product.matmat(stack), product @ stack, (product + product) @ stack / 2:
+        assert_close(found, A.toarray() @ stack)
+
+
+@pytest.mark.parametrize("shape", [(25,), (25, 3), (25, 0)])
+def test_any_operator_takes_complex_vectors_in_one_pass(dtype: Dtype, shape: tuple[int, ...]) -> None:
+    A, x = general(5, dtype)[:20], random(shape, np.complex128)
+    product = keel.SpmvOperator(A)
+    product._native = native = Mock(wraps=product._native)
+    found = product @ x
+    assert found.dtype == np.result_type(dtype, np.complex64) and native.apply.call_count == 1
+    assert_close(found, A @ x)
 
 
 def test_operators_combine_and_serve_eigensolvers() -> None:
@@ -97,11 +116,11 @@ def test_a_missing_diagonal_names_its_row(kind: Any) -> None:
     assert caught.value.row == 2
 
 
-def test_ic0_shifts_only_if_it_may() -> None:
+def test_ic0_shifts_unless_it_may_not() -> None:
     A = np.array([[1.0, 2.0], [2.0, 1.0]])
     with pytest.raises(keel.PivotError):
-        keel.Ic0(A)
-    M = keel.Ic0(A, shift_on_failure=True)
+        keel.Ic0(A, shift_on_failure=False)
+    M = keel.Ic0(A)
     assert_close(M @ np.eye(2), np.linalg.inv(A + M.shift * np.eye(2)))
 
 

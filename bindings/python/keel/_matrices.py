@@ -1,12 +1,15 @@
-"""The caller's matrix as sorted CSR arrays with 32-bit indices."""
+"""The caller's matrix as three arrays with 32-bit indices.
 
-import copy
+The extension checks them, sorts them and adds repeated entries, in the dtype in which it works. CuPy would first have
+to compile kernels for that, and SciPy would add in the matrix's own dtype, which may be too small.
+"""
+
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse
 
-from ._arrays import Array, adopt, converted, lend, library_of
+from ._arrays import Array, adopt, checked, converted, lend, library_of
 
 Matrix: TypeAlias = Any
 """A sparse matrix of SciPy or CuPy in any format, a CSR tensor of PyTorch, or a dense array in host memory."""
@@ -15,18 +18,21 @@ _INDEX = np.dtype(np.int32)
 
 
 class Csr(NamedTuple):
+    """What the extension makes a CSR matrix of. The entries may be unsorted or repeated."""
+
     shape: tuple[int, int]
-    offsets: Array
+    rows: Array
+    """Each row's offset if `compressed`, and otherwise each entry's row."""
     columns: Array
     values: Array
     block: int = 0
     """The side of the square blocks that the matrix came in, or 0."""
+    compressed: bool = True
 
-    def lend(self, dtype: np.dtype[Any]) -> tuple[int, int, object, object, object]:
+    def lend(self, dtype: np.dtype[Any]) -> tuple[Any, ...]:
         """What the extension takes."""
-        offsets = converted("A's offsets", self.offsets, _INDEX)
-        columns = converted("A's columns", self.columns, _INDEX)
-        return (*self.shape, lend(offsets), lend(columns), lend(converted("A", self.values, dtype)))
+        arrays = _narrowed(self.rows), _narrowed(self.columns), converted("A", self.values, dtype)
+        return (*self.shape, *map(lend, arrays), self.compressed)
 
 
 def as_csr(A: Matrix) -> Csr:
@@ -51,22 +57,17 @@ def _require_indexable(what: str, count: int) -> None:
 def _from_dense(A: Array) -> Matrix:
     if hasattr(A, "matvec"):
         raise TypeError(f"keel needs the entries of A, and a {type(A).__name__} has none")
-    dense = adopt("A, unless it is sparse,", A)
+    dense = adopt("A", A)
     if library_of(dense) is not np:
         raise TypeError("A is a dense array on a device; convert it to CSR")
     return scipy.sparse.csr_array(dense) if dense.ndim == 2 else dense
 
 
 def _from_sparse(A: Matrix) -> Csr:
-    if hasattr(A, "check_format"):
-        # SciPy's conversions trust the indices. Its check rebinds the arrays, so it gets a shallow copy.
-        A = copy.copy(A)
-        A.check_format(full_check=True)
+    if hasattr(A, "row") and hasattr(A, "col"):
+        return Csr(A.shape, A.row, A.col, A.data, compressed=False)
     height, width = getattr(A, "blocksize", (0, 0))
-    csr = A.tocsr()
-    if not csr.has_canonical_format:
-        csr = csr.copy()
-        csr.sum_duplicates()
+    csr = checked(A).tocsr()
     return Csr(csr.shape, csr.indptr, csr.indices, csr.data, height if height == width else 0)
 
 
@@ -74,12 +75,11 @@ def _from_tensor(A: Matrix) -> Csr:
     if not A.is_sparse_csr:
         raise TypeError("a tensor A must have the CSR layout, which A.to_sparse_csr() gives")
     rows, cols = A.shape
-    offsets, columns = (_narrowed(adopt("A", indices)) for indices in (A.crow_indices(), A.col_indices()))
-    return Csr((rows, cols), offsets, columns, adopt("A", A.values()))
+    return Csr((rows, cols), adopt("A", A.crow_indices()), adopt("A", A.col_indices()), adopt("A", A.values()))
 
 
 def _narrowed(indices: Array) -> Array:
-    narrow = indices.astype(_INDEX, copy=False)
-    if narrow is not indices and (narrow != indices).any():
+    narrow = converted("A's array of indices", indices, _INDEX)
+    if indices.dtype != _INDEX and (narrow != indices).any():
         raise ValueError("A has an index that is out of range")
     return narrow

@@ -1,17 +1,23 @@
 """What keel's operators share, the planned product, and the incomplete factorisations."""
 
+import math
 from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
 from . import _core
-from ._arrays import Array, adopt, columns, is_foreign, lend, scalar_for, shaped_like, zeros_beside
+from ._arrays import Array, adopt, is_foreign, is_sparse, lend, like, operands, scalar_for
 from ._devices import on_arrays_gpu
 from ._matrices import Csr, Matrix, as_csr
 from ._runtime import run
 
 Ordering = Literal["natural", "multicolour"]
+
+
+def _bypasses_scipy(x: object) -> bool:
+    """SciPy's `LinearOperator` would refuse such an array, or turn it into NumPy's."""
+    return is_foreign(x) or is_sparse(x)
 
 
 class Operator(LinearOperator):  # type: ignore[misc]
@@ -31,25 +37,38 @@ class Operator(LinearOperator):  # type: ignore[misc]
 
     def dot(self, x: Array) -> Array:
         """Applies the operator to a vector, or to each column of a matrix. `op @ x` is the same."""
-        # SciPy would turn another library's array into NumPy's.
-        return self._matmat(x) if is_foreign(x) else super().dot(x)
+        return self._matmat(x) if _bypasses_scipy(x) else super().dot(x)
 
+    def matvec(self, x: Array) -> Array:
+        """Applies the operator to a vector. The result is the same kind of array, and is dense."""
+        return self._matvec(x) if _bypasses_scipy(x) else super().matvec(x)
+
+    def matmat(self, X: Array) -> Array:
+        """Applies the operator to each column of a matrix. The result is the same kind of array, and is dense."""
+        return self._matmat(X) if _bypasses_scipy(X) else super().matmat(X)
+
+    @on_arrays_gpu
     def _matvec(self, x: Array) -> Array:
-        # From SciPy 1.18 on, x may be a stack of rows.
-        return self._matmat(x if x.ndim == 1 else np.asarray(x).reshape(-1, self.shape[1]).T).T
+        """x is a vector or one column or, as SciPy allows from 1.18 on, a stack of rows."""
+        entries = adopt("x", x)
+        if entries.ndim < 2 or entries.shape == (self.shape[1], 1):
+            return like(x, self._apply(entries))
+        return like(x, self._apply(entries[..., None])[..., 0])
 
     @on_arrays_gpu
     def _matmat(self, x: Array) -> Array:
-        entries = adopt("x", x)
-        if entries.dtype.kind == "c" and self.dtype.kind != "c":
-            return shaped_like(x, self._apply(entries.real) + 1j * self._apply(entries.imag))
-        return shaped_like(x, self._apply(entries))
+        return like(x, self._apply(adopt("x", x)))
 
     def _apply(self, x: Array) -> Array:
-        X = columns("x", x, self.shape[1], self.dtype)
-        Y = zeros_beside(X, (self.shape[0], X.shape[1]), self.dtype)
+        """The columns of a stack of matrices go side by side."""
+        rows, cols = self.shape
+        if x.ndim > 2 and x.shape[-2] == cols:
+            stack = x.swapaxes(0, -2)
+            products = self._apply(stack.reshape(cols, math.prod(stack.shape[1:])))
+            return products.reshape(rows, *stack.shape[1:]).swapaxes(0, -2)
+        X, Y, result = operands("x", x, self.shape, self.dtype)
         run(self._native.apply, lend(X), lend(Y))
-        return Y
+        return result()
 
     @property
     def _routines(self) -> "_core.Routines":
@@ -83,14 +102,14 @@ class Ilu0(Operator):
 class Ic0(Operator):
     """The incomplete Cholesky factorisation of a Hermitian A, with both triangles stored, as a preconditioner.
 
-    `ordering` is as for `Ilu0`. A pivot that is not positive raises `PivotError`, unless `shift_on_failure` lets keel
-    factor A + shift diag(A) instead.
+    `ordering` is as for `Ilu0`. If a pivot is not positive, keel factors A + shift diag(A) instead, or raises
+    `PivotError` if `shift_on_failure` is false.
     """
 
     _native: "_core.Ic0"
 
     @on_arrays_gpu
-    def __init__(self, A: Matrix, *, ordering: Ordering = "natural", shift_on_failure: bool = False) -> None:
+    def __init__(self, A: Matrix, *, ordering: Ordering = "natural", shift_on_failure: bool = True) -> None:
         csr = as_csr(A)
         super().__init__(csr)
         self._native = run(self._routines.make_ic0, csr.lend(self.dtype), str(ordering), bool(shift_on_failure))

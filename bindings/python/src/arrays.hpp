@@ -3,7 +3,7 @@
 
 #include "runtime.hpp"
 
-#include <keel/csr_matrix.hpp>
+#include <keel/csr_assembly.hpp>
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/tuple.h>
@@ -82,20 +82,27 @@ class Staged {
   std::size_t shape_[3] = {};
 };
 
-/// Rows, columns, and the three arrays.
+/// The numbers of rows and columns, the three arrays, and whether the first has each row's offset or each entry's row.
 template <class Scalar>
-using CsrArrays = std::tuple<Size, Size, Vector<const int>, Vector<const int>, Vector<const Scalar>>;
+using CsrArrays = std::tuple<Size, Size, Vector<const int>, Vector<const int>, Vector<const Scalar>, bool>;
 
+/// The arrays themselves if they are sorted CSR without repeats, and otherwise a copy that is.
 /// The values may be read-only: a CsrMatrix has no such form, and nothing that is bound writes to one.
 template <class Scalar>
 CsrMatrix<Scalar> matrix_of(const Context<>& context, const CsrArrays<Scalar>& arrays) {
-  const auto& [rows, cols, offsets, columns, values] = arrays;
-  return {context,
-          rows,
-          cols,
-          Staged<const int>(context, offsets).vector(),
-          Staged<const int>(context, columns).vector(),
-          Staged<Scalar>(context, values).vector()};
+  const auto& [rows, cols, given_rows, given_columns, given_values, compressed] = arrays;
+  const auto row_array = Staged<const int>(context, given_rows).vector();
+  const auto columns = Staged<const int>(context, given_columns).vector();
+  const auto values = Staged<Scalar>(context, given_values).vector();
+  // A sort gets the space alone, so that its workspace does not stay with the object.
+  if (!compressed) return csr_from_triplets(context.space(), rows, cols, row_array, columns, values);
+  try {
+    return {context, rows, cols, row_array, columns, values};
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::invalid_structure) throw;
+    // It refuses any fault but that of the columns' order.
+    return csr_from_unsorted(context.space(), rows, cols, row_array, columns, values);
+  }
 }
 
 }  // namespace keel::python
