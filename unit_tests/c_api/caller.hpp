@@ -52,8 +52,6 @@ class Caller : public testing::Test {
             block_size,
             base,
             block_layout,
-            KEEL_GENERAL,
-            0,
             upload(offsets),
             upload(columns),
             upload(numbers<Scalar>(values))};

@@ -28,8 +28,7 @@ struct CTrsm : Caller {
       return keel_dense{upload(numbers<TypeParam>(values)), 0, 4, 1, 4, KEEL_COLUMN_MAJOR};
     };
     return {made,
-            {sizeof(keel_trsm_options), KEEL_LOWER, KEEL_DIAGONAL_TRIANGULAR, KEEL_OP_NONE, KEEL_OP_NONE,
-             KEEL_ANALYSIS_FORCE},
+            {sizeof(keel_trsm_options), KEEL_LOWER, KEEL_DIAGONAL_TRIANGULAR, KEEL_OP_NONE, KEEL_OP_NONE},
             &two,
             sparse<TypeParam>({0, 1, 3}, {0, 0, 1}, {2, 9, 1, 2, 1, 0, 0, 1, 4, 9, 2, last_pivot}, base, 2),
             sides({2, 5, 13, 12}),
@@ -90,9 +89,7 @@ TYPED_TEST(CTrsm, KeepsAnAnalysisForEachTriangleAndOp) {
   auto unit = forward;
   unit.options.diagonal = KEEL_DIAGONAL_UNIT;
   EXPECT_STATUS(this->solve(unit), KEEL_NOT_ANALYSED);
-  unit.options.analysis = KEEL_ANALYSIS_REUSE;
-  EXPECT_GT(activity_of([&] { return this->analyse(unit); }).allocations, 0);
-  EXPECT_EQ(activity_of([&] { return this->analyse(unit); }).allocations, 0);
+  EXPECT_STATUS(this->analyse(unit), KEEL_SUCCESS);
   EXPECT_STATUS(this->solve(unit), KEEL_SUCCESS);
 
   EXPECT_STATUS(keel_trsm_clear(this->context, this->made), KEEL_SUCCESS);
@@ -129,7 +126,7 @@ TYPED_TEST(CTrsm, ReportsPivotsFromTheBaseUntilTheyAreRepaired) {
 TYPED_TEST(CTrsm, AsksNothingOfAnEmptyProblemButItsSizes) {
   for (const int block_rows : {0, 2}) {
     auto call = this->good();
-    call.A = {block_rows, block_rows, 5, 2, 0, KEEL_ROW_MAJOR, KEEL_GENERAL, 0, {}, {}, {}};
+    call.A = {block_rows, block_rows, 5, 2, 0, KEEL_ROW_MAJOR, {}, {}, {}};
     call.B = call.X = {{}, 0, Size{2} * block_rows, block_rows == 0 ? 3 : 0, -1, KEEL_COLUMN_MAJOR};
     call.alpha = nullptr;
     EXPECT_STATUS(this->size(call), KEEL_SUCCESS);
@@ -160,13 +157,8 @@ TYPED_TEST(CTrsm, FollowsTheTableOfStatuses) {
       {[](Args& c) { c.options.diagonal = 3; }, KEEL_INVALID_VALUE, "diagonal"},
       {[](Args& c) { c.options.op_a = -1; }, KEEL_INVALID_VALUE, "op_a"},
       {[](Args& c) { c.options.op_x = 3; }, KEEL_INVALID_VALUE, "op_x"},
-      {[](Args& c) { c.options.analysis = 2; }, KEEL_INVALID_VALUE, "analysis"},
       {[](Args& c) { c.A.block_layout = 2; }, KEEL_INVALID_VALUE, "block_layout"},
       {[](Args& c) { c.A.base = 2; }, KEEL_INVALID_VALUE, "base"},
-      {[](Args& c) { c.A.symmetry = KEEL_SYMMETRIC; }, KEEL_NOT_IMPLEMENTED, "general"},
-      {[](Args& c) { c.A.symmetry = KEEL_HERMITIAN; }, KEEL_NOT_IMPLEMENTED, "general"},
-      {[](Args& c) { c.A.symmetry = KEEL_TRIANGULAR; }, KEEL_NOT_IMPLEMENTED, "general"},
-      {[](Args& c) { c.A.unsorted = 1; }, KEEL_REQUIRES_SORTED, "ascending"},
       {[](Args& c) { c.A.block_rows = c.A.block_cols = -1; }, KEEL_INVALID_SIZE, "block_rows"},
       {[](Args& c) { c.A.block_cols = 3; }, KEEL_INVALID_SIZE, "block_cols"},
       {[](Args& c) { c.A.blocks = -1; }, KEEL_INVALID_SIZE, "blocks"},
@@ -186,8 +178,8 @@ TYPED_TEST(CTrsm, FollowsTheTableOfStatuses) {
       {[](Args& c) { c.B.buffer = {}; }, KEEL_INVALID_POINTER, "B is", "solve"},
       {[](Args& c) { c.X.buffer = {}; }, KEEL_INVALID_POINTER, "X is", "solve"},
       // Of two faults, the earlier in the order of the checks is reported.
-      {[](Args& c) { c.A.symmetry = c.options.op_a = 3; }, KEEL_INVALID_VALUE, "op_a"},
-      {[](Args& c) { c.A.symmetry = 1 + (c.A.block_size = 0); }, KEEL_NOT_IMPLEMENTED, "general"},
+      {[](Args& c) { c.A.base = c.options.op_a = 3; }, KEEL_INVALID_VALUE, "op_a"},
+      {[](Args& c) { c.A.base = c.A.block_size = -1; }, KEEL_INVALID_VALUE, "base"},
       {[](Args& c) { c.X.ld = static_cast<Size>((c.A.offsets = {}).bytes); }, KEEL_INVALID_SIZE, "X.ld", "solve"}};
   const Args good = this->good();
   this->analyse(good);

@@ -25,7 +25,6 @@ enum {
   KEEL_INVALID_SIZE = 5, /* A size or a leading dimension. */
   KEEL_INVALID_STRUCTURE = 6,
   KEEL_BUFFER_TOO_SMALL = 7,
-  KEEL_REQUIRES_SORTED = 8,
   KEEL_NOT_IMPLEMENTED = 9,
   KEEL_NOT_ANALYSED = 10,
   KEEL_TOO_LARGE = 11,
@@ -45,7 +44,6 @@ enum { KEEL_OP_NONE, KEEL_OP_TRANSPOSE, KEEL_OP_CONJUGATE_TRANSPOSE };
 enum { KEEL_COLUMN_MAJOR, KEEL_ROW_MAJOR };
 enum { KEEL_LOWER, KEEL_UPPER };
 enum { KEEL_PLAIN, KEEL_EXTENDED };
-enum { KEEL_GENERAL, KEEL_SYMMETRIC, KEEL_HERMITIAN, KEEL_SKEW_SYMMETRIC, KEEL_TRIANGULAR };
 
 /* ---- The library and its contexts ---- */
 
@@ -104,8 +102,7 @@ typedef struct keel_dense {
 } keel_dense;
 
 /* BSR, and so CSR if the block size is 1. The offsets and columns are int32_t, counted from `base`, 0 or 1.
- * Unless the symmetry is KEEL_GENERAL and `unsorted` is 0, it is refused: all entries are stored, in ascending columns.
- */
+ * Each row's columns ascend, and a symmetric matrix stores both triangles. */
 typedef struct keel_sparse {
   int32_t block_rows;
   int32_t block_cols;
@@ -113,8 +110,6 @@ typedef struct keel_sparse {
   int32_t block_size;
   int32_t base;
   int block_layout;
-  int symmetry;
-  int unsorted;
   keel_buffer offsets;
   keel_buffer columns;
   keel_buffer values;
@@ -255,14 +250,12 @@ keel_status keel_zadd(keel_context*, const void* alpha, const keel_sparse* A, co
 
 /* Every struct of options starts with its own sizeof, so that later releases can add to it. */
 enum { KEEL_DIAGONAL_TRIANGULAR, KEEL_DIAGONAL_UNIT, KEEL_DIAGONAL_WHOLE };
-enum { KEEL_ANALYSIS_FORCE, KEEL_ANALYSIS_REUSE };
 typedef struct keel_trsm_options {
   size_t size;
   int triangle;
   int diagonal;
   int op_a;
   int op_x;
-  int analysis; /* Reuse keeps an analysis that has these sizes and options. You vouch for the pattern. */
 } keel_trsm_options;
 
 /* Holds a keel::TrsmPlan for each triangle, transposed or not, and the last pivot. It serves one context at a time. */
@@ -474,6 +467,7 @@ typedef struct keel_read_options {
   int drop_zeros;
 } keel_read_options;
 
+enum { KEEL_GENERAL, KEEL_SYMMETRIC, KEEL_HERMITIAN, KEEL_SKEW_SYMMETRIC };
 typedef struct keel_file_header {
   int64_t rows;
   int64_t cols;

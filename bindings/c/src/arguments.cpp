@@ -28,9 +28,6 @@ BlockFormat format_of(const char* name, const keel_sparse* A) {
   const BlockOrder order =
       one_of("block_layout", not_null(name, A)->block_layout, {BlockOrder::column_major, BlockOrder::row_major});
   const int base = one_of("base", A->base, {0, 1});
-  if (one_of("symmetry", A->symmetry, {false, true, true, true, true}))
-    throw Refusal(KEEL_NOT_IMPLEMENTED, name, " must be general, with all its entries stored");
-  if (A->unsorted != 0) throw Refusal(KEEL_REQUIRES_SORTED, name, " must have ascending columns");
   require_not_negative("block_rows", A->block_rows);
   require_not_negative("block_cols", A->block_cols);
   require_not_negative("blocks", A->blocks);

@@ -167,8 +167,6 @@ keel_sparse sparse_of(const Matrix& A) {
           blocks.size,
           blocks.base,
           blocks.by_rows ? KEEL_ROW_MAJOR : KEEL_COLUMN_MAJOR,
-          KEEL_GENERAL,
-          0,
           buffer_of(A.offsets()),
           buffer_of(A.columns()),
           buffer_of(A.values())};

@@ -23,7 +23,6 @@ struct TrsmCase {
   TrsmOptions options;
   Op op_a;
   Op op_x;
-  bool reuse;
   std::array<int, 5> signature;
 
   TrsmCase(const keel_trsm_options* given, const keel_sparse* A) {
@@ -33,7 +32,6 @@ struct TrsmCase {
                one_of("diagonal", chosen.diagonal, {Diagonal::triangular, Diagonal::unit, Diagonal::whole})};
     op_a = op_of("op_a", chosen.op_a);
     op_x = op_of("op_x", chosen.op_x);
-    reuse = one_of("analysis", chosen.analysis, {false, true});
     format_of("A", A);
     detail::require_equal("A", detail::NamedSize("block_rows", A->block_rows),
                           detail::NamedSize("block_cols", A->block_cols));
@@ -66,13 +64,9 @@ void trsm_analysis(const keel_context& context, keel_trsm_plan* plan, const keel
     plan->known_pivot = -1;
     return;
   }
+  const WithOp<BsrMatrix<Scalar>> matrix{checked_matrix<Scalar>(context, "A", A), chosen.op_a};
   auto& analysis = chosen.analysis_in(*plan);
-  if (chosen.reuse && analysis && analysis->made_for == chosen.signature) {
-    trusted_matrix<Scalar>("A", A);
-  } else {
-    const WithOp<BsrMatrix<Scalar>> matrix{checked_matrix<Scalar>(context, "A", A), chosen.op_a};
-    analysis = keel_trsm_plan::Analysis{chosen.signature, TrsmPlan<>(context.where, matrix, chosen.options)};
-  }
+  analysis = keel_trsm_plan::Analysis{chosen.signature, TrsmPlan<>(context.where, matrix, chosen.options)};
   plan->known_pivot = analysis->plan.zero_pivot().value_or(-1);
 }
 

@@ -27,7 +27,7 @@ module keel_declarations
 
   type, bind(c) :: c_sparse
     integer(c_int32_t) :: block_rows = 0, block_cols = 0, blocks = 0, block_size = 1, base = 1
-    integer(c_int) :: block_layout = 0, symmetry = 0, unsorted = 0
+    integer(c_int) :: block_layout = 0
     type(c_buffer) :: offsets = c_buffer(), columns = c_buffer(), values = c_buffer()
   end type
 
