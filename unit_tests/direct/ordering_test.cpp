@@ -5,6 +5,8 @@
 #include <keel/detail/graph/matching.hpp>
 #include <keel/generators.hpp>
 
+#include <ctime>
+
 namespace keel::test {
 namespace {
 
@@ -87,21 +89,41 @@ TEST(DirectPlan, DissectionKeepsAGridsFillLow) {
   EXPECT_GT(plan.bytes(), plan.entries() * sizeof(double));
 }
 
+/// Single rows or, with a `partner` of 1, pairs of them. With a hub, row 0 is linked to all the others.
+HostMatrix<double> components(Size n, Size hubs, Size partner) {
+  auto A = with_pattern<double>(n, n, [&](Size i) {
+    std::set<Size> columns{i, i ^ partner, hubs - 1};
+    for (Size j = 0; i < hubs && j < n; ++j) columns.insert(columns.end(), j);
+    return columns;
+  });
+  Size k = 0;
+  A.each(Op::none, [&](Size i, Size j, double /*one*/) { A.values[k++] = i != j ? 1 : i == 0 ? -1 : 3; });
+  return A;
+}
+
+// A large matrix is set against 100 small ones with as many rows in all. In linear time they cost the same, and in a
+// quadratic pass the large one costs 100 times as much. The clock is the CPU's, which other processes do not advance,
+// and the threads' waits burden the small matrices, which have more of them.
 TEST(DirectPlan, ArrowsAndManyComponentsTakeLinearTime) {
   const Context context;
-  const Size n = on_fibers ? 300 : 100000;
+  constexpr Size n = on_fibers ? 300 : 400000;
+  constexpr Size parts = 100;
   for (const Size hubs : {0, 1}) {
     for (const Size partner : {0, 1}) {
-      auto A = with_pattern<double>(n, n, [&](Size i) {
-        std::set<Size> columns{i, i ^ partner, hubs - 1};
-        for (Size j = 0; i < hubs && j < n; ++j) columns.insert(columns.end(), j);
-        return columns;
-      });
-      Size k = 0;
-      A.each(Op::none, [&](Size i, Size j, double /*one*/) { A.values[k++] = i != j ? 1 : i == 0 ? -1 : 3; });
-      const DirectSolver solver(context, A.csr());
+      SCOPED_TRACE(testing::Message() << hubs << " hubs, partner " << partner);
+      const auto A = components(n, hubs, partner);
+      const auto large = A.csr();
+      const std::clock_t start = std::clock();
+      const DirectSolver solver(context, large);
+      const std::clock_t for_large = std::clock() - start;
       EXPECT_LE(solver.plan().entries(), 3 * n);
       expect_solves(context, solver, A);
+      if (on_fibers) continue;
+
+      const auto small = components(n / parts, hubs, partner).csr();
+      const std::clock_t restart = std::clock();
+      for (Size part = 0; part < parts; ++part) static_cast<void>(DirectSolver(context, small));
+      EXPECT_LE(for_large, 10 * (std::clock() - restart));
     }
   }
 }

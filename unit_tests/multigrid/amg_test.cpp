@@ -160,7 +160,10 @@ TYPED_TEST(Multigrid, TheCycleIsHermitianAndDefiniteAndRepeats) {
 TYPED_TEST(Multigrid, ADeepCycleWithRepeatedLevelsIsHermitianToo) {
   const auto A = poisson<TypeParam>(on_fibers ? 180 : 400).matrix();
   const Amg M(this->context, A.csr());
-  ASSERT_GE(M.summary().levels.size(), 4);
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it throws
+  const auto& levels = detail::AmgAccess::hierarchy_of(M).in_single.value().levels;
+  // The last level is visited once, whatever its flag says.
+  ASSERT_TRUE(std::any_of(levels.begin(), levels.end() - 1, [](const auto& level) { return level.repeated; }));
   const auto u = this->random.template values<TypeParam>(A.rows());
   const auto v = this->random.template values<TypeParam>(A.rows());
   const auto Mu = view_of(this->applied(M, u));
