@@ -31,12 +31,17 @@ struct WithContext : testing::Test {
   Context<> context;
 };
 
-/// With KEEL_TEST_EVERY=N, a test's sweep takes its first case and every Nth after it, which suits a slow checker.
+/// With KEEL_TEST_EVERY=N, a test's sweep takes every Nth case, which suits a slow checker. It starts at the case
+/// KEEL_TEST_OFFSET modulo N, counted from 0.
 inline bool skips_case() {
-  static const char* const every = std::getenv("KEEL_TEST_EVERY");
+  const auto setting = [](const char* name, int least) {
+    const char* const text = std::getenv(name);
+    return text == nullptr ? least : std::max(std::stoi(text), least);
+  };
+  static const int every = setting("KEEL_TEST_EVERY", 1);
+  static const int offset = setting("KEEL_TEST_OFFSET", 0) % every;
   static std::map<const testing::TestInfo*, int> cases;
-  return every != nullptr &&
-         cases[testing::UnitTest::GetInstance()->current_test_info()]++ % std::max(std::stoi(every), 1) != 0;
+  return cases[testing::UnitTest::GetInstance()->current_test_info()]++ % every != offset;
 }
 
 template <class Scalar>
