@@ -2,6 +2,7 @@
 #pragma once
 
 #include <keel/detail/core/dense_layout.hpp>
+#include <keel/detail/core/reduce.hpp>
 
 namespace keel::detail {
 
@@ -32,6 +33,30 @@ struct Batch {
     return {first, count, stride, sizes};
   }
 };
+
+struct SizeSurvey {
+  Smallest first_bad;
+  Size largest = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator+=(const SizeSurvey& other) {
+    first_bad += other.first_bad;
+    largest = max(largest, other.largest);
+  }
+};
+
+/// Waits for the space, and throws unless every size is from 0 to `most`.
+template <class Space>
+KEEL_LAUNCHER int largest_of(const Context<Space>& context, Span<const int> sizes, Size most) {
+  const auto survey = reduce_to_host<SizeSurvey>(
+      context, "keel::VariableBatch", sizes.size, KOKKOS_LAMBDA(Size i) {
+        return SizeSurvey{sizes[i] < 0 || sizes[i] > most ? Smallest{i} : Smallest{}, sizes[i]};
+      });
+  if (survey.first_bad.found()) {
+    fail(ErrorCode::invalid_size, "keel::VariableBatch", "sizes(", survey.first_bad.value, ") is ",
+         fetch(context.space(), &sizes[survey.first_bad.value]), ", outside 0 to ", most);
+  }
+  return static_cast<int>(survey.largest);
+}
 
 /// What the batched factorisations share. They leave out the members that are larger than `limit`.
 template <class Scalar>

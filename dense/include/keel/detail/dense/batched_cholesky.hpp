@@ -8,30 +8,6 @@
 
 namespace keel::detail {
 
-struct SizeSurvey {
-  Smallest first_bad;
-  Size largest = 0;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator+=(const SizeSurvey& other) {
-    first_bad += other.first_bad;
-    largest = max(largest, other.largest);
-  }
-};
-
-/// Waits for the space, and throws unless every size is from 0 to `most`.
-template <class Space>
-KEEL_LAUNCHER int largest_of(const Context<Space>& context, Span<const int> sizes, Size most) {
-  const auto survey = reduce_to_host<SizeSurvey>(
-      context, "keel::VariableBatch", sizes.size, KOKKOS_LAMBDA(Size i) {
-        return SizeSurvey{sizes[i] < 0 || sizes[i] > most ? Smallest{i} : Smallest{}, sizes[i]};
-      });
-  if (survey.first_bad.found()) {
-    fail(ErrorCode::invalid_size, "keel::VariableBatch", "sizes(", survey.first_bad.value, ") is ",
-         fetch(context.space(), &sizes[survey.first_bad.value]), ", outside 0 to ", most);
-  }
-  return static_cast<int>(survey.largest);
-}
-
 /// Factors lower triangles. Members that are too large for the batched kernels go one by one to the large routine.
 template <class Space, class Scalar>
 void factor_batch(const Context<Space>& context, Batch<Scalar> A, int largest, Span<int> info) {
