@@ -1,5 +1,6 @@
 #include "support/matrices.hpp"
 
+#include <keel/bsr_matrix.hpp>
 #include <keel/csr_assembly.hpp>
 
 #include <map>
@@ -37,6 +38,25 @@ TEST(CsrChecks, RefuseArraysOfTheWrongLength) {
 TEST(CsrChecks, TheTagTrustsTheStructure) {
   const CsrMatrix A(unchecked, 1, 2, view_of<int>({0, 2}), view_of<int>({1, 0}), view_of<double>({1, 2}));
   EXPECT_EQ(A.nnz(), 2);
+}
+
+TYPED_TEST(Csr, SharesViewsOfConstAndKeepsThemAlive) {
+  const Kokkos::View<const int*> offsets = view_of<int>({0, 2});
+  const Kokkos::View<const int*> columns = view_of<int>({0, 1});
+  Kokkos::View<const TypeParam*> values = vector_of<TypeParam>({3, 4});
+  const auto expected = items_of(values);
+  const CsrMatrix A(this->context, 1, 2, offsets, columns, values);
+  const BsrMatrix B(unchecked, 1, 2, offsets, columns, values, BlockFormat{1});
+  static_assert(std::is_same_v<decltype(A), const CsrMatrix<TypeParam>>);
+  static_assert(std::is_same_v<decltype(B), const BsrMatrix<TypeParam>>);
+  EXPECT_EQ(A.values().data(), values.data());
+  EXPECT_EQ(B.values().data(), values.data());
+
+  const detail::Unmanaged<const TypeParam, detail::DefaultMemory> borrowed(values.data(), 2);
+  EXPECT_EQ(CsrMatrix(unchecked, 1, 2, offsets, columns, borrowed).values().data(), values.data());
+  values = {};
+  EXPECT_EQ(A.values().use_count(), 2);
+  EXPECT_EQ(items_of(A.values()), expected);
 }
 
 TYPED_TEST(Csr, TripletsAreSortedAndSummedInTheirOrder) {

@@ -33,6 +33,7 @@ inline void check_format(const char* routine, BlockFormat format) {
 
 /// A sparse matrix of dense square blocks, in compressed block rows whose columns are ascending and unique.
 /// It is a handle over Views, so copies share their arrays. The values may change, and the pattern may not.
+/// A View of const values is shared too, and the matrix must then be given to no call that writes its values.
 template <class Scalar, class Memory = detail::DefaultMemory, class Index = std::int32_t, class Offset = Index>
 class BsrMatrix {
   static_assert(std::is_integral_v<Index> && std::is_integral_v<Offset>, "keel: Index and Offset must be integers");
@@ -54,7 +55,7 @@ class BsrMatrix {
   /// Cost: linear in the block rows and blocks.
   template <class Where>
   BsrMatrix(const Where& where, std::int64_t block_rows, std::int64_t block_cols, const Offsets& offsets,
-            const Columns& columns, const Values& values, BlockFormat format)
+            const Columns& columns, const detail::GivenValues<Scalar, Memory>& values, BlockFormat format)
       : BsrMatrix(unchecked, block_rows, block_cols, offsets, columns, values, format) {
     static_assert(detail::can_access<Where, Values>, "keel::BsrMatrix: the space must be able to access the arrays");
     detail::check_pattern(Context(where), routine,
@@ -67,20 +68,20 @@ class BsrMatrix {
   /// Errors: invalid_size if the lengths do not fit together, or the block size is outside 1 to 32768. invalid_value
   /// for a base other than 0 or 1, and too_large if a size is past its index type.
   BsrMatrix(Unchecked /*tag*/, std::int64_t block_rows, std::int64_t block_cols, const Offsets& offsets,
-            const Columns& columns, const Values& values, BlockFormat format)
+            const Columns& columns, const detail::GivenValues<Scalar, Memory>& values, BlockFormat format)
       : block_rows_(block_rows),
         block_cols_(block_cols),
         format_(format),
         offsets_(offsets),
         columns_(columns),
-        values_(values) {
+        values_(values.view) {
     detail::check_format(routine, format);
     detail::require_fits<Index>(routine, {"block_rows", block_rows});
     detail::require_fits<Index>(routine, {"block_cols", block_cols});
     detail::require_fits<Index>(routine, {"block_cols + base", block_cols + format.base});
     detail::require_fits<Offset>(routine, {"the last offset", columns.extent(0) + format.base});
     detail::require_equal(routine, {"offsets.extent(0)", offsets.extent(0)}, {"block_rows + 1", block_rows + 1});
-    detail::require_equal(routine, {"values.extent(0)", values.extent(0)},
+    detail::require_equal(routine, {"values.extent(0)", values_.extent(0)},
                           {"the number of the blocks' entries", columns.extent(0) * format.size * format.size});
   }
 

@@ -4,6 +4,26 @@
 #include <keel/detail/formats/csr_checks.hpp>
 
 namespace keel {
+namespace detail {
+
+/// A matrix's values as its constructors take them: a View of scalars, which may be const.
+template <class Scalar, class Memory>
+struct GivenValues {
+  Kokkos::View<Scalar*, Memory> view;
+
+  GivenValues() = default;
+
+  template <class View, class = std::enable_if_t<std::is_convertible_v<View, Kokkos::View<const Scalar*, Memory>>>>
+  GivenValues(const View& values) {
+    if constexpr (std::is_convertible_v<View, decltype(view)>) {
+      view = values;
+    } else {
+      view = without_const<Scalar, Memory>(values);
+    }
+  }
+};
+
+}  // namespace detail
 
 /// Passed in place of a context, it makes a constructor trust the structure that it is given.
 struct Unchecked {};
@@ -11,6 +31,7 @@ inline constexpr Unchecked unchecked{};
 
 /// A sparse matrix in compressed rows: 0-based, with the columns of each row ascending and unique.
 /// It is a handle over Views, so copies share their arrays. The values may change, and the pattern may not.
+/// A View of const values is shared too, and the matrix must then be given to no call that writes its values.
 template <class Scalar, class Memory = detail::DefaultMemory, class Index = std::int32_t, class Offset = Index>
 class CsrMatrix {
   static_assert(std::is_integral_v<Index> && std::is_integral_v<Offset>, "keel: Index and Offset must be integers");
@@ -32,7 +53,7 @@ class CsrMatrix {
   /// Cost: linear in the rows and entries.
   template <class Where>
   CsrMatrix(const Where& where, std::int64_t rows, std::int64_t cols, const Offsets& offsets, const Columns& columns,
-            const Values& values)
+            const detail::GivenValues<Scalar, Memory>& values)
       : CsrMatrix(unchecked, rows, cols, offsets, columns, values) {
     static_assert(detail::can_access<Where, Values>, "keel::CsrMatrix: the space must be able to access the arrays");
     detail::check_pattern(Context(where), routine, detail::Pattern<Index, Offset>(detail::arrays_of(*this)), true);
@@ -41,13 +62,13 @@ class CsrMatrix {
   /// Takes the Views without a copy, and checks only their lengths.
   /// Errors: invalid_size if the lengths do not fit together, and too_large if a size is past its index type.
   CsrMatrix(Unchecked /*tag*/, std::int64_t rows, std::int64_t cols, const Offsets& offsets, const Columns& columns,
-            const Values& values)
-      : rows_(rows), cols_(cols), offsets_(offsets), columns_(columns), values_(values) {
+            const detail::GivenValues<Scalar, Memory>& values)
+      : rows_(rows), cols_(cols), offsets_(offsets), columns_(columns), values_(values.view) {
     detail::require_fits<Index>(routine, {"rows", rows});
     detail::require_fits<Index>(routine, {"cols", cols});
     detail::require_fits<Offset>(routine, {"columns.extent(0)", columns.extent(0)});
     detail::require_equal(routine, {"offsets.extent(0)", offsets.extent(0)}, {"rows + 1", rows + 1});
-    detail::require_equal(routine, {"values.extent(0)", values.extent(0)}, {"columns.extent(0)", columns.extent(0)});
+    detail::require_equal(routine, {"values.extent(0)", values_.extent(0)}, {"columns.extent(0)", columns.extent(0)});
   }
 
   [[nodiscard]] KOKKOS_INLINE_FUNCTION std::int64_t rows() const { return rows_; }

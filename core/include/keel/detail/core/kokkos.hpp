@@ -5,6 +5,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <type_traits>
 
@@ -81,6 +82,17 @@ using ValueOf = typename View::non_const_value_type;
 
 template <class T, class Memory>
 using Unmanaged = Kokkos::View<T*, Memory, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+
+/// A View of the same array that shares its ownership. Kokkos has no const_cast, and its releases have no constructor
+/// in common that takes an owner. In all of them the two types have one layout, so the Views trade their bytes.
+template <class T, class Memory>
+Kokkos::View<T*, Memory> without_const(Kokkos::View<const T*, Memory> view) {
+  Kokkos::View<T*, Memory> result;
+  static_assert(sizeof(result) == sizeof(view));
+  auto* const bytes = reinterpret_cast<unsigned char*>(&view);
+  std::swap_ranges(bytes, bytes + sizeof(view), reinterpret_cast<unsigned char*>(&result));
+  return result;
+}
 
 /// Without this hint Kokkos passes a large functor through a constant buffer that all streams share, and blocks.
 template <class Policy>
