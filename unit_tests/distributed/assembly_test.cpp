@@ -102,8 +102,19 @@ TYPED_TEST(AssemblyOverRanks, AddsEveryRanksElementsAndFixesUnknowns) {
         EXPECT_EQ(items_of(b), this->part_of(rhs, this->first, this->last));
 
         // Each rank fixes a row of its choice, and all fix row 39.
-        eliminate_dirichlet(this->context, this->communicator, view_of<Size>({3 * this->rank, 39}),
-                            vector_of<TypeParam>({2, 1.0 + this->rank}), A, b);
+        const auto rows = view_of<Size>({3 * this->rank, 39});
+        const auto given = vector_of<TypeParam>({2, 1.0 + this->rank});
+        const auto lifted = view_of(items_of(b));
+        lift_dirichlet(this->context, this->communicator, rows, given, A, lifted);
+        this->expect_rows(A, expected);
+        eliminate_dirichlet(this->context, this->communicator, rows, given, A, b);
+        EXPECT_EQ(items_of(lifted), items_of(b));
+
+        // A second call may repeat the values, but not change them, even if one rank alone asks for it.
+        eliminate_dirichlet(this->context, this->communicator, rows, given, A, b);
+        const auto changed = vector_of<TypeParam>({this->rank == 0 ? 5.0 : 2.0, 1.0 + this->rank});
+        EXPECT_TRUE(refuses(ErrorCode::invalid_value, "unknown 0 was already eliminated",
+                            [&] { eliminate_dirichlet(this->context, this->communicator, rows, changed, A, b); }));
         std::map<int, TypeParam> fixed{{39, number<TypeParam>(this->ranks)}};
         for (int other = 0; other < this->ranks; ++other) fixed.emplace(3 * other, 2);
         this->eliminate_on_host(fixed, expected, rhs);

@@ -41,9 +41,13 @@ TYPED_TEST(InPlace, DirichletRowsKeepTheSymmetryAndCorrectB) {
 
   this->in_every_format([&](const auto& A) {
     const auto rhs = view_of(b);
+    const auto lifted = view_of(b);
+    lift_dirichlet(this->context, view_of(rows), view_of(values), A, lifted);
+    ASSERT_EQ(this->entries_of(A), before);
     eliminate_dirichlet(this->context, view_of(rows), view_of(values), A, rhs);
     const auto after = this->entries_of(A);
     const auto corrected = items_of(rhs);
+    EXPECT_EQ(items_of(lifted), corrected);
     for (Size i = 0; i < unknowns; ++i) {
       ExactSum<TypeParam> exact;
       if (fixed.count(i) == 0) exact.add(b[i], TypeParam{1});
@@ -58,6 +62,68 @@ TYPED_TEST(InPlace, DirichletRowsKeepTheSymmetryAndCorrectB) {
       ASSERT_TRUE(exact.bounds(corrected[i], Precision::plain)) << i;
     }
   });
+}
+
+TYPED_TEST(InPlace, ASecondEliminationMayOnlyRepeatItsValues) {
+  const auto rows = view_of<int>({40, 7});
+  const auto values = view_of(this->random.template values<TypeParam>(2));
+  const auto others = view_of(this->random.template values<TypeParam>(2));
+  this->in_every_format([&](const auto& A) {
+    const auto b = view_of(this->random.template values<TypeParam>(unknowns));
+    eliminate_dirichlet(this->context, rows, values, A, b);
+    const auto once = items_of(b);
+    EXPECT_TRUE(refuses(ErrorCode::invalid_value, "unknown 7 was already eliminated",
+                        [&] { eliminate_dirichlet(this->context, rows, others, A, b); }));
+    EXPECT_TRUE(refuses(ErrorCode::invalid_value, "keel::lift_dirichlet",
+                        [&] { eliminate_dirichlet(this->context, view_of<int>({3, 40}), others, A, b); }));
+    EXPECT_TRUE(refuses(ErrorCode::invalid_value, "as it was assembled",
+                        [&] { lift_dirichlet(this->context, rows, others, A, b); }));
+    eliminate_dirichlet(this->context, rows, values, A, b);
+    EXPECT_EQ(items_of(b), once);
+  });
+}
+
+/// A square matrix that stores all these entries, zeros too.
+CsrMatrix<double> stored(int n, const std::vector<double>& entries) {
+  std::vector<int> offsets(n + 1);
+  std::vector<int> columns(entries.size());
+  for (int i = 0; i <= n; ++i) offsets[i] = i * n;
+  for (int k = 0; k < n * n; ++k) columns[k] = k % n;
+  return {Space(), n, n, view_of(offsets), view_of(columns), view_of(entries)};
+}
+
+std::vector<double> b_after(const CsrMatrix<double>& A, const std::vector<double>& load, const std::vector<int>& rows,
+                            const std::vector<double>& values) {
+  const auto b = view_of(load);
+  eliminate_dirichlet(Space(), view_of(rows), view_of(values), A, b);
+  return items_of(b);
+}
+
+TEST(Dirichlet, LiftingServesNewValues) {
+  const auto line =
+      from_rows<double>({{1, -1, 0, 0, 0}, {-1, 2, -1, 0, 0}, {0, -1, 2, -1, 0}, {0, 0, -1, 2, -1}, {0, 0, 0, -1, 1}});
+  const auto A = line.csr();
+  EXPECT_THAT(b_after(A, {0, 0, 0, 0, 0}, {0, 4}, {1, 0}), ElementsAre(1, 1, 0, 0, 0));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_value, "unknown 0 was already eliminated",
+                      [&] { return b_after(A, {0, 0, 0, 0, 0}, {0, 4}, {2, 0}); }));
+  const auto b = vector_of<double>({0, 0, 0, 0, 0});
+  lift_dirichlet(Space(), view_of<int>({0, 4}), vector_of<double>({2, 0}), line.csr(), b);
+  EXPECT_THAT(items_of(b), ElementsAre(2, 2, 0, 0, 0));  // A times (2, 1.5, 1, 0.5, 0)
+
+  // Zeros with a new load, and a list that overlaps the first with a value that is equal but for rounding.
+  EXPECT_THAT(b_after(A, {7, 7, 7, 7, 7}, {0, 4}, {0, 0}), ElementsAre(0, 7, 7, 7, 0));
+  EXPECT_THAT(b_after(A, {1, 1, 0, 0, 0}, {0, 1, 4}, {1, 3, 1e-16}), ElementsAre(1, 6, 3, 0, 1e-16));
+}
+
+TEST(Dirichlet, StoredZerosAloneAreNoSignOfAnElimination) {
+  // A lumped matrix, a corner with a zero coupling, and a void node.
+  EXPECT_THAT(b_after(stored(3, {2, 0, 0, 0, 2, 0, 0, 0, 2}), {1, 1, 1}, {0}, {3}), ElementsAre(6, 1, 1));
+  EXPECT_THAT(b_after(stored(4, {2, -1, 0, 0, -1, 2, -1, 0, 0, -1, 2, -1, 0, 0, -1, 2}), {1, 1, 1, 1}, {0, 1}, {3, 4}),
+              ElementsAre(6, 8, 5, 1));
+  EXPECT_THAT(b_after(stored(3, {0, 0, 0, 0, 2, -1, 0, -1, 2}), {1, 1, 1}, {0}, {3}), ElementsAre(3, 1, 1));
+  // The same corner, in rows that the caller has cleared.
+  EXPECT_THAT(b_after(stored(4, {1, 0, 0, 0, 0, 1, 0, 0, 0, -1, 2, -1, 0, 0, -1, 2}), {1, 1, 1, 1}, {0, 1}, {3, 4}),
+              ElementsAre(3, 4, 5, 1));
 }
 
 TYPED_TEST(InPlace, RowsAndColumnsAreScaled) {

@@ -1,3 +1,4 @@
+#include <keel/detail/operations/fixed_unknowns.hpp>
 #include <keel/detail/operations/hermitian.hpp>
 #include <keel/detail/operations/merged_sum.hpp>
 #include <keel/detail/operations/rearrange.hpp>
