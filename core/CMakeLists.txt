@@ -7,6 +7,7 @@ keel_add_headers(keel ${CMAKE_CURRENT_SOURCE_DIR}/include)
 keel_add_headers(keel ${CMAKE_CURRENT_BINARY_DIR}/include)
 set(host_sources
   src/matrix_market/bare_numbers.cpp
+  src/matrix_market/cells.cpp
   src/matrix_market/entries.cpp
   src/matrix_market/fields.cpp
   src/matrix_market/header.cpp

@@ -47,8 +47,8 @@ ExitStatus run_info(const Arguments& arguments) {
     print_facts({{"rows", A.rows()},
                  {"cols", A.cols()},
                  {"nnz", A.nnz()},
-                 {"field", to_string(input.field())},
-                 {"symmetry", to_string(input.symmetry())},
+                 {"field", detail::concatenate(input.field())},
+                 {"symmetry", detail::concatenate(input.symmetry())},
                  {"frobenius", double{nrm2(context, A.values())}}},
                 arguments.json, arguments.json ? "" : draw(detail::arrays_of(to_host(context, A))));
     return done;

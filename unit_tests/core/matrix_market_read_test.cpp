@@ -29,8 +29,8 @@ TEST(ReadMatrixMarket, TheHeaderSeparatesTheListedCountFromTheBound) {
   std::istringstream stream(file("coordinate integer symmetric", "% note\n5 5 3\nnot read yet"));
   const MatrixMarketHeader header = MatrixMarketReader(stream, "a.mtx").header();
   EXPECT_EQ(header.format, MatrixMarketHeader::Format::coordinate);
-  EXPECT_STREQ(to_string(header.field), "integer");
-  EXPECT_STREQ(to_string(header.symmetry), "symmetric");
+  EXPECT_EQ(detail::concatenate(header.field), "integer");
+  EXPECT_EQ(detail::concatenate(header.symmetry), "symmetric");
   EXPECT_THAT((std::array{header.rows, header.cols, header.listed_entries, header.entries_bound}),
               ElementsAre(5, 5, 3, 6));
 }

@@ -39,6 +39,109 @@ TEST(ReadVectors, TakesAVectorAsOtherProgramsWriteIt) {
   }
 }
 
+TEST(ReadVectors, TakesAColumnAsASpreadsheetOrPandasSavesIt) {
+  for (const char* text : {
+           "load\n1.5\n0\n-2\n",
+           "heat load (W/m2)\r\n1,5\r\n0\r\n-2\r\n",
+           "V1\n\"1,5\"\n0\n-2\n",
+           "\xcf\x83\n1.5\n0\n-2\n",
+           "\"1.5\"\n\"0\"\n\"-2\"\n",
+           "\"1,5\"\n0\n-2\n",
+           "sep=;\n1,5\n0\n-2\n",
+           "0\n1.5\n0.0\n-2.0\n",
+           ",0\n0,1.5\n1,0.0\n2,-2.0\n",
+           "0,1,2\n1.5,0.0,-2.0\n",
+           "a;b;c\n1,5;0;-2\n",
+           "\"x\"\n\"1\",1.5\n\"2\",0\n\"3\",-2\n",
+       }) {
+    EXPECT_THAT(vectors_in(text, 3), ElementsAre(1.5, 0, -2)) << text;
+  }
+}
+
+TEST(ReadVectors, TakesATableAsASpreadsheetOrPandasSavesIt) {
+  for (const std::string text : {
+           "load,heat\n0,4.5\n1,5\n2,6\n",
+           "\xef\xbb\xbfLoad %,\"heat, in W\",,\r\n0,4.5,,\r\n1,5,,\r\n2,6,,\r\n,,,\r\n",
+           "x y # metres\n0 4.5\n1 5\n2 6\n",
+           "x [m]\ty [m]\n0\t4,5\n1\t5\n2\t6\n",
+           "0\t4,5\n1\t5\n2\t6\n",
+           "0;4,5\n1;5\n2;6\n",
+           "0;4,500\n1;5\n2;6\n",
+           "x;y\n0;4.5\n1;5\n2;6\n",
+           "sep=;\r\nx;y\r\n0;4,5\r\n1;5\r\n2;6\r\n",
+           "x,y\n0,\"4,5\"\n1,5\n2,6\n",
+           "\"x\",\"y\"\n\"0\",\"4.5\"\n\"1\",\"5\"\n\"2\",\"6\"\n",
+           "\"0\",\"1\"\n0,4.5\n1,5\n2,6\n",
+           ",0,1\n0,0,4.5\n1,1,5\n2,2,6\n",
+           "\t0\t1\n0\t0\t4.5\n1\t1\t5\n2\t2\t6\n",
+           ",Unnamed: 0,x,y\n0,0,0,4.5\n1,1,1,5\n2,2,2,6\n",
+           "index,0,1\n0,0,4.5\n1,1,5\n2,2,6\n",
+           "Node ID;x;y\n1;0;4,5\n2;1;5\n3;2;6\n",
+           "#,x,y\n1,0,4.5\n2,1,5\n3,2,6\n",
+           "x,y,id\n0,4.5,1.0\n1,5,2.0\n2,6,3.0\n",
+           ",x,y\nleft,0,4.5\nmiddle,1,5\nright,2,6\n",
+           "x y\n1 0 4.5\n2 1 5\n3 2 6\n",
+           "\"\";\"V1\";\"V2\"\n\"1\";0;4,5\n\"2\";1;5\n\"3\";2;6\n",
+       }) {
+    EXPECT_THAT(vectors_in(text, 3), ElementsAre(0, 1, 2, 4.5, 5, 6)) << text;
+    // Coordinates are read with no length to go by.
+    std::istringstream stream(text);
+    ReadOptions options;
+    options.bare_numbers = true;
+    EXPECT_THAT(items_of(read_dense<double>(Space(), MatrixMarketReader(stream, "b", options))),
+                ElementsAre(0, 1, 2, 4.5, 5, 6))
+        << text;
+  }
+  EXPECT_THAT(vectors_in("a,b\n1,3\n2,4\n", 2), ElementsAre(1, 2, 3, 4));
+  EXPECT_TRUE(std::isinf(vectors_in("a\ninf\n", 1).at(0)));
+}
+
+TEST(ReadVectors, TheLengthTellsPandasHeaderFromValues) {
+  EXPECT_THAT(vectors_in("0,1\n2.5,3\n4,5\n", 2), ElementsAre(2.5, 4, 3, 5));
+  EXPECT_THAT(vectors_in("0,1\n2.5,3\n4,5\n", 3), ElementsAre(0, 2.5, 4, 1, 3, 5));
+  EXPECT_TRUE(is_refused("0.0\n1\n2\n3\n", "b is 4 x 1", ErrorCode::invalid_size));
+  EXPECT_TRUE(is_refused("0 1 2 3 4\n5\n", "b is 6 x 1", ErrorCode::invalid_size));
+}
+
+TEST(ReadVectors, AMistypedFirstNumberIsNoHeader) {
+  for (const std::string first : {"1.5x", "l.5", "O.5", "l0", "x1.5", "1..5", "--1", "NA", "?", "\xe2\x88\x92\x31"})
+    EXPECT_TRUE(is_refused(first + "\n1\n2\n3\n", "b:1: the value")) << first;
+  EXPECT_TRUE(is_refused("one,2.5\n1,2\n3,4\n5,6\n", "b:1: the value 'one'"));
+  EXPECT_TRUE(is_refused(",2.5\n1,2\n2,4\n3,6\n", "b:1: a value is missing"));
+  EXPECT_TRUE(is_refused("one\n2\n3\n", "b is 2 x 1 below the names on line 1", ErrorCode::invalid_size));
+}
+
+TEST(ReadVectors, RefusesATableThatIsAmbiguous) {
+  EXPECT_TRUE(is_refused("id,b\n1,5\n3,6\n2,7\n", "b:3: the index is '3' and not 2"));
+  EXPECT_TRUE(is_refused(",0\n7,5\n8,6\n9,7\n", "b:2: the index is '7'"));
+  EXPECT_TRUE(is_refused("a,b\n1,5,2,5\n", "b:2: line 1 names 2 columns, and this row has 4"));
+  EXPECT_TRUE(is_refused("a,b\n1,\n2,\n3,\n", "b:2: line 1 names 2 columns"));
+  EXPECT_TRUE(is_refused("Loads\na,b\n1,2\n", "b:2: expected numbers below the names on line 1"));
+  EXPECT_TRUE(is_refused("b\n\"1,234\"\n2\n3\n", "b:2: the comma may be a decimal one, or may group thousands"));
+  EXPECT_TRUE(is_refused("1;2;1.234\n", "b:1: the point may be a decimal one, or may group thousands"));
+  EXPECT_TRUE(is_refused("1,5;2;1.234\n", "b:1: with '1.234' the numbers have both points and commas"));
+  EXPECT_TRUE(is_refused("1\t2\t1,234.5\n", "both points and commas"));
+  EXPECT_TRUE(is_refused("1;2;1 234\n", "b:1: the value '1 234' is not one number"));
+  EXPECT_TRUE(is_refused("a,b\n1,2 300\n", "b:2: the value '2 300' is not one number"));
+  EXPECT_TRUE(is_refused("1;;2\n", "b:1: a value is missing"));
+  EXPECT_TRUE(is_refused("\"a\" 1\n2 3\n4 5\n", "b:2: the first row has a name in quotes"));
+  EXPECT_TRUE(is_refused("a,b\n", "the file holds no numbers"));
+  EXPECT_TRUE(is_refused("MatrixMarket matrix coordinate real general\n3 1 2\n1 1 1\n3 1 1\n", "names 5 columns"));
+}
+
+TEST(ReadVectors, RefusesAVectorThatWouldVanishInSinglePrecision) {
+  const std::string banner = "%%MatrixMarket matrix ";
+  for (const std::string& text : {std::string("1 1e-50\n2 0\n"), banner + "array real general\n2 2\n1\n2\n0\n-1D-50\n",
+                                  banner + "coordinate real symmetric\n2 2 2\n1 1 1\n2 1 1e-50\n"}) {
+    EXPECT_TRUE(refuses(ErrorCode::bad_file, "column 2 is too small for single precision", [&] {
+      return vectors_in<float>(text, 2);
+    })) << text;
+    EXPECT_EQ(vectors_in(text, 2).size(), 4U);
+  }
+  EXPECT_THAT(vectors_in<float>("1e-50 0\n1 0e-50\n", 2), ElementsAre(0, 1, 0, 0));
+  EXPECT_THAT(vectors_in<float>("1e-50 1\n", 2), ElementsAre(0, 1));
+}
+
 TEST(ReadVectors, ALineIsARow) {
   for (const char* text : {"1 4\n2 5\n3 6\n", "1,4.0\n2,5\n3,6\n"})
     EXPECT_THAT(vectors_in(text, 3), ElementsAre(1, 2, 3, 4, 5, 6)) << text;
@@ -82,7 +185,6 @@ TEST(ReadVectors, RefusesWhatItWouldHaveToGuess) {
   EXPECT_TRUE(is_refused("1\nNA\n2\n", "b:2: the value 'NA' is not a number"));
   EXPECT_TRUE(is_refused("1\n(2)\n3\n", "b:2: the value '(2)'"));
   EXPECT_TRUE(is_refused("1\n2%\n3\n", "b:2: the value '2%'"));
-  EXPECT_TRUE(is_refused("\"1\"\n\"2\"\n\"3\"\n", "b:2: only the names"));
   EXPECT_TRUE(is_refused("1 2\r3 4\r5 6\r", "b:1: lines end in a bare carriage return"));
   EXPECT_TRUE(is_refused("# nothing\n", "b:1: the file holds no numbers"));
   EXPECT_TRUE(is_refused("\x93NUMPY\x01", "b:1: the file is binary"));

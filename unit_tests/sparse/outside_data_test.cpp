@@ -22,8 +22,8 @@ TEST_F(OutsideData, FilesGiveTheirExpectedValues) {
     EXPECT_EQ(A.rows(), std::stol(expected.at("rows")));
     EXPECT_EQ(A.cols(), std::stol(expected.at("cols")));
     EXPECT_EQ(A.nnz(), std::stol(expected.at("nnz")));
-    EXPECT_EQ(to_string(reader.header().field), expected.at("field"));
-    EXPECT_EQ(to_string(reader.header().symmetry), expected.at("symmetry"));
+    EXPECT_EQ(detail::concatenate(reader.header().field), expected.at("field"));
+    EXPECT_EQ(detail::concatenate(reader.header().symmetry), expected.at("symmetry"));
     EXPECT_THAT(nrm2(Space(), A.values()), close_to(expected.at("frobenius")));
 
     std::vector<double> x(A.cols());

@@ -4,6 +4,7 @@
 #include <keel/csr_file.hpp>
 
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string.h>
 
 namespace keel::python {
 namespace {
@@ -40,8 +41,8 @@ auto read_dense_entries(const MatrixMarketReader& reader) {
 void bind_file_reader(nb::module_& module) {
   using Reader = MatrixMarketReader;
   nb::class_<Reader>(module, "Reader")
-      .def_prop_ro("format", [](const Reader& reader) { return to_string(reader.header().format); })
-      .def_prop_ro("field", [](const Reader& reader) { return to_string(reader.header().field); })
+      .def_prop_ro("format", [](const Reader& reader) { return detail::concatenate(reader.header().format); })
+      .def_prop_ro("field", [](const Reader& reader) { return detail::concatenate(reader.header().field); })
       .def_prop_ro("shape", [](const Reader& reader) { return std::pair(reader.header().rows, reader.header().cols); });
   module.def("open_reader", [](const std::filesystem::path& path) { return Reader(path.string()); }, WithoutGil());
 }

@@ -38,7 +38,7 @@ struct ReaderAccess {
 template <class Scalar, class Where>
 Kokkos::View<Scalar**, Kokkos::LayoutLeft, MemoryOf<Where>> read_columns(const Where& where, OpenFile& file, Size rows,
                                                                          Size cols) {
-  const auto on_host = read_column_major<Scalar>(file);
+  const auto on_host = read_column_major<Scalar>(file, rows);
   auto A = allocate_view<Kokkos::View<Scalar**, Kokkos::LayoutLeft, MemoryOf<Where>>>("keel::read_dense", rows, cols);
   transfer<MemoryOf<Where>, Kokkos::HostSpace>(Context(where).space(), A.data(), on_host.data(), A.size());
   return A;

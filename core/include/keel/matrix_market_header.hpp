@@ -22,22 +22,13 @@ struct MatrixMarketHeader {
   std::int64_t entries_bound = 0;   ///< The most entries that the matrix can have, once mirrored.
 };
 
-/// The word that a banner has for each.
-const char* to_string(MatrixMarketHeader::Format format);
-const char* to_string(MatrixMarketHeader::Field field);
-const char* to_string(MatrixMarketHeader::Symmetry symmetry);
-
 namespace detail {
 
-inline std::string text_of(ForPrinting /*tag*/, MatrixMarketHeader::Format value) { return to_string(value); }
-inline std::string text_of(ForPrinting /*tag*/, MatrixMarketHeader::Field value) { return to_string(value); }
-inline std::string text_of(ForPrinting /*tag*/, MatrixMarketHeader::Symmetry value) { return to_string(value); }
-
-inline std::string text_of(ForPrinting /*tag*/, const MatrixMarketHeader& header) {
-  return std::to_string(header.rows) + " x " + std::to_string(header.cols) + " " + to_string(header.format) + " " +
-         to_string(header.field) + " " + to_string(header.symmetry) + ", " + std::to_string(header.listed_entries) +
-         " listed entries";
-}
+/// The word that a banner has for each.
+std::string text_of(ForPrinting tag, MatrixMarketHeader::Format format);
+std::string text_of(ForPrinting tag, MatrixMarketHeader::Field field);
+std::string text_of(ForPrinting tag, MatrixMarketHeader::Symmetry symmetry);
+std::string text_of(ForPrinting tag, const MatrixMarketHeader& header);
 
 }  // namespace detail
 

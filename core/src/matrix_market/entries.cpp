@@ -2,6 +2,7 @@
 #include "entry_parser.hpp"
 
 #include <cmath>
+#include <set>
 #include <utility>
 
 namespace keel::detail {
@@ -44,7 +45,7 @@ void check_symmetry(const OpenFile& file, const EntryParser<Scalar, Index>& pars
     const Index j = entries.columns(k);
     if (i > j && std::binary_search(upper.begin(), upper.end(), std::pair(j, i))) {
       file.refuse(ErrorCode::bad_file, parser.line_of(k), "both (", i + 1, ", ", j + 1, ") and (", j + 1, ", ", i + 1,
-                  ") are listed: a ", to_string(symmetry), " file holds one triangle, and a general file holds both");
+                  ") are listed: a ", symmetry, " file holds one triangle, and a general file holds both");
     }
   }
 }
@@ -78,7 +79,7 @@ void drop_zeros(FileEntries<Scalar, Index>& entries) {
 }
 
 template <class Scalar, class Index>
-FileEntries<Scalar, Index> bare_entries(const OpenFile& file) {
+FileEntries<Scalar, Index> bare_entries(OpenFile& file) {
   const Size count = file.header.listed_entries;
   FileEntries<Scalar, Index> entries;
   entries.rows = allocate<Index, Kokkos::HostSpace>("keel::read", count);
@@ -91,8 +92,11 @@ FileEntries<Scalar, Index> bare_entries(const OpenFile& file) {
     return near;
   };
   for (const std::complex<double>& value : file.bare_values) {
-    append(entries, entries.count / file.header.cols, entries.count % file.header.cols,
-           from_parts<Scalar>(rounded(value.real()), rounded(value.imag())));
+    const Size row = entries.count / file.header.cols;
+    const Size column = entries.count % file.header.cols;
+    const auto near = from_parts<Scalar>(rounded(value.real()), rounded(value.imag()));
+    if (near == Scalar{} && value != 0.0) file.underflows.emplace_back(row, column);
+    append(entries, row, column, near);
   }
   return entries;
 }
@@ -103,6 +107,10 @@ FileEntries<Scalar, Index> listed_entries(OpenFile& file) {
   EntryParser<Scalar, Index> parser(file);
   FileEntries<Scalar, Index> entries = parser.parse();
   if (header.format == Format::array) place_array(header, entries);
+  for (const Size k : parser.underflows()) {
+    file.underflows.emplace_back(entries.rows(k), entries.columns(k));
+    if (header.symmetry != Symmetry::general) file.underflows.emplace_back(entries.columns(k), entries.rows(k));
+  }
   if (header.symmetry != Symmetry::general) {
     check_symmetry(file, parser, entries);
     add_mirror_images(header, entries);
@@ -114,6 +122,19 @@ void require_index(const OpenFile& file, const char* what, Size size, Size large
   if (size > largest_size) {
     file.refuse(ErrorCode::too_large, file.size_line, size, " ", what, " overflow an index type that ends at ",
                 largest_size);
+  }
+}
+
+/// A small value may become zero beside larger ones, but a whole vector of `length` entries may not.
+template <class Scalar>
+void require_no_vanished_vector(const OpenFile& file, const Scalar* dense, Size length) {
+  std::set<Size> vectors;
+  for (const auto& [row, column] : file.underflows) vectors.insert((row + file.header.rows * column) / length);
+  for (const Size j : vectors) {
+    if (std::all_of(dense + j * length, dense + (j + 1) * length, [](Scalar value) { return value == Scalar{}; })) {
+      file.refuse(ErrorCode::bad_file, 0, "column ", j + 1,
+                  " is too small for single precision, and would be all zeros: scale it, or use double precision");
+    }
   }
 }
 
@@ -139,17 +160,28 @@ Size orient_vectors(OpenFile& file, Size length) {
   MatrixMarketHeader& header = file.header;
   if (header.rows == length) return header.cols;
   if (header.rows == 1 && header.cols == length) return 1;
-  if (header.cols == OpenFile::wrapped_width && !file.bare_values.empty() && header.listed_entries == length) {
+  const bool may_be_wrapped =
+      header.cols == OpenFile::wrapped_width && !file.bare_values.empty() && file.names_line == 0;
+  if (may_be_wrapped && header.listed_entries == length) {
     header.rows = length;
     header.cols = 1;
     return 1;
   }
-  throw Error(ErrorCode::invalid_size, concatenate(file.name(), " is ", header.rows, " x ", header.cols,
+  // The file fits only without its first row, which is then pandas' header.
+  if (file.first_row_counts && length > 0 &&
+      (header.rows == length + 1 || (header.rows == 2 && header.cols == length))) {
+    file.bare_values.erase(file.bare_values.begin(), file.bare_values.begin() + header.cols);
+    file.first_row_counts = false;
+    header.listed_entries = header.entries_bound = --header.rows * header.cols;
+    return header.rows == length ? header.cols : 1;
+  }
+  const std::string below = file.names_line > 0 ? concatenate(" below the names on line ", file.names_line) : "";
+  throw Error(ErrorCode::invalid_size, concatenate(file.name(), " is ", header.rows, " x ", header.cols, below,
                                                    ", but the matrix needs columns of ", length, " rows, or one row"));
 }
 
 template <class Scalar>
-Kokkos::View<Scalar*, Kokkos::HostSpace> read_column_major(OpenFile& file) {
+Kokkos::View<Scalar*, Kokkos::HostSpace> read_column_major(OpenFile& file, Size length) {
   const Size rows = file.header.rows;
   const Size cols = file.header.cols;
   if (rows > 0 && cols > file.options.max_entries / rows) {
@@ -163,6 +195,7 @@ Kokkos::View<Scalar*, Kokkos::HostSpace> read_column_major(OpenFile& file) {
     Scalar& entry = dense(entries.rows(k) + rows * entries.columns(k));
     entry = entry == Scalar{} ? entries.values(k) : entry + entries.values(k);  // Adding to 0 would lose a -0.
   }
+  require_no_vanished_vector(file, dense.data(), length);
   return dense;
 }
 
@@ -170,7 +203,7 @@ Kokkos::View<Scalar*, Kokkos::HostSpace> read_column_major(OpenFile& file) {
 #define KEEL_READERS(Scalar)                                                      \
   template FileEntries<Scalar, std::int32_t> read_entries(OpenFile&, Size, Size); \
   template FileEntries<Scalar, Size> read_entries(OpenFile&, Size, Size);         \
-  template Kokkos::View<Scalar*, Kokkos::HostSpace> read_column_major<Scalar>(OpenFile&);
+  template Kokkos::View<Scalar*, Kokkos::HostSpace> read_column_major<Scalar>(OpenFile&, Size);
 // NOLINTEND(bugprone-macro-parentheses)
 KEEL_READERS(float)
 KEEL_READERS(double)

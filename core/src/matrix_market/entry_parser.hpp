@@ -44,6 +44,9 @@ class EntryParser {
     return run->line + entry - run->entry;
   }
 
+  /// The entries with a nonzero value that single precision made zero.
+  [[nodiscard]] const std::vector<Size>& underflows() const { return underflows_; }
+
  private:
   using Real = RealOf<Scalar>;
   using Host = Kokkos::DefaultHostExecutionSpace;
@@ -54,6 +57,7 @@ class EntryParser {
     LineRun size{};
     LineRun start{};
     std::vector<LineRun> runs{};
+    std::vector<Size> underflows{};
     std::exception_ptr error{};
   };
 
@@ -83,6 +87,7 @@ class EntryParser {
     for (const Piece& piece : pieces) {
       if (piece.error) std::rethrow_exception(piece.error);
       runs_.insert(runs_.end(), piece.runs.begin(), piece.runs.end());
+      underflows_.insert(underflows_.end(), piece.underflows.begin(), piece.underflows.end());
     }
     entries_.count = found;
   }
@@ -127,9 +132,11 @@ class EntryParser {
     LineRun at = piece.start;
     try {
       for (std::string_view text = piece.text; !text.empty(); ++at.line) {
-        const Fields line(take_line(text));
+        Fields line(take_line(text));
         if (line.has_data()) {
-          parse_entry(line, at.entry++);
+          parse_entry(line, at.entry);
+          if (std::is_same_v<Real, float> && line.underflowed()) piece.underflows.push_back(at.entry);
+          ++at.entry;
         } else if (header_.symmetry != Symmetry::general) {
           if (!piece.runs.empty() && piece.runs.back().entry == at.entry) piece.runs.pop_back();
           piece.runs.push_back({at.entry, at.line + 1});
@@ -140,7 +147,7 @@ class EntryParser {
     }
   }
 
-  void parse_entry(Fields line, Size k) const {
+  void parse_entry(Fields& line, Size k) const {
     if (k >= header_.listed_entries) refuse_line("more entries than the ", header_.listed_entries, " declared");
     if (header_.format == Format::coordinate) {
       entries_.rows(k) = parse_index(line, "row", header_.rows);
@@ -172,6 +179,7 @@ class EntryParser {
   const MatrixMarketHeader header_;
   FileEntries<Scalar, Index> entries_;
   std::vector<LineRun> runs_;
+  std::vector<Size> underflows_;
 };
 
 }  // namespace keel::detail

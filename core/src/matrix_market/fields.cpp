@@ -5,8 +5,6 @@
 namespace keel::detail {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /// Fortran writes 1.5D+03, and drops the letter before three digits: 1.5-103.
 std::string with_c_exponent(std::string text) {
   const std::size_t mark = text.find_first_not_of("0123456789.", 1);
@@ -61,6 +59,12 @@ std::string quote(std::string_view text) {
   return quoted + (text.size() > longest ? "...'" : "'");
 }
 
+std::string lower_case(std::string_view word) {
+  std::string lower(word);
+  for (char& c : lower) c = std::tolower(c, std::locale::classic());
+  return lower;
+}
+
 std::string_view Fields::word(const char* what) {
   if (empty()) refuse_line("the ", what, " is missing");
   const char* const start = next_;
@@ -86,7 +90,8 @@ Number Fields::unusual_number(std::string_view text, const char* what) {
   }
   if (error == std::errc()) return value;
   if (integral) refuse_line("the ", what, " ", quote(text), " overflows a 64-bit integer");
-  if (is_below_one(plain)) return plain[0] == '-' ? -Number{} : Number{};
+  underflowed_ = is_below_one(plain);
+  if (underflowed_) return plain[0] == '-' ? -Number{} : Number{};
   refuse_line("the ", what, " ", quote(text), " is too large for ", sizeof(Number) == 4 ? "single" : "double",
               " precision");
 }

@@ -29,6 +29,10 @@ template <class... Parts>
 /// The text in quotes, shortened, with unprintable bytes escaped.
 [[gnu::noinline]] std::string quote(std::string_view text);
 
+std::string lower_case(std::string_view word);
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 /// Removes the first line from `text`, and returns it without its line feed.
 inline std::string_view take_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find('\n'));
@@ -63,6 +67,9 @@ class Fields {
     return value;
   }
 
+  /// Whether a nonzero number was too small for its type, and was read as zero.
+  [[nodiscard]] bool underflowed() const { return underflowed_; }
+
   [[nodiscard]] bool starts_with(char c) const { return !empty() && *next_ == c; }
 
   /// `last` names the field that should have ended the line.
@@ -78,10 +85,11 @@ class Fields {
 
   /// Reads the spellings that from_chars does not, and refuses all else.
   template <class Number>
-  [[gnu::noinline]] static Number unusual_number(std::string_view text, const char* what);
+  [[gnu::noinline]] Number unusual_number(std::string_view text, const char* what);
 
   const char* next_;
   const char* end_;
+  bool underflowed_ = false;
 };
 
 }  // namespace keel::detail

@@ -18,10 +18,6 @@ constexpr std::array symmetries{"general", "symmetric", "hermitian", "skew-symme
 
 }  // namespace
 
-const char* to_string(Format format) { return formats.at(static_cast<std::size_t>(format)); }
-const char* to_string(Field field) { return fields.at(static_cast<std::size_t>(field)); }
-const char* to_string(Symmetry symmetry) { return symmetries.at(static_cast<std::size_t>(symmetry)); }
-
 namespace detail {
 namespace {
 
@@ -43,12 +39,6 @@ void require_plain_text(std::string_view start) {
     if (starts_with(start, magic)) refuse_line("the file is UTF-16: save it as UTF-8 or ASCII");
   }
   if (starts_with(start, "%")) require_one_line(take_line(start));
-}
-
-std::string lower_case(std::string_view word) {
-  std::string lower(word);
-  for (char& c : lower) c = std::tolower(c, std::locale::classic());
-  return lower;
 }
 
 template <class Enum, std::size_t count>
@@ -105,8 +95,7 @@ void parse_sizes(Fields line, Object object, const ReadOptions& options, MatrixM
   line.require_end(array ? "size of an array" : "entry count");
 
   if (!general && header.rows != header.cols) {
-    refuse_line("a ", to_string(header.symmetry), " matrix must be square, and this is ", header.rows, " x ",
-                header.cols);
+    refuse_line("a ", header.symmetry, " matrix must be square, and this is ", header.rows, " x ", header.cols);
   }
   require_dimensions(header, options);
   header.entries_bound =
@@ -129,6 +118,17 @@ bool is_petsc_preamble(Fields line) {
 }
 
 }  // namespace
+
+std::string text_of(ForPrinting /*tag*/, Format format) { return formats.at(static_cast<std::size_t>(format)); }
+std::string text_of(ForPrinting /*tag*/, Field field) { return fields.at(static_cast<std::size_t>(field)); }
+std::string text_of(ForPrinting /*tag*/, Symmetry symmetry) {
+  return symmetries.at(static_cast<std::size_t>(symmetry));
+}
+
+std::string text_of(ForPrinting /*tag*/, const MatrixMarketHeader& header) {
+  return concatenate(header.rows, " x ", header.cols, " ", header.format, " ", header.field, " ", header.symmetry, ", ",
+                     header.listed_entries, " listed entries");
+}
 
 bool begins_as_banner(std::string_view line) {
   if (!Fields(line).starts_with('%')) return false;

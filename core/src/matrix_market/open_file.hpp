@@ -45,6 +45,9 @@ struct OpenFile {
   std::string_view lines;  ///< Read from the stream, and not yet parsed.
   Size lines_done = 0;
   std::vector<std::complex<double>> bare_values;  ///< Row by row. Empty if the file has a banner.
+  Size names_line = 0;                            ///< Of the header above bare numbers, if they have one.
+  bool first_row_counts = false;  ///< It is 0, 1, ..., which may be values or pandas' names of the columns.
+  std::vector<std::pair<Size, Size>> underflows;  ///< The positions of nonzero values that single precision made zero.
 
  private:
   void read_header();

@@ -28,8 +28,9 @@ FileEntries<Scalar, Index> read_entries(OpenFile& file, Size largest_index, Size
 /// How many vectors of this length the file holds. read_column_major then gives them one after another.
 Size orient_vectors(OpenFile& file, Size length);
 
+/// Refuses a nonzero vector of `length` entries that single precision would make zero.
 template <class Scalar>
-Kokkos::View<Scalar*, Kokkos::HostSpace> read_column_major(OpenFile& file);
+Kokkos::View<Scalar*, Kokkos::HostSpace> read_column_major(OpenFile& file, Size length);
 
 /// Writes a `general` file, in the strict form.
 template <class Scalar>
