@@ -17,6 +17,7 @@ set(host_sources
   src/memory_limits.cpp
   src/overlap.cpp
   src/replace_file.cpp
+  src/text_options.cpp
   src/usable_space.cpp)
 target_sources(keel PRIVATE ${host_sources} src/ready_made.cpp)
 # In a unity build these small files parse Kokkos once between them.

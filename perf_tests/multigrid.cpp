@@ -75,7 +75,7 @@ Trial eight_sides(const AmgInput& in, bool together) {
     std::vector<SolveResult> results = together ? solver.solve(B, X) : std::vector<SolveResult>();
     for (int j = 0; j < sides && !together; ++j)
       results.push_back(solver.solve(Kokkos::subview(B, Kokkos::ALL, j), Kokkos::subview(X, Kokkos::ALL, j)));
-    if (!detail::worst_of(results).converged()) throw Unsuitable("multigrid does not converge");
+    if (!worst_of(results).converged()) throw Unsuitable("multigrid does not converge");
   };
   solve();
   Trial trial{solve};

@@ -2,7 +2,7 @@
 
 #include <keel/csr_operations.hpp>
 #include <keel/incomplete.hpp>
-#include <keel/solvers.hpp>
+#include <keel/krylov.hpp>
 #include <keel/trsm.hpp>
 
 namespace keel::perf {

@@ -1,6 +1,6 @@
 #include "textbook.hpp"
 
-#include <keel/solvers.hpp>
+#include <keel/krylov.hpp>
 
 namespace keel::perf {
 namespace {

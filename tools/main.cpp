@@ -1,11 +1,9 @@
 #include "arguments.hpp"
-#include "decimal.hpp"
 #include "file_checks.hpp"
 #include "launch.hpp"
 
 #include <keel/detail/core/config.hpp>
 #include <keel/detail/core/usable_space.hpp>
-#include <keel/detail/solvers/option_table.hpp>
 
 #include <CLI/CLI.hpp>
 #include <Kokkos_Core.hpp>
@@ -16,6 +14,16 @@
 namespace keel::tools {
 namespace {
 
+/// CLI11's own reader would take a leading zero for octal.
+template <class Number>
+void add_whole_number(CLI::App& command, const std::string& name, Number& number, std::int64_t least,
+                      const char* help) {
+  const auto set = [&number, name, least](const std::string& text) {
+    number = static_cast<Number>(read_whole_number(name, text, least, std::numeric_limits<Number>::max()));
+  };
+  command.add_option_function<std::string>(name, set, help)->type_name("N")->default_str(std::to_string(number));
+}
+
 CLI::App& add_subcommand(CLI::App& app, const char* name, const char* description, Arguments& arguments) {
   CLI::App& command = *app.add_subcommand(name, description);
   command.add_option("A", arguments.matrix, "A Matrix Market file, - for standard input, or a generator")
@@ -23,8 +31,9 @@ CLI::App& add_subcommand(CLI::App& app, const char* name, const char* descriptio
       ->check(check_source);
   command.add_flag("--json", arguments.json, "Print one JSON object");
   command.add_option("--precision", arguments.precision)->check(CLI::IsMember({"single", "double"}));
-  command.add_option("--max-dimension", arguments.limits.max_dimension, "Refuse a file with more rows or columns");
-  command.add_option("--max-entries", arguments.limits.max_entries, "Refuse a file with more entries");
+  add_whole_number(command, "--max-dimension", arguments.limits.max_dimension, 0,
+                   "Refuse a file with more rows or columns");
+  add_whole_number(command, "--max-entries", arguments.limits.max_entries, 0, "Refuse a file with more entries");
   return command;
 }
 
@@ -41,14 +50,38 @@ void add_op_option(CLI::App& command, Arguments& arguments) {
 void add_trsm_options(CLI::App& command, Arguments& arguments, TrsmArguments& trsm) {
   command.add_option("--rhs", trsm.rhs, "The file of B, with a vector in each column (default: ones)")
       ->check(check_source);
-  command.add_option("--block", trsm.block, "The side of a block")->check(CLI::PositiveNumber);
+  add_whole_number(command, "--block", trsm.block, 1, "The side of a block");
   command.add_flag("--upper", arguments.upper, "Take the upper triangle, and not the lower");
   command.add_flag("--unit", trsm.unit, "Take the diagonal as ones");
   add_op_option(command, arguments);
   add_output_option(command, arguments);
 }
 
-void add_solve_options(CLI::App& command, SolveArguments& solve) {
+/// The library's options, and any nested ones among the `words` that it has no list of, such as --inner.rtol.
+void add_solver_options(CLI::App& command, SolverOptions& options, const std::vector<std::string>& words) {
+  const auto setter = [&options](const std::string& key) {
+    return [&options, key](const std::string& value) { set_option(options, key, value); };
+  };
+  for (const OptionText& option : options_as_text({})) {
+    const std::string key = "--" + option.name;
+    if (option.takes.empty()) {
+      command.add_flag_function(
+          key, [set = setter(key)](std::int64_t count) { set(count > 0 ? "true" : "false"); }, option.help);
+    } else {
+      command.add_option_function<std::string>(key, setter(key), option.help)
+          ->type_name(option.takes)
+          ->default_str(option.value);
+    }
+  }
+  for (const std::string& word : words) {
+    const std::string key = word.substr(0, word.find('='));
+    const bool is_nested = key.rfind("--", 0) == 0 && key.find('.') != std::string::npos;
+    if (is_nested && command.get_option_no_throw(key) == nullptr)
+      command.add_option_function<std::string>(key, setter(key))->expected(0, 1)->default_str("true")->group("");
+  }
+}
+
+void add_solve_options(CLI::App& command, SolveArguments& solve, const std::vector<std::string>& words) {
   command
       .add_option("--rhs", solve.rhs, "The file of b, with a right-hand side in each column (default: A times ones)")
       ->check(check_source);
@@ -59,16 +92,7 @@ void add_solve_options(CLI::App& command, SolveArguments& solve) {
       .add_option("--null-space", solve.null_space,
                   "For a singular A: constant, or a file with a null vector in each column")
       ->check([](const std::string& name) { return name == "constant" ? std::string() : check_source(name); });
-  for (const detail::TextOption& option : detail::solver_option_table()) {
-    const auto set = [&](const std::string& value) { option.set(solve.options, value); };
-    if (option.takes.empty()) {
-      command.add_flag_callback(option.name, [set] { set("true"); }, option.help);
-    } else {
-      command.add_option_function<std::string>(option.name, set, option.help)
-          ->type_name(option.takes)
-          ->default_str(option.get({}));
-    }
-  }
+  add_solver_options(command, solve.options, words);
   command.add_option("--history", solve.history, "Write each iteration's residual to a CSV file")
       ->check(check_destination);
 }
@@ -112,10 +136,9 @@ ExitStatus run(int argc, char** argv, const Launch& launch) {
   CLI::App& trsm_command = add_subcommand(app, "trsm", "Solve op(T) X = B for a triangle T of A", arguments);
   add_trsm_options(trsm_command, arguments, trsm);
   CLI::App& solve_command = add_subcommand(app, "solve", "Solve A x = b", arguments);
-  add_solve_options(solve_command, solve);
+  add_solve_options(solve_command, solve, {argv + 1, argv + argc});
   add_output_option(solve_command, arguments);
 
-  read_integers_as_decimal(app);
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A subcommand");

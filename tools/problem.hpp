@@ -6,32 +6,48 @@
 #include "progress.hpp"
 
 #include <keel/level1.hpp>
+#include <keel/preconditioner.hpp>
 #include <keel/rigid_body_modes.hpp>
 #include <keel/spmv.hpp>
 
 namespace keel::tools {
 
-/// The rigid-body modes of the nodes in the file, if one is named. It sets the options' block to a node's unknowns.
-template <class Scalar>
-Kokkos::View<Scalar**, Kokkos::LayoutRight> load_modes(const Context<>& context, const std::string& path,
-                                                       ReadOptions limits, std::int64_t rows, SolverOptions& options) {
-  if (path.empty()) return {};
-  if (options.preconditioner != PreconditionerKind::amg && options.solver != SolverKind::best)
-    throw std::invalid_argument("--coordinates needs --precond amg, or --solver best");
-  limits.bare_numbers = true;
-  const auto points = read_dense<double>(context, open_file(path, limits));
-  const std::int64_t nodes = points.extent_int(0);
-  const int dimensions = points.extent_int(1);
-  // A node with one unknown has only the constant, which is the default.
-  if (nodes == rows && options.block <= 1) return {};
-  if (nodes * dimensions != rows || (options.block != 0 && options.block != dimensions)) {
-    throw std::invalid_argument(
-        detail::concatenate("--coordinates ", path, " is ", nodes, " x ", dimensions, ", which suits ",
-                            nodes * dimensions, " rows with --block ", dimensions, ", and A has ", rows, " rows",
-                            options.block != 0 ? detail::concatenate(" with --block ", options.block) : ""));
+/// The points without a coordinate that they all share, as a mesher writes x y 0 for a plane. They are as they were if
+/// there is none.
+inline Columns<double> in_their_plane(const Columns<double>& points) {
+  const auto on_host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), points);
+  for (int axis = 2; axis >= 0; --axis) {
+    const double* const column = &on_host(0, axis);
+    if (!std::equal(column + 1, column + points.extent(0), column)) continue;
+    const Columns<double> plane("coordinates", points.extent(0), 2);
+    for (int kept = 0; kept < 2; ++kept)
+      Kokkos::deep_copy(Kokkos::subview(plane, Kokkos::ALL, kept),
+                        Kokkos::subview(points, Kokkos::ALL, kept < axis ? kept : kept + 1));
+    return plane;
   }
-  options.block = dimensions;
-  return rigid_body_modes<Scalar>(context, points);
+  return points;
+}
+
+/// The unknowns of a node and the rigid-body modes, from the nodes in the file, if one is named.
+template <class Scalar>
+Hints<Scalar> load_hints(const Context<>& context, const std::string& path, ReadOptions limits, std::int64_t rows,
+                         const SolverOptions& options) {
+  if (path.empty()) return {};
+  limits.bare_numbers = true;
+  Columns<double> points = read_dense<double>(context, open_file(path, limits));
+  const std::int64_t nodes = points.extent_int(0);
+  if (points.extent(1) == 3 && nodes > 0 && 2 * nodes == rows) points = in_their_plane(points);
+  const int dimensions = points.extent_int(1);
+  const int block = std::max(options.block, options.amg.block);
+  // A node with one unknown has only the constant, which is the default.
+  if (nodes == rows && block <= 1) return {1};
+  if (nodes * dimensions != rows || (block != 0 && block != dimensions)) {
+    throw std::invalid_argument(detail::concatenate("--coordinates ", path, " is ", nodes, " x ", dimensions,
+                                                    ", which suits ", nodes * dimensions, " rows with --block ",
+                                                    dimensions, ", and A has ", rows, " rows",
+                                                    block != 0 ? detail::concatenate(" with --block ", block) : ""));
+  }
+  return {dimensions, rigid_body_modes<Scalar>(context, points)};
 }
 
 template <class Scalar>
@@ -39,7 +55,7 @@ struct Problem {
   CsrMatrix<Scalar> A;
   Columns<Scalar> b;
   Columns<Scalar> x;
-  Kokkos::View<Scalar**, Kokkos::LayoutRight> modes;
+  Hints<Scalar> hints;
   Columns<Scalar> null_vectors;
   bool b_is_zero = false;
 };
@@ -60,10 +76,14 @@ struct SolveInputs {
     return matrix.is_complex() || rhs.is_complex() || guess.is_complex() || null_vectors.is_complex();
   }
 
-  /// Coordinates may set the options' block.
   template <class Scalar>
-  [[nodiscard]] Problem<Scalar> load(const Context<>& context, const Arguments& arguments, const SolveArguments& solve,
-                                     SolverOptions& options) const {
+  [[nodiscard]] Problem<Scalar> load(const Context<>& context, const Arguments& arguments,
+                                     const SolveArguments& solve) const {
+    using Kind = PreconditionerKind;
+    const Kind& kind = solve.options.preconditioner;
+    if (!solve.coordinates.empty() && (solve.options.solver == SolverKind::direct ||
+                                       (kind != Kind::automatic && kind != Kind::amg && kind != "inner")))
+      throw std::invalid_argument("--coordinates would be ignored, since it is for multigrid");
     const auto A = while_showing("loading the matrix", [&] { return matrix.load<Scalar>(context); });
     require_square("solve", A.rows(), A.cols());
     if (solve.options.block > std::max<std::int64_t>(A.rows(), 1))
@@ -77,7 +97,7 @@ struct SolveInputs {
     return {A,
             b,
             x,
-            load_modes<Scalar>(context, solve.coordinates, arguments.limits, A.rows(), options),
+            load_hints<Scalar>(context, solve.coordinates, arguments.limits, A.rows(), solve.options),
             null_vectors.load(context, A.rows(), true, Scalar{1}),
             nrm1(context, Kokkos::View<Scalar*>(b.data(), b.size())) == 0};
   }

@@ -19,13 +19,10 @@ void warn_about(const Outcome& outcome) {
                                 : "warning: b is zero, and so is x\n");
     return;
   }
-  const double reached = std::max(outcome.options.rtol, outcome.result.relative_residual);
-  if (outcome.incompatibility > 10 * reached)
-    std::cerr << "warning: " << outcome.incompatibility << " of b's norm lies in the null space, and was left out\n";
-  if (outcome.scaled_residual > std::min(1000 * reached, std::sqrt(reached))) {
-    std::cerr << "warning: with its rows scaled, the relative residual is " << outcome.scaled_residual
-              << ": large rows, such as penalty conditions, hide the others; try --scaled\n";
-  }
+  const double incompatibility = outcome.report.incompatibility;
+  const double reached = std::max(outcome.report.options.rtol, outcome.result.relative_residual);
+  if (incompatibility > 10 * reached)
+    std::cerr << "warning: " << incompatibility << " of b's norm lies in the null space, and was left out\n";
   if (const double error = outcome.error.value_or(0); error > std::max(0.01, 100 * reached)) {
     std::cerr << "warning: b is A times ones, yet x is off by " << error
               << ": A is singular, or too ill-conditioned for this --rtol\n";
@@ -35,34 +32,43 @@ void warn_about(const Outcome& outcome) {
 template <class Scalar>
 ExitStatus solve_in(const Arguments& arguments, const SolveArguments& solve, const SolveInputs& inputs) {
   const Context context;
-  SolverOptions options = solve.options;
-  const Problem<Scalar> problem = inputs.load<Scalar>(context, arguments, solve, options);
+  const Problem<Scalar> problem = inputs.load<Scalar>(context, arguments, solve);
   try {
     const auto make = [&](const SolverOptions& watched) {
-      Solver solver(context, problem.A, watched, problem.modes);
+      Solver solver(context, problem.A, watched, problem.hints);
       if (!solve.null_space.empty()) solver.set_null_space(problem.null_vectors);
       return solver;
     };
-    const Outcome outcome = run_solver(Kokkos::Timer(), options, make, problem.b, problem.x, !solve.history.empty());
+    const Outcome outcome =
+        run_solver(Kokkos::Timer(), solve.options, make, problem.b, problem.x, !solve.history.empty());
     report_solve(arguments, solve, problem, outcome);
     return outcome.result.converged() ? done : numerical_failure;
   } catch (const PivotError& error) {
-    return report_bad_pivot(error, solve.options, problem.A.rows(), detail::Recourse::best);
+    return report_bad_pivot(error);
   }
 }
 
 }  // namespace
 
-ExitStatus report_bad_pivot(const PivotError& error, const SolverOptions& options, std::int64_t rows,
-                            detail::Recourse recourse) {
-  std::cerr << "error: " << error.what() << "; " << detail::advice_after_bad_pivot(options, rows, recourse) << '\n';
+void announce_large(const FactorSummary& factors, ProgressLine& line) {
+  if (factors.bytes < 1'000'000'000 && factors.flops < 1e12) return;
+  line.show("");
+  std::cerr << "factoring A by " << factors.kind << ": " << factors.entries << " entries, "
+            << static_cast<double>(factors.bytes) / 1e9 << " GB and " << factors.flops
+            << " flops; --direct.memory-limit sets a bound" << '\n'
+            << std::flush;
+}
+
+ExitStatus report_bad_pivot(const PivotError& error) {
+  std::cerr << "error: " << error.what() << "; if neither solver nor precond is named, keel chooses them\n";
   return error.code() == ErrorCode::bad_pivot ? numerical_failure : bad_input;
 }
 
 void report_outcome(const Arguments& arguments, const SolveArguments& solve, const Outcome& outcome) {
   write_result(solve.history, [&](std::ostream& stream) { write_history(stream, outcome.history); });
-  std::vector<Fact> facts{{"solver", detail::concatenate(outcome.options.solver)},
-                          {"preconditioner", detail::concatenate(outcome.options.preconditioner)},
+  const SolverReport& report = outcome.report;
+  std::vector<Fact> facts{{"solver", detail::concatenate(report.options.solver)},
+                          {"preconditioner", report.options.preconditioner.name},
                           {"status", to_string(outcome.result.status)},
                           {"iterations", std::int64_t{outcome.result.iterations}},
                           {"relative_residual", outcome.result.relative_residual},
@@ -70,18 +76,21 @@ void report_outcome(const Arguments& arguments, const SolveArguments& solve, con
                           {"seconds", outcome.seconds},
                           {"setup_seconds", outcome.setup_seconds}};
   if (outcome.error) facts.insert(facts.end(), {{"rhs", "A times ones"}, {"error", *outcome.error}});
-  if (outcome.options.preconditioner == PreconditionerKind::ic0)
-    facts.emplace_back(Fact{"shift", {}}).value = outcome.shift;
-  if (outcome.hierarchy) {
-    facts.insert(facts.end(), {{"levels", static_cast<std::int64_t>(outcome.hierarchy->levels.size())},
-                               {"operator_complexity", outcome.hierarchy->operator_complexity}});
+  if (report.shift) facts.emplace_back(Fact{"shift", {}}).value = *report.shift;
+  if (report.multigrid) {
+    facts.insert(facts.end(), {{"levels", static_cast<std::int64_t>(report.multigrid->levels.size())},
+                               {"operator_complexity", report.multigrid->operator_complexity}});
   }
-  facts.insert(facts.end(), outcome.more_facts.begin(), outcome.more_facts.end());
-  print_facts(facts, arguments.json, outcome.hierarchy ? detail::concatenate('\n', *outcome.hierarchy) : "");
+  if (!solve.null_space.empty()) facts.emplace_back(Fact{"incompatibility", {}}).value = report.incompatibility;
+  if (report.factors) {
+    facts.insert(facts.end(), {{"factorisation", detail::concatenate(report.factors->kind)},
+                               {"factor_entries", report.factors->entries}});
+  }
+  facts.insert(facts.end(), outcome.of_factors.begin(), outcome.of_factors.end());
+  if (!report.reason.empty()) facts.push_back({"reason", report.reason});
+  print_facts(facts, arguments.json, report.multigrid ? detail::concatenate('\n', *report.multigrid) : "");
   if (!outcome.result.converged()) {
-    std::cerr << "not converged: ";
-    if (outcome.singular_row) std::cerr << DirectResult{SolveStatus::singular, 0, 0, outcome.singular_row} << "; ";
-    std::cerr << detail::advice_after(outcome.options, outcome.rows, outcome.result, outcome.recourse) << '\n';
+    std::cerr << "not converged: " << report.failure << '\n';
   } else {
     warn_about(outcome);
   }

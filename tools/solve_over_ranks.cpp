@@ -14,30 +14,27 @@ ExitStatus solve_in(const Ranks& ranks, const Arguments& arguments, const SolveA
                     const std::optional<SolveInputs>& inputs) {
   const Context context;
   Problem<Scalar> whole;
-  SolverOptions options = solve.options;
   collectively(ranks.communicator(), [&] {
-    if (!inputs) return;
-    whole = inputs->load<Scalar>(context, arguments, solve, options);
-    options.solver = detail::choose_solver(context, detail::blocks_of(whole.A), options);
+    if (inputs) whole = inputs->load<Scalar>(context, arguments, solve);
   });
-  options.solver = static_cast<SolverKind>(ranks.broadcast(static_cast<Size>(options.solver)));
-  options.block = static_cast<int>(ranks.broadcast(options.block));
+  const auto hinted_block = static_cast<int>(ranks.broadcast(whole.hints.block));
+  const int block = std::max({solve.options.block, solve.options.amg.block, hinted_block});
 
   const Kokkos::Timer timer;
   for (bool may_reorder = true;; may_reorder = false) {
-    const detail::DealtRows<Scalar> rows(context, ranks, whole.A, std::max(options.block, 1), may_reorder);
+    const detail::DealtRows<Scalar> rows(context, ranks, whole.A, block, may_reorder);
     const auto b = rows.own_part(whole.b);
     const auto x = rows.own_part(whole.x);
     const auto make = [&](const SolverOptions& watched) {
-      Solver solver(context, rows.matrix, watched, rows.own_part(whole.modes));
+      Solver solver(context, rows.matrix, watched, Hints<Scalar>{hinted_block, rows.own_part(whole.hints.near_null)});
       if (!solve.null_space.empty()) solver.set_null_space(rows.own_part(whole.null_vectors));
       return solver;
     };
     try {
-      Outcome outcome = run_solver(timer, options, make, b, x, inputs && !solve.history.empty());
-      outcome.recourse = detail::Recourse::settings;
+      Outcome outcome = run_solver(timer, solve.options, make, b, x, inputs && !solve.history.empty());
       // Numbers that are not negative are in the order of their bits.
-      outcome.shift = detail::bit_cast<double>(-ranks.smallest(-detail::bit_cast<Size>(outcome.shift)));
+      if (auto& shift = outcome.report.shift)
+        shift = detail::bit_cast<double>(-ranks.smallest(-detail::bit_cast<Size>(*shift)));
       whole.x = rows.gather(x);
       collectively(ranks.communicator(), [&] {
         if (inputs) report_solve(arguments, solve, whole, outcome);
@@ -45,8 +42,7 @@ ExitStatus solve_in(const Ranks& ranks, const Arguments& arguments, const SolveA
       return outcome.result.converged() ? done : numerical_failure;
     } catch (const PivotError& error) {
       // The error must name a row in the user's order.
-      if (!rows.reordered())
-        return report_bad_pivot(error, options, rows.matrix.global_rows(), detail::Recourse::settings);
+      if (!rows.reordered()) return report_bad_pivot(error);
     }
   }
 }

@@ -4,24 +4,17 @@
 #include "output.hpp"
 #include "problem.hpp"
 
-#include <keel/detail/solvers/advice.hpp>
 #include <keel/solver.hpp>
 
 namespace keel::tools {
 
 struct Outcome {
-  SolverOptions options;
-  std::int64_t rows = 0;
+  SolverReport report;
   SolveResult result{};
   double scaled_residual = 0;
   bool b_is_zero = false;
   std::optional<double> error;  ///< max |x - 1|, if the command made b.
-  double shift = 0;
-  std::optional<AmgSummary> hierarchy;
-  std::vector<Fact> more_facts;
-  std::optional<std::int64_t> singular_row;
-  double incompatibility = 0;
-  detail::Recourse recourse = detail::Recourse::best;
+  std::vector<Fact> of_factors;
   double setup_seconds = 0;
   double seconds = 0;
   std::vector<SolveProgress> history;
@@ -29,8 +22,8 @@ struct Outcome {
 
 template <class Factors>
 std::vector<Fact> facts_of_factors(const Context<>& context, const Factors& factors) {
-  std::vector<Fact> facts{{"factorisation", detail::concatenate(factors.plan().kind())},
-                          {"factor_entries", factors.plan().entries()}};
+  std::vector<Fact> facts;
+  if (factors.rows() == 0) return facts;
   if (const auto inertia = factors.inertia(context)) {
     const std::vector<std::int64_t> counts{inertia->positive, inertia->negative, inertia->zero};
     facts.push_back(Fact{"inertia", counts});
@@ -39,12 +32,15 @@ std::vector<Fact> facts_of_factors(const Context<>& context, const Factors& fact
   return facts;
 }
 
+/// Says so on standard error, if the factors will take gigabytes or, on a CPU, minutes.
+void announce_large(const FactorSummary& factors, ProgressLine& line);
+
 /// Makes a solver by `make(options)`, runs it, and takes the worst of each figure over the columns. The timer has run
 /// since the set-up began. The monitor is left out when nobody would see it, because on a GPU it costs a wait each
 /// time.
-template <class Sides, class Make>
-Outcome run_solver(const Kokkos::Timer& timer, SolverOptions options, const Make& make, const Sides& b, const Sides& x,
-                   bool keeps_history) {
+template <class Vectors, class Make>
+Outcome run_solver(const Kokkos::Timer& timer, SolverOptions options, const Make& make, const Vectors& b,
+                   const Vectors& x, bool keeps_history) {
   Outcome outcome;
   ProgressLine line("setting up");
   if (line.visible() || keeps_history) {
@@ -57,6 +53,7 @@ Outcome run_solver(const Kokkos::Timer& timer, SolverOptions options, const Make
   options.amg.monitor = [&](const AmgLevel& level) {
     if (line.due()) line.show(detail::concatenate("setting up a level of ", level.rows, " rows"));
   };
+  options.direct.announce = [&](const FactorSummary& factors) { announce_large(factors, line); };
   if (line.visible()) {
     options.direct.monitor = [&](double share) {
       if (line.due()) line.show(detail::concatenate("factoring, ", static_cast<int>(100 * share), "% done"));
@@ -64,40 +61,21 @@ Outcome run_solver(const Kokkos::Timer& timer, SolverOptions options, const Make
   }
   const auto solver = make(options);
   outcome.setup_seconds = timer.seconds();
-  const auto column = [](const Sides& all, std::size_t j) { return Kokkos::subview(all, Kokkos::ALL, j); };
-  outcome.result = b.extent(1) == 1 ? solver.solve(column(b, 0), column(x, 0)) : detail::worst_of(solver.solve(b, x));
+  const auto column = [](const Vectors& all, std::size_t j) { return Kokkos::subview(all, Kokkos::ALL, j); };
+  outcome.result = b.extent(1) == 1 ? solver.solve(column(b, 0), column(x, 0)) : worst_of(solver.solve(b, x));
   outcome.seconds = timer.seconds();
-  const auto& state = detail::SolverAccess::state_of(solver);
   for (std::size_t j = 0; j < b.extent(1); ++j) {
-    outcome.incompatibility = std::max(outcome.incompatibility, solver.incompatibility(column(b, j)));
-    if (state.null_space) state.null_space->remove_twice(state.context, detail::span_of(column(b, j)));
     const double scaled = solver.scaled_residual(column(b, j), column(x, j));
     if (std::isnan(scaled) || scaled > outcome.scaled_residual) outcome.scaled_residual = scaled;
   }
-  if (state.null_space) outcome.more_facts.push_back({"incompatibility", outcome.incompatibility});
-  outcome.shift = state.M.shift();
-  outcome.hierarchy = state.M.hierarchy();
-  outcome.singular_row = state.singular_row;
-  if (state.M.factors() != nullptr) {
-    for (Fact& fact : facts_of_factors(state.context, *state.M.factors()))
-      outcome.more_facts.push_back(std::move(fact));
-  }
-  if (options.solver == SolverKind::best) {
-    outcome.more_facts.push_back({"reason", solver.reason()});
-    outcome.recourse = detail::Recourse::none;
-  }
-  outcome.options = solver.options();
-  outcome.options.monitor = nullptr;
-  outcome.options.amg.monitor = nullptr;
-  outcome.options.direct.monitor = nullptr;
+  outcome.report = solver.report();
+  if (outcome.report.factors) outcome.of_factors = facts_of_factors(Context(), solver.factors());
   return outcome;
 }
 
-/// Prints the error with its advice.
-ExitStatus report_bad_pivot(const PivotError& error, const SolverOptions& options, std::int64_t rows,
-                            detail::Recourse recourse);
+ExitStatus report_bad_pivot(const PivotError& error);
 
-/// Writes the history, and prints the facts, any warning and any advice.
+/// Writes the history, and prints the facts, any warning and the cause of any failure.
 void report_outcome(const Arguments& arguments, const SolveArguments& solve, const Outcome& outcome);
 
 /// The same, with the solution.
@@ -105,7 +83,6 @@ template <class Scalar>
 void report_solve(const Arguments& arguments, const SolveArguments& solve, const Problem<Scalar>& problem,
                   Outcome outcome) {
   write_result(arguments.output, [&](std::ostream& stream) { write_matrix_market(Context(), stream, problem.x); });
-  outcome.rows = problem.A.rows();
   outcome.b_is_zero = problem.b_is_zero;
   if (solve.rhs.empty() && solve.null_space.empty()) {
     const auto x = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), problem.x);

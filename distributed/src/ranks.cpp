@@ -137,10 +137,10 @@ bool mpi_reaches_gpu() {
 #endif
 }
 
-Figures largest_of(MPI_Comm communicator, const std::function<Figures()>& work) {
+RankMaxima largest_of(MPI_Comm communicator, const std::function<RankMaxima()>& work) {
   const ErrorScope scope(communicator);
   struct {
-    Figures figures;
+    RankMaxima figures;
     Size minus_failed_rank;
   } news{{}, -largest<Size>};
   int rank = 0;
@@ -184,7 +184,7 @@ Ranks::Ranks(MPI_Comm communicator) {
   if (finalized != 0) fail(ErrorCode::invalid_value, "keel", "MPI has been finalised");
   if (communicator == MPI_COMM_NULL) fail(ErrorCode::invalid_value, "keel", "the communicator is null");
   auto duplicate = std::make_unique<MPI_Comm>();
-  detail::largest_of(communicator, [] { return Figures{}; });
+  detail::largest_of(communicator, [] { return RankMaxima{}; });
   check_mpi(MPI_Comm_dup(communicator, duplicate.get()));
   communicator_ = {duplicate.release(), free_communicator};
   check_mpi(MPI_Comm_rank(communicator, &own_));

@@ -4,6 +4,7 @@
 #include <keel/add.hpp>
 #include <keel/amg.hpp>
 #include <keel/assembly.hpp>
+#include <keel/batch.hpp>
 #include <keel/block_preconditioner.hpp>
 #include <keel/bsr_conversions.hpp>
 #include <keel/bsr_matrix.hpp>
@@ -23,10 +24,13 @@
 #include <keel/generators.hpp>
 #include <keel/incomplete.hpp>
 #include <keel/jacobi.hpp>
+#include <keel/krylov.hpp>
 #include <keel/level1.hpp>
+#include <keel/makers.hpp>
 #include <keel/matrix_market.hpp>
 #include <keel/multiply.hpp>
 #include <keel/operator.hpp>
+#include <keel/preconditioner.hpp>
 #include <keel/rigid_body_modes.hpp>
 #include <keel/solver.hpp>
 #include <keel/solvers.hpp>

@@ -1,37 +1,161 @@
+#include <keel/detail/core/text_options.hpp>
 #include <keel/detail/solvers/attempts.hpp>
 
 namespace keel::detail {
+namespace {
+
+using Kind = PreconditionerKind;
+
+/// Two cores of a server, or a large GPU.
+struct Machine {
+  double bytes_per_second;
+  double flops_per_second;
+  double launch_seconds;
+
+  explicit Machine(bool gpu)
+      : bytes_per_second(gpu ? 3e12 : 4.5e10),
+        flops_per_second(gpu ? 1.5e13 : 6.5e10),
+        launch_seconds(gpu ? 5e-6 : 1e-6) {}
+
+  [[nodiscard]] double seconds(double bytes, double launches) const {
+    return bytes / bytes_per_second + launches * launch_seconds;
+  }
+};
+
+/// For so many passes over A and over a vector.
+double seconds_for(const MatrixFacts& facts, double products, double vectors, double launches) {
+  const double bytes = products * facts.nnz * (facts.scalar_bytes + 4) + vectors * facts.rows * facts.scalar_bytes;
+  return Machine(facts.on_gpu).seconds(bytes, launches);
+}
+
+/// BiCGStab's iteration is two of the others'.
+Cost cost_of_iterating(SolverKind method, double step, double steps, double set_up_steps) {
+  return {set_up_steps * step, steps * step, method == SolverKind::bicgstab ? 2 * step : step};
+}
+
+Cost cost_of_jacobi(const MatrixFacts& facts, SolverKind method) {
+  return cost_of_iterating(method, seconds_for(facts, 1, 12, 4), BestTuning::jacobi_iterations, 1);
+}
+
+Cost cost_of_multigrid(const MatrixFacts& facts, SolverKind method) {
+  return cost_of_iterating(method, seconds_for(facts, 5, 70, 50), BestTuning::multigrid_iterations,
+                           BestTuning::multigrid_set_up);
+}
+
+/// CG needs a definite preconditioner, which a diagonal of one sign promises.
+SolverKind cheapest_method(const MatrixFacts& facts) {
+  if (!facts.has_entries) return SolverKind::gmres;
+  return facts.hermitian && facts.diagonal_sign != 0 ? SolverKind::cg : SolverKind::bicgstab;
+}
+
+class AttemptList {
+ public:
+  AttemptList(const MatrixFacts& facts, const SolverOptions& asked) : facts_(facts), asked_(asked) {}
+
+  std::vector<Attempt> with_pinned(const Kind& preconditioner) {
+    const SolverKind cheapest = cheapest_method(facts_);
+    if (preconditioner == Kind::direct && !facts_.over_ranks) {
+      add(SolverKind::direct, preconditioner, "the factors need no iteration");
+    } else if (preconditioner == Kind::none && facts_.hermitian && cheapest != SolverKind::cg) {
+      add_with_retry(SolverKind::minres, preconditioner, "A is Hermitian, and not definite");
+    } else if (preconditioner == given_preconditioner) {
+      add(SolverKind::gmres, preconditioner, "nothing is known of the preconditioner");
+    } else {
+      add_with_retry(cheapest, preconditioner,
+                     cheapest == SolverKind::cg ? "A is Hermitian, with a diagonal of one sign" : "A does not suit CG");
+    }
+    return attempts_;
+  }
+
+  std::vector<Attempt> with_any() {
+    if (!facts_.has_entries || !facts_.finite) {
+      add(SolverKind::gmres, Kind::none, facts_.finite ? "A's entries are not known" : "A holds an Inf or a NaN");
+      return attempts_;
+    }
+    // A Hermitian matrix with both signs on its diagonal is indefinite, unless they belong to parts that do not meet.
+    const bool suits_diagonal =
+        facts_.full_diagonal && (facts_.diagonal_sign != 0 || !facts_.hermitian || facts_.weakly_dominant);
+    if (suits_diagonal) add_iterations();
+    add(facts_.over_ranks ? SolverKind::gmres : SolverKind::direct, Kind::direct,
+        suits_diagonal ? "multigrid failed, or would have taken longer" : "A's diagonal has zeros or both signs");
+    add(facts_.hermitian ? SolverKind::minres : SolverKind::gmres,
+        facts_.diagonal_sign > 0 || (facts_.full_diagonal && !facts_.hermitian) ? Kind::jacobi : Kind::none,
+        "A's factors failed, or would not fit in memory")
+        .is_last_resort = true;
+    return attempts_;
+  }
+
+ private:
+  Attempt& add(SolverKind method, const Kind& preconditioner, const char* reason) {
+    if (!chooses(asked_.solver)) method = asked_.solver;
+    const Cost cost = preconditioner == Kind::amg ? cost_of_multigrid(facts_, method) : cost_of_jacobi(facts_, method);
+    return attempts_.emplace_back(Attempt{method, preconditioner, leaves_no_choice(asked_) ? "" : reason, cost});
+  }
+
+  void add_with_retry(SolverKind method, const Kind& preconditioner, const char* reason) {
+    if (add(method, preconditioner, reason).method != SolverKind::gmres && chooses(asked_.solver))
+      add(SolverKind::gmres, preconditioner, "a cheaper method failed").is_retry = true;
+  }
+
+  void add_iterations() {
+    const SolverKind method = cheapest_method(facts_);
+    const bool may_suit_jacobi = facts_.strongly_dominant || facts_.flat_rows <= BestTuning::most_flat_rows;
+    const Cost iterating =
+        facts_.strongly_dominant ? cost_of_jacobi(facts_, method) : cost_of_multigrid(facts_, method);
+    if (!facts_.over_ranks) {
+      add(SolverKind::direct, Kind::direct, "factoring A is about as cheap as iterating").worth =
+          BestTuning::allowance_for_factors + iterating.per_column(1);
+    }
+    // A mass matrix, or a short time step, is solved in less time than any set-up would take.
+    if (may_suit_jacobi)
+      add(method, Kind::jacobi, "A is well conditioned, once scaled by its diagonal").needs_probe =
+          !facts_.strongly_dominant;
+    add_with_retry(method, Kind::amg, "A is large, and its diagonal suits multigrid");
+  }
+
+  const MatrixFacts& facts_;
+  const SolverOptions& asked_;
+  std::vector<Attempt> attempts_;
+};
+
+}  // namespace
+
+Cost cost_of_factors(const MatrixFacts& facts, const std::optional<FactorSummary>& plan) {
+  const Machine machine(facts.on_gpu);
+  // The ordering runs on the host in any case, on the graph of the nodes.
+  const double analysis = plan ? 0 : 4e-6 * facts.rows / facts.block + 5e-8 * facts.nnz;
+  const double entries = plan ? static_cast<double>(plan->entries) : 5 * facts.nnz;
+  const double bytes = entries * facts.scalar_bytes;
+  const double factoring = (plan ? plan->flops : 0) / machine.flops_per_second + machine.seconds(45 * bytes, 300);
+  return {analysis + factoring, machine.seconds(13 * bytes, 300), machine.seconds(4 * bytes, 60)};
+}
+
+bool leaves_no_choice(const SolverOptions& asked) {
+  return asked.solver == SolverKind::direct || (!chooses(asked.solver) && asked.preconditioner != Kind::automatic);
+}
 
 std::vector<Attempt> attempts_for(const MatrixFacts& facts, const SolverOptions& asked) {
-  std::vector<Attempt> attempts;
-  const auto add = [&](SolverKind solver, PreconditionerKind preconditioner, const char* reason) -> Attempt& {
-    Attempt& attempt = attempts.emplace_back(Attempt{asked, reason});
-    attempt.options.solver = solver;
-    attempt.options.preconditioner = preconditioner;
-    attempt.options.scaled = true;
-    return attempt;
-  };
-  const auto factor = [&](const char* reason) -> Attempt& {
-    return add(SolverKind::direct, PreconditionerKind::none, reason);
-  };
-  if (facts.diagonal_has_one_sign) {
-    const SolverKind krylov = facts.hermitian ? SolverKind::cg : SolverKind::bicgstab;
-    // A mass matrix, or a short time step, is solved in less time than any set-up would take.
-    Attempt& quick = add(krylov, PreconditionerKind::jacobi, "the diagonal alone is a good preconditioner");
-    // Ordering and factoring so few rows take about as long as a few hundred products, and on a GPU a thousand.
-    const bool small = facts.rows <= 8000;
-    quick.slice = (small && facts.on_gpu ? 96 : 12) / (facts.hermitian ? 1 : 2);
-    quick.gain = 50;
-    if (small) factor("A is small, and its factors are too").most_flops = 2e9;
-    Attempt& multigrid = add(krylov, PreconditionerKind::amg, "A is large, with a diagonal of one sign");
-    multigrid.slice = facts.hermitian ? 100 : 50;
-    multigrid.gain = 30;
-    if (asked.block == 0 && asked.amg.block == 0 && facts.block > 1) multigrid.options.block = facts.block;
+  AttemptList list(facts, asked);
+  if (asked.solver == SolverKind::direct) return list.with_pinned(Kind::direct);
+  return asked.preconditioner == Kind::automatic ? list.with_any() : list.with_pinned(asked.preconditioner);
+}
+
+void read_method_options(SolverKind method, OptionReader& options) {
+  // Factors that are kept precondition GMRES.
+  const bool may_be_gmres = chooses(method) || method == SolverKind::gmres || method == SolverKind::fgmres ||
+                            (method == SolverKind::direct && options.options_read().keep_until > 0);
+  if (may_be_gmres) options.read(&SolverOptions::restart);
+  if (may_be_gmres || method == SolverKind::cg) options.read(&SolverOptions::flexible);
+}
+
+void require_preconditioner_alone(const SolverOptions& asked) {
+  const char* const routine = "keel::maker_for";
+  if (asked.preconditioner == Kind::automatic || asked.preconditioner == Kind::none)
+    fail(ErrorCode::invalid_value, routine, "the options must name a preconditioner, with precond");
+  for (const OptionText& option : options_as_text(OptionReader(asked).options_read())) {
+    if (!option.is_default && option.name != "precond")
+      fail(ErrorCode::invalid_value, routine, "the option ", option.name, " would be ignored by a preconditioner");
   }
-  factor(facts.diagonal_has_one_sign ? "multigrid failed or stalled" : "A's diagonal has zeros or both signs");
-  add(facts.hermitian ? SolverKind::minres : SolverKind::gmres, PreconditionerKind::none,
-      "A's factors would not fit in memory");
-  return attempts;
 }
 
 }  // namespace keel::detail

@@ -1,150 +1,154 @@
-#include <keel/detail/core/checks.hpp>
-#include <keel/detail/solvers/option_table.hpp>
+#include <keel/detail/direct/option_table.hpp>
+#include <keel/detail/multigrid/option_table.hpp>
+#include <keel/solver_options.hpp>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <iterator>
 
 namespace keel {
 namespace detail {
 namespace {
 
-using WordList = std::vector<std::string>;
-
-constexpr const char* parser = "keel::Solver";
-
-/// Each list is in the order of its enumerators.
+/// In the order of the enumerators.
 WordList solver_words() { return {"auto", "cg", "bicgstab", "gmres", "fgmres", "minres", "direct", "best"}; }
-WordList preconditioner_words() { return {"none", "jacobi", "block-jacobi", "ilu0", "ic0", "amg"}; }
 
-std::string joined(const WordList& words, const char* separator) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : separator) + word;
-  return text;
+WordList preconditioner_words() {
+  WordList words = preconditioner_names();
+  words.insert(words.begin(), PreconditionerKind::automatic);
+  return words;
 }
 
-template <class Field, class Owner>
-TextOption choice(const char* name, Field Owner::* field, const WordList& words, const char* help) {
-  const auto set = [=](SolverOptions& options, const std::string& value) {
-    const auto found = std::find(words.begin(), words.end(), value);
-    if (found == words.end())
-      fail(ErrorCode::invalid_value, parser, name, " is '", value, "', and the choices are ", joined(words, ", "));
-    options.*field = static_cast<Field>(found - words.begin());
-  };
-  const auto get = [=](const SolverOptions& options) { return words.at(static_cast<std::size_t>(options.*field)); };
-  return {name, joined(words, "|"), help, set, get};
+TextOption<SolverOptions> preconditioner_option() {
+  return {"precond", joined(preconditioner_words(), "|"), "auto chooses, and falls back",
+          [](SolverOptions& options, const std::string& key, const std::string& value) {
+            read_choice(key, value, preconditioner_words());
+            options.preconditioner = value;
+          },
+          [](const SolverOptions& options) { return options.preconditioner.name; }};
 }
 
-/// For a bool, or an enum of two.
-template <class Field, class Owner>
-TextOption flag(const char* name, Field Owner::* field, const char* help) {
-  TextOption option = choice(name, field, {"false", "true"}, help);
-  option.takes = "";
-  return option;
+TextOption<SolverOptions> tolerance_option() {
+  return {
+      "rtol", "X", "Stop when ||b - A x|| <= max(rtol ||b||, atol); auto follows the precision",
+      [](SolverOptions& options, const std::string& key, const std::string& value) {
+        options.rtol = value == "auto" ? default_rtol : read_real(key, value, 0);
+      },
+      [](const SolverOptions& options) { return options.rtol == default_rtol ? "auto" : exact_text(options.rtol); }};
 }
 
-/// Decimal, even with leading zeros, or hexadecimal after "0x".
-template <class Number>
-bool read_number(std::string_view text, Number& number) {
-  if (text.substr(0, 1) == "+") text.remove_prefix(1);
-  const bool hexadecimal = text.substr(0, 2) == "0x" || text.substr(0, 2) == "0X";
-  if (hexadecimal) text.remove_prefix(2);
-  const char* const begin = text.data();
-  const char* const end = begin + text.size();
-  std::from_chars_result result{};
-  if constexpr (std::is_integral_v<Number>) {
-    result = std::from_chars(begin, end, number, hexadecimal ? 16 : 10);
-  } else {
-    result = std::from_chars(begin, end, number, hexadecimal ? std::chars_format::hex : std::chars_format::general);
+const OptionTable<SolverOptions>& solver_option_table() {
+  using O = SolverOptions;
+  static const OptionTable<O> table = [] {
+    OptionTable<O> own{
+        choice_option<O>("solver", &O::solver, solver_words(), "best, or auto, chooses and falls back"),
+        preconditioner_option(),
+        number_option<O>("block", &O::block, 1, "The side of the preconditioner's blocks, or amg's unknowns to a node"),
+        choice_option<O>("ordering", &O::ordering, {"natural", "multicolour"}, "Of ilu0 and ic0"),
+        flag_option<O>("shift-on-failure", &O::shift_on_failure, "Let ic0 shift the diagonal if it must"),
+        number_option<O>("restart", &O::restart, 1, "The iterations in a cycle of GMRES"),
+        tolerance_option(),
+        number_option<O>("atol", &O::atol, 0, "The absolute tolerance"),
+        choice_option<O>("norm", &O::norm, {"two", "one"}, "Of the residual"),
+        flag_option<O>("scaled", &O::scaled, "With =false, only the plain residual must meet the tolerance"),
+        number_option<O>("max-iterations", &O::max_iterations, 0, "Restarts included"),
+        number_option<O>("divergence-limit", &O::divergence_limit, 0,
+                         "Give up once the residual is this many times the guess's; 0 lets keel decide"),
+        flag_option<O>("extended", &O::precision, "Multiply in extended precision"),
+        flag_option<O>("flexible", &O::flexible, "Let the preconditioner of CG or GMRES vary"),
+        number_option<O>("keep-until", &O::keep_until, 0,
+                         "On new values, keep the preconditioner until the iterations rise by this factor"),
+    };
+    nest(own, "amg", &O::amg, amg_option_table());
+    nest(own, "direct", &O::direct, direct_option_table());
+    return own;
+  }();
+  return table;
+}
+
+std::string name_in(std::string key) {
+  if (key.rfind("--", 0) == 0) key.erase(0, 2);
+  std::replace(key.begin(), key.end(), '_', '-');
+  return key;
+}
+
+/// Null for one that belongs among the `nested`, whose reader will judge it.
+const TextOption<SolverOptions>* option_named(const std::string& key) {
+  const std::string name = name_in(key);
+  const std::string prefix = name.substr(0, name.find('.') + 1);
+  const std::string dashes = key.rfind("--", 0) == 0 ? "--" : "";
+  WordList choices;
+  for (const auto& option : solver_option_table()) {
+    if (option.name == name) return &option;
+    if (option.name.rfind(prefix, 0) == 0) choices.push_back(dashes + option.name);
   }
-  return result.ec == std::errc() && result.ptr == end && is_finite(static_cast<double>(number));
-}
-
-template <class Number, class Owner>
-TextOption number(const char* name, Number Owner::* field, int least, const char* help) {
-  constexpr bool whole = std::is_integral_v<Number>;
-  const auto set = [=](SolverOptions& options, const std::string& value) {
-    Number read{};
-    if (!read_number(value, read) || read < least) {
-      fail(ErrorCode::invalid_value, parser, name, " is '", value, "', and must be ",
-           whole ? "a whole number below 2^31, " : "a finite number, ", least, " or more");
-    }
-    options.*field = read;
-  };
-  const auto get = [=](const SolverOptions& options) {
-    std::array<char, 32> text{};
-    return std::string(text.data(), std::to_chars(text.data(), text.data() + text.size(), options.*field).ptr);
-  };
-  return {name, whole ? "N" : "X", help, set, get};
-}
-
-const TextOption& option_named(std::string_view name) {
-  WordList names;
-  for (const TextOption& option : solver_option_table()) {
-    if (option.name == name) return option;
-    names.push_back(option.name);
-  }
-  fail(ErrorCode::invalid_value, parser, "'", name, "' is not an option, and the choices are ", joined(names, ", "));
+  const WordList owners = preconditioner_names();
+  if (!choices.empty())
+    fail(ErrorCode::invalid_value, options_routine, "'", key, "' is not an option, and the choices are ",
+         joined(choices, ", "));
+  if (std::count(owners.begin(), owners.end(), name.substr(0, prefix.size() - 1)) == 0)
+    fail(ErrorCode::invalid_value, options_routine, "'", key, "' is not an option, since it starts with none of ",
+         joined(owners, ", "));
+  return nullptr;
 }
 
 }  // namespace
-
-const std::vector<TextOption>& solver_option_table() {
-  using Options = SolverOptions;
-  static const std::vector<TextOption> table{
-      choice("--solver", &Options::solver, solver_words(),
-             "best chooses and falls back; auto takes CG if A is Hermitian with a positive diagonal"),
-      choice("--precond", &Options::preconditioner, preconditioner_words(), "The preconditioner"),
-      number("--block", &Options::block, 1, "The side of the preconditioner's blocks, or amg's unknowns to a node"),
-      choice("--ordering", &Options::ordering, {"natural", "multicolour"}, "Of ilu0 and ic0"),
-      number("--restart", &Options::restart, 1, "The iterations in a cycle of GMRES"),
-      number("--rtol", &Options::rtol, 0, "Stop when ||b - A x|| <= max(rtol ||b||, atol)"),
-      number("--atol", &Options::atol, 0, "The absolute tolerance"),
-      flag("--scaled", &Options::scaled, "Stop only when the residual with scaled rows meets the tolerance too"),
-      number("--max-iterations", &Options::max_iterations, 0, "Restarts included"),
-      number("--divergence-limit", &Options::divergence_limit, 0,
-             "Give up once the residual is this many times the guess's; 0 lets keel decide"),
-      flag("--extended", &Options::precision, "Multiply in extended precision"),
-      flag("--flexible", &Options::flexible, "Let the preconditioner of CG or GMRES vary"),
-      number("--keep-until", &Options::keep_until, 0,
-             "On new values, keep the preconditioner until the iterations rise by this factor"),
-  };
-  return table;
-}
 
 std::string text_of(ForPrinting /*tag*/, SolverKind solver) {
   return solver_words().at(static_cast<std::size_t>(solver));
 }
 
-std::string text_of(ForPrinting /*tag*/, PreconditionerKind preconditioner) {
-  return preconditioner_words().at(static_cast<std::size_t>(preconditioner));
-}
-
 std::string text_of(ForPrinting /*tag*/, const SolverOptions& options) {
   WordList words;
-  for (const TextOption& option : solver_option_table()) {
-    const std::string value = option.get(options);
-    if (value == option.get({}) && option.name != "--solver" && option.name != "--precond") continue;
-    words.push_back(option.takes.empty() ? option.name : option.name + " " + value);
+  for (const auto& [name, value, takes, help, is_default] : options_as_text(options)) {
+    if (is_default && name != "solver" && name != "precond") continue;
+    words.push_back("--" + name + (!takes.empty() ? " " + value : value == "true" ? "" : "=false"));
   }
   return joined(words, " ");
 }
 
 }  // namespace detail
 
+void set_option(SolverOptions& options, const std::string& key, const std::string& value) {
+  if (const auto* const option = detail::option_named(key)) {
+    option->set(options, key, value);
+  } else {
+    options.nested[detail::name_in(key)] = value;
+  }
+}
+
 SolverOptions parse_solver_options(const std::string& text) {
   SolverOptions options;
-  std::istringstream words(text);
-  for (std::string word; words >> word;) {
-    const std::size_t equals = word.find('=');
-    const detail::TextOption& option = detail::option_named(std::string_view(word).substr(0, equals));
-    std::string value = equals != std::string::npos ? word.substr(equals + 1) : "true";
-    if (equals == std::string::npos && !option.takes.empty() && !(words >> value))
-      detail::fail(ErrorCode::invalid_value, detail::parser, option.name, " needs a value: ", option.takes);
-    option.set(options, value);
+  std::istringstream stream(text);
+  const detail::WordList words{std::istream_iterator<std::string>(stream), {}};
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const std::size_t equals = word->find('=');
+    const std::string key = word->substr(0, equals);
+    if (key.rfind("--", 0) != 0)
+      detail::fail(ErrorCode::invalid_value, detail::options_routine, "'", key,
+                   "' is not an option: those start with --");
+    const auto* const option = detail::option_named(key);
+    const bool needs_value = option != nullptr && !option->takes.empty();
+    const bool value_follows = word + 1 != words.end() && (needs_value || word[1].rfind("--", 0) != 0);
+    if (equals == std::string::npos && needs_value && !value_follows)
+      detail::fail(ErrorCode::invalid_value, detail::options_routine, key, " needs a value: ", option->takes);
+    set_option(options, key, equals != std::string::npos ? word->substr(equals + 1) : value_follows ? *++word : "true");
   }
   return options;
+}
+
+std::vector<OptionText> options_as_text(const SolverOptions& options) {
+  const SolverOptions defaults;
+  std::vector<OptionText> texts;
+  for (const auto& option : detail::solver_option_table()) {
+    const std::string value = option.get(options);
+    texts.push_back({option.name, value, option.takes, option.help, value == option.get(defaults)});
+  }
+  for (const auto& [name, value] : options.nested) texts.push_back({name, value, "WORD", "", false});
+  return texts;
+}
+
+std::int64_t read_whole_number(const std::string& key, const std::string& text, std::int64_t least, std::int64_t most) {
+  return detail::read_whole(key, text, least, most);
 }
 
 }  // namespace keel

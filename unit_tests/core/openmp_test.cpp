@@ -29,7 +29,7 @@ TEST_F(UnderOpenMp, ACallInsideAParallelRegionGivesItsResult) {
   EXPECT_EQ(total, boundary);
 }
 
-/// Figures from set-ups and solves whose arrays are large enough for Kokkos to share their copies among its threads.
+/// RankMaxima from set-ups and solves whose arrays are large enough for Kokkos to share their copies among its threads.
 std::vector<double> figures_of_solves() {
   const Context context;
   const auto A = laplace3d7<double>(context, 24);

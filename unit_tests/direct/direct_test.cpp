@@ -5,7 +5,7 @@
 
 #include <keel/csr_file.hpp>
 #include <keel/generators.hpp>
-#include <keel/solvers.hpp>
+#include <keel/krylov.hpp>
 
 namespace keel::test {
 namespace {

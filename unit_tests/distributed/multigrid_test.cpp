@@ -29,7 +29,7 @@ struct MultigridOverRanks : Divided<Scalar> {
                     Vectors(modes.data() + this->first * modes.extent(1), count, modes.extent(1)));
       EXPECT_EQ(solver.options().solver, alone.options().solver);
       const auto coarse_rows = [](const auto& any) {
-        return detail::SolverAccess::state_of(any).M.hierarchy().value_or(AmgSummary{}).levels.at(1).rows;
+        return any.report().multigrid.value_or(AmgSummary{}).levels.at(1).rows;
       };
       EXPECT_NEAR(coarse_rows(solver), coarse_rows(alone), 0.02 * coarse_rows(alone));
       for (const float factor : {4.0F, 0.25F}) {
@@ -77,7 +77,7 @@ TEST_F(DoubleMultigridOverRanks, SolvesSeveralSidesOfASingularSystem) {
     for (double& entry : sides[j]) entry *= j == 1 ? 1e100 : 1;
     Kokkos::deep_copy(Kokkos::subview(B, Kokkos::ALL, j), own(sides[j]));
   }
-  EXPECT_TRUE(detail::worst_of(solver.solve(B, X)).converged());
+  EXPECT_TRUE(worst_of(solver.solve(B, X)).converged());
   for (int j = 0; j < 3; ++j)
     EXPECT_LE(true_relative_residual(host, sides[j], whole(Kokkos::subview(X, Kokkos::ALL, j), host.rows())), 1.01e-8);
   EXPECT_NEAR(solver.incompatibility(own(std::vector<double>(host.rows(), 3))), 1, 1e-12);

@@ -1,3 +1,4 @@
+#include "support/hierarchy.hpp"
 #include "support/members.hpp"
 #include "support/models.hpp"
 
@@ -161,7 +162,7 @@ TYPED_TEST(Multigrid, ADeepCycleWithRepeatedLevelsIsHermitianToo) {
   const auto A = poisson<TypeParam>(on_fibers ? 180 : 400).matrix();
   const Amg M(this->context, A.csr());
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it throws
-  const auto& levels = detail::AmgAccess::hierarchy_of(M).in_single.value().levels;
+  const auto& levels = hierarchy_of(M).in_single.value().levels;
   // The last level is visited once, whatever its flag says.
   ASSERT_TRUE(std::any_of(levels.begin(), levels.end() - 1, [](const auto& level) { return level.repeated; }));
   const auto u = this->random.template values<TypeParam>(A.rows());

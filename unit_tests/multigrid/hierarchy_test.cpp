@@ -1,4 +1,6 @@
 // Properties of the levels themselves, on random graphs and trusses.
+#include "support/hierarchy.hpp"
+
 #include "support/models.hpp"
 
 #include <keel/rigid_body_modes.hpp>
@@ -13,7 +15,7 @@ struct Levels : WithContext<Scalar> {
   Random random{3};
 
   static const auto& cycle_of(const Amg<Scalar>& M) {
-    const auto& hierarchy = detail::AmgAccess::hierarchy_of(M);
+    const auto& hierarchy = hierarchy_of(M);
     if constexpr (std::is_same_v<RealOf<Scalar>, float>) {
       return hierarchy.in_single.value();  // NOLINT(bugprone-unchecked-optional-access): it throws
     } else {
@@ -110,7 +112,7 @@ TYPED_TEST(Levels, FindTheLargestEigenvalueOfANarrowSpectrum) {
     auto A = line_matrix<TypeParam>(747);
     for (TypeParam& value : A.values) value = number<TypeParam>(detail::real_part(value) > 0 ? 1 : -link);
     const Amg M(this->context, A.csr());
-    const auto& hierarchy = detail::AmgAccess::hierarchy_of(M);
+    const auto& hierarchy = hierarchy_of(M);
     ASSERT_TRUE(hierarchy.in_single);
     // NOLINTNEXTLINE(bugprone-unchecked-optional-access): asserted above
     const auto spectrum = detail::estimate_spectrum(this->context, hierarchy.in_single->levels[0], A.rows());

@@ -106,16 +106,5 @@ TEST(MixedPrecision, APreconditionerInFloatServesASolveInDouble) {
   EXPECT_NEAR(items_of(z)[5] / b[5], 0.25, 1e-7);
 }
 
-#if defined(KOKKOS_ENABLE_OPENMP) && defined(KOKKOS_ENABLE_SERIAL) && !defined(KEEL_FIBERS) && \
-    !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP)
-TEST(Preconditioners, ServeASolverInAnotherSpace) {
-  const Jacobi M(Kokkos::OpenMP(), laplace2d<double>(Kokkos::OpenMP(), 1));
-  const double r = 2;
-  double z = 0;
-  detail::borrowed_map<Kokkos::Serial, double>(M, 1)->apply_to_vector(Context(Kokkos::Serial()), &r, &z);
-  EXPECT_EQ(z, 0.5);
-}
-#endif
-
 }  // namespace
 }  // namespace keel::test

@@ -1,7 +1,7 @@
 #include "support/vectors.hpp"
 
 #include <keel/generators.hpp>
-#include <keel/solvers.hpp>
+#include <keel/krylov.hpp>
 
 namespace keel::test {
 namespace {

@@ -3,7 +3,8 @@
 
 #include "matrices.hpp"
 
-#include <keel/solvers.hpp>
+#include <keel/jacobi.hpp>
+#include <keel/krylov.hpp>
 
 namespace keel::test {
 

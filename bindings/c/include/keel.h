@@ -313,6 +313,16 @@ keel_status keel_cpreconditioner_create(keel_context*, const keel_preconditioner
                                         keel_preconditioner** M);
 keel_status keel_zpreconditioner_create(keel_context*, const keel_preconditioner_options*, const keel_sparse* A,
                                         keel_preconditioner** M);
+/* From a line such as "--precond amg --amg.threshold 0.5", which may name any preconditioner. `near_null` is null, or
+ * has multigrid's near-null vectors in its columns. */
+keel_status keel_spreconditioner_from_text(keel_context*, const char* options, const keel_sparse* A,
+                                           const keel_dense* near_null, keel_preconditioner** M);
+keel_status keel_dpreconditioner_from_text(keel_context*, const char* options, const keel_sparse* A,
+                                           const keel_dense* near_null, keel_preconditioner** M);
+keel_status keel_cpreconditioner_from_text(keel_context*, const char* options, const keel_sparse* A,
+                                           const keel_dense* near_null, keel_preconditioner** M);
+keel_status keel_zpreconditioner_from_text(keel_context*, const char* options, const keel_sparse* A,
+                                           const keel_dense* near_null, keel_preconditioner** M);
 keel_status keel_preconditioner_update_values(keel_context*, keel_preconditioner* M, const keel_sparse* A);
 /* The shift that IC(0) needed, on the host; 0 for the other kinds. */
 keel_status keel_preconditioner_shift(keel_context*, const keel_preconditioner* M, double* shift);
@@ -409,9 +419,8 @@ keel_status keel_zsolve(keel_context*, const keel_operator* A, keel_buffer b, ke
                         const keel_preconditioner* M, const keel_solve_options*, keel_solve_result*);
 
 /* keel::Solver: the planned matrix, the preconditioner and the method in one object, which keeps the context that made
- * it. `options` is a line such as "--solver best", "--solver direct" or "--solver gmres --precond ilu0 --rtol
- * 1e-10", or null for the defaults.
- * `near_null` is null, or has the near-null vectors for "--precond amg" in its columns. */
+ * it. `options` is null, and keel then chooses, or a line such as "--solver direct" or "--precond amg --rtol 1e-10".
+ * `near_null` is null, or has multigrid's near-null vectors in its columns. */
 typedef struct keel_solver keel_solver;
 keel_status keel_ssolver_create(keel_context*, const char* options, const keel_sparse* A, const keel_dense* near_null,
                                 keel_solver** solver);
@@ -431,6 +440,15 @@ keel_status keel_csolver_from_operator(keel_context*, const char* options, const
                                        const keel_sparse* approximation, keel_solver** solver);
 keel_status keel_zsolver_from_operator(keel_context*, const char* options, const keel_operator* A,
                                        const keel_sparse* approximation, keel_solver** solver);
+/* With a preconditioner that you have made. The solver shares it, and gives it new values if it takes any. */
+keel_status keel_ssolver_from_preconditioner(keel_context*, const char* options, const keel_sparse* A,
+                                             const keel_preconditioner* M, keel_solver** solver);
+keel_status keel_dsolver_from_preconditioner(keel_context*, const char* options, const keel_sparse* A,
+                                             const keel_preconditioner* M, keel_solver** solver);
+keel_status keel_csolver_from_preconditioner(keel_context*, const char* options, const keel_sparse* A,
+                                             const keel_preconditioner* M, keel_solver** solver);
+keel_status keel_zsolver_from_preconditioner(keel_context*, const char* options, const keel_sparse* A,
+                                             const keel_preconditioner* M, keel_solver** solver);
 /* As keel_dsolve and the like. */
 keel_status keel_solver_solve(keel_context*, const keel_solver* solver, keel_buffer b, keel_buffer x,
                               keel_solve_result* result);
@@ -442,12 +460,12 @@ keel_status keel_solver_update_values(keel_context*, keel_solver* solver, const 
 keel_status keel_solver_set_null_space(keel_context*, keel_solver* solver, const keel_dense* vectors);
 /* The share of b's norm that lies in that null space, on the host. */
 keel_status keel_solver_incompatibility(keel_context*, const keel_solver* solver, keel_buffer b, double* share);
-/* The options that it runs with now, as such a line, and why "best" chose them. Both last as long as the solver. */
+/* The options that it runs with now, as such a line, and why keel chose them. Both last as long as the solver. */
 keel_status keel_solver_options(keel_context*, const keel_solver* solver, const char** options);
 keel_status keel_solver_reason(keel_context*, const keel_solver* solver, const char** reason);
 keel_status keel_solver_destroy(keel_context*, keel_solver* solver);
 
-/* An inner solve from a zero guess, for a flexible method. M shares the solver, which may be destroyed before it. */
+/* An inner solve from a zero guess. M shares the solver, which may be destroyed before it. */
 keel_status keel_preconditioner_from_solver(keel_context*, const keel_solver* solver, keel_preconditioner** M);
 
 /* keel::rigid_body_modes. `coordinates` has a row for each node and d = 2 or 3 columns, and `modes` gets d rows for

@@ -36,7 +36,7 @@ BlockFormat format_of(const char* name, const keel_sparse* A) {
   return format;
 }
 
-detail::BlockPattern<int, int> pattern_of(const char* name, const keel_sparse& A, BlockFormat format) {
+detail::BasedPattern<int, int> pattern_of(const char* name, const keel_sparse& A, BlockFormat format) {
   return {A.block_rows,
           A.block_cols,
           A.blocks,

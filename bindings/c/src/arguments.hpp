@@ -107,7 +107,7 @@ Kokkos::View<const int*, Memory> counted_from_zero(const Context<>& context, con
 BlockFormat format_of(const char* name, const keel_sparse* A);
 
 /// Checks the lengths of the offsets and columns, and not what they hold.
-detail::BlockPattern<int, int> pattern_of(const char* name, const keel_sparse& A, BlockFormat format);
+detail::BasedPattern<int, int> pattern_of(const char* name, const keel_sparse& A, BlockFormat format);
 
 template <class Scalar>
 BsrMatrix<Scalar> trusted_matrix(const char* name, const keel_sparse* A) {
@@ -126,7 +126,7 @@ BsrMatrix<Scalar> trusted_matrix(const char* name, const keel_sparse* A) {
 template <class Scalar>
 BsrMatrix<Scalar> checked_matrix(const keel_context& context, const char* name, const keel_sparse* A) {
   auto matrix = trusted_matrix<Scalar>(name, A);
-  detail::check_pattern(context.where, name, detail::BlockPattern<int, int>(detail::blocks_of(matrix)), true);
+  detail::check_pattern(context.where, name, detail::BasedPattern<int, int>(detail::blocks_of(matrix)), true);
   return matrix;
 }
 

@@ -31,6 +31,7 @@ keel_status status_of(ErrorCode code) {
     case ErrorCode::io_failure: return KEEL_IO_FAILURE;
     case ErrorCode::out_of_memory: return KEEL_OUT_OF_MEMORY;
     case ErrorCode::bad_pivot: return KEEL_BAD_PIVOT;
+    case ErrorCode::not_converged: return KEEL_NOT_CONVERGED;
     case ErrorCode::backend_failure: break;
   }
   return KEEL_BACKEND_FAILURE;

@@ -2,7 +2,7 @@
 #include "operators.hpp"
 #include "results.hpp"
 
-#include <keel/solvers.hpp>
+#include <keel/krylov.hpp>
 
 namespace keel::c {
 namespace {

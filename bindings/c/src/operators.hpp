@@ -3,7 +3,8 @@
 
 #include "arguments.hpp"
 
-#include <keel/operator.hpp>
+#include <keel/preconditioner.hpp>
+#include <keel/solver_options.hpp>
 
 struct keel_operator : keel::c::Object {
   virtual void update_values(const keel_context& /*context*/, const keel_sparse* /*A*/) {
@@ -32,10 +33,21 @@ struct TypedPreconditioner : keel_preconditioner {
   explicit TypedPreconditioner(const Operator<Scalar>& its_map = {}) : map(its_map) {}
   Operator<Scalar> map;
 
+  /// As a Solver takes it.
+  [[nodiscard]] virtual Preconditioner<Scalar> shared() const { return map; }
+
   void apply(const keel_context& context, const keel_buffer& r, const keel_buffer& z) const override {
     const auto input = array_of<Scalar>("r", r, map.cols());
     map(context.where, input, array_of<Scalar>("z", z, map.rows()));
   }
 };
+
+inline SolverOptions options_in(const char* text) { return parse_solver_options(text != nullptr ? text : ""); }
+
+template <class Scalar>
+Hints<Scalar> hints_in(const keel_dense* near_null) {
+  if (near_null == nullptr) return {};
+  return {0, dense_of<Scalar>("near_null", *near_null)};
+}
 
 }  // namespace keel::c

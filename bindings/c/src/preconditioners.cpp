@@ -2,17 +2,7 @@
 #include "operators.hpp"
 
 #include <keel/block_preconditioner.hpp>
-#include <keel/detail/solvers/choices.hpp>
-
-/// The chosen preconditioner's own map keeps the fused forms that a callable would hide.
-template <class ItsScalar>
-struct keel::detail::MapOf<keel::detail::ChosenPreconditioner<keel::c::Space, ItsScalar>> {
-  using Scalar = ItsScalar;
-  template <class Space>
-  static SharedMap<Space, Scalar> make(const ChosenPreconditioner<Space, Scalar>& chosen) {
-    return chosen.map;
-  }
-};
+#include <keel/makers.hpp>
 
 namespace keel::c {
 namespace {
@@ -20,29 +10,32 @@ namespace {
 SolverOptions solver_options_of(const keel_preconditioner_options& given) {
   using Kind = PreconditionerKind;
   SolverOptions options;
-  options.ordering = one_of("ordering", given.ordering, {Ordering::natural, Ordering::multicolour});
-  options.preconditioner =
-      one_of("kind", given.kind, {Kind::jacobi, Kind::block_jacobi, Kind::ilu0, Kind::ic0, Kind::amg});
-  options.block =
-      options.preconditioner == Kind::block_jacobi || options.preconditioner == Kind::amg ? given.block_size : 0;
-  options.shift_on_failure = given.shift_on_failure != 0;
+  const Ordering ordering = one_of("ordering", given.ordering, {Ordering::natural, Ordering::multicolour});
+  const Kind kind = one_of("kind", given.kind, {Kind::jacobi, Kind::block_jacobi, Kind::ilu0, Kind::ic0, Kind::amg});
+  options.preconditioner = kind;
+  if (kind == Kind::block_jacobi || kind == Kind::amg) options.block = given.block_size;
+  if (kind == Kind::ilu0 || kind == Kind::ic0) options.ordering = ordering;
+  if (kind == Kind::ic0) options.shift_on_failure = given.shift_on_failure != 0;
   return options;
 }
 
 template <class Scalar>
-struct OfChosenKind : TypedPreconditioner<Scalar> {
-  detail::ChosenPreconditioner<Space, Scalar> chosen;
+struct FromMatrix : TypedPreconditioner<Scalar> {
+  Preconditioner<Scalar> made;
 
-  OfChosenKind(const Context<>& where, const keel_preconditioner_options& options, const BsrMatrix<Scalar>& A)
-      : chosen(detail::choose_preconditioner<Space, Scalar>(where, A, solver_options_of(options), {})) {
-    this->map = chosen;
-  }
+  explicit FromMatrix(const Preconditioner<Scalar>& M) : TypedPreconditioner<Scalar>(M), made(M) {}
 
   void update_values(const keel_context& context, const keel_sparse* A) override {
-    detail::update_preconditioner<Space, Scalar>(context.where, chosen, checked_matrix<Scalar>(context, "A", A));
+    made.update_values(context.where, checked_matrix<Scalar>(context, "A", A));
   }
 
-  [[nodiscard]] double shift() const override { return chosen.shift(); }
+  [[nodiscard]] Preconditioner<Scalar> shared() const override { return made; }
+
+  [[nodiscard]] double shift() const override {
+    SolverReport report;
+    made.describe(report);
+    return report.shift.value_or(0);
+  }
 };
 
 template <class Scalar>
@@ -50,19 +43,18 @@ void create_preconditioner(const keel_context& context, const keel_preconditione
                            const keel_sparse* A, keel_preconditioner** M) {
   const keel_preconditioner_options& chosen = options_of(options);
   not_null("M", M);
-  *M = new OfChosenKind<Scalar>(context.where, chosen, checked_matrix<Scalar>(context, "A", A));
+  const auto matrix = checked_matrix<Scalar>(context, "A", A);
+  *M = new FromMatrix<Scalar>(make_preconditioner(context.where, matrix, solver_options_of(chosen)));
 }
 
 template <class Scalar>
-struct OfTwoBlocks : TypedPreconditioner<Scalar> {
-  BlockPreconditioner<Scalar> blocks;
-
-  explicit OfTwoBlocks(const BlockPreconditioner<Scalar>& made) : TypedPreconditioner<Scalar>(made), blocks(made) {}
-
-  void update_values(const keel_context& context, const keel_sparse* A) override {
-    blocks.update_values(context.where, checked_csr<Scalar>(context, "A", A));
-  }
-};
+void preconditioner_from_text(const keel_context& context, const char* options, const keel_sparse* A,
+                              const keel_dense* near_null, keel_preconditioner** M) {
+  not_null("M", M);
+  const auto matrix = checked_matrix<Scalar>(context, "A", A);
+  *M = new FromMatrix<Scalar>(
+      make_preconditioner(context.where, matrix, options_in(options), hints_in<Scalar>(near_null)));
+}
 
 template <class Scalar>
 Operator<Scalar> map_or_default(const char* name, const keel_preconditioner* M) {
@@ -79,8 +71,9 @@ void create_block_preconditioner(const keel_context& context, const keel_block_p
   const auto matrix = checked_csr<Scalar>(context, "A", A);
   const auto first = counted_from_zero(context.where, "first", options->first, options->n1, A->base, matrix.rows());
   const auto second = counted_from_zero(context.where, "second", options->second, options->n2, A->base, matrix.rows());
-  *M = new OfTwoBlocks<Scalar>({context.where, matrix, first, second, form, map_or_default<Scalar>("M1", options->M1),
-                                map_or_default<Scalar>("M2", options->M2)});
+  *M = new FromMatrix<Scalar>(BlockPreconditioner<Scalar>{context.where, matrix, first, second, form,
+                                                          map_or_default<Scalar>("M1", options->M1),
+                                                          map_or_default<Scalar>("M2", options->M2)});
 }
 
 }  // namespace
@@ -105,14 +98,18 @@ keel_status keel_preconditioner_destroy(keel_context* context, keel_precondition
   return destroy(context, __func__, M);
 }
 
-#define KEEL_PRECONDITIONERS(p, Scalar, T)                                                                       \
-  keel_status keel_##p##preconditioner_create(keel_context* context, const keel_preconditioner_options* options, \
-                                              const keel_sparse* A, keel_preconditioner** M) {                   \
-    KEEL_FORWARD(Scalar, create_preconditioner, options, A, M)                                                   \
-  }                                                                                                              \
-  keel_status keel_##p##block_preconditioner_create(keel_context* context,                                       \
-                                                    const keel_block_preconditioner_options* options,            \
-                                                    const keel_sparse* A, keel_preconditioner** M) {             \
-    KEEL_FORWARD(Scalar, create_block_preconditioner, options, A, M)                                             \
+#define KEEL_PRECONDITIONERS(p, Scalar, T)                                                                         \
+  keel_status keel_##p##preconditioner_create(keel_context* context, const keel_preconditioner_options* options,   \
+                                              const keel_sparse* A, keel_preconditioner** M) {                     \
+    KEEL_FORWARD(Scalar, create_preconditioner, options, A, M)                                                     \
+  }                                                                                                                \
+  keel_status keel_##p##preconditioner_from_text(keel_context* context, const char* options, const keel_sparse* A, \
+                                                 const keel_dense* near_null, keel_preconditioner** M) {           \
+    KEEL_FORWARD(Scalar, preconditioner_from_text, options, A, near_null, M)                                       \
+  }                                                                                                                \
+  keel_status keel_##p##block_preconditioner_create(keel_context* context,                                         \
+                                                    const keel_block_preconditioner_options* options,              \
+                                                    const keel_sparse* A, keel_preconditioner** M) {               \
+    KEEL_FORWARD(Scalar, create_block_preconditioner, options, A, M)                                               \
   }
 KEEL_SDCZ(KEEL_PRECONDITIONERS)

@@ -17,9 +17,11 @@ inline keel_solve_result result_of(const SolveResult& outcome) {
           outcome.relative_residual};
 }
 
-inline void require_converged(const SolveResult& outcome, const std::string& preface = "") {
+inline void require_converged(const SolveResult& outcome, const std::string& preface = "",
+                              const std::string& cause = "") {
   if (!outcome.converged())
-    throw Refusal(KEEL_NOT_CONVERGED, preface, to_string(outcome.status), " after ", outcome.iterations, " iterations");
+    throw Refusal(KEEL_NOT_CONVERGED, preface, to_string(outcome.status), " after ", outcome.iterations, " iterations",
+                  cause.empty() ? "" : "; ", cause);
 }
 
 }  // namespace keel::c

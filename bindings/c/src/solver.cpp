@@ -18,7 +18,7 @@ struct keel_solver : keel::c::Object {
   [[nodiscard]] virtual double incompatibility(const keel_buffer& b) const = 0;
   [[nodiscard]] virtual const keel::SolverOptions& options() const = 0;
   [[nodiscard]] virtual std::string reason() const = 0;
-  [[nodiscard]] virtual std::optional<std::int64_t> singular_row() const = 0;
+  [[nodiscard]] virtual const keel::SolverReport& report() const = 0;
   [[nodiscard]] virtual keel_preconditioner* new_preconditioner() const = 0;
 
   /// A copy of the text that lasts as long as the solver.
@@ -58,29 +58,18 @@ struct TypedSolver : keel_solver {
 
   [[nodiscard]] const SolverOptions& options() const override { return solver.options(); }
   [[nodiscard]] std::string reason() const override { return solver.reason(); }
-  [[nodiscard]] std::optional<Size> singular_row() const override {
-    return detail::SolverAccess::state_of(solver).singular_row;
-  }
+  [[nodiscard]] const SolverReport& report() const override { return solver.report(); }
   [[nodiscard]] keel_preconditioner* new_preconditioner() const override {
     return new TypedPreconditioner<Scalar>(solver);
   }
 };
 
-SolverOptions options_in(const char* text) { return parse_solver_options(text != nullptr ? text : ""); }
-
-keel_dense no_vectors() {
-  keel_dense none{};
-  none.ld = 1;
-  return none;
-}
-
 template <class Scalar>
 void create_solver(const keel_context& context, const char* options, const keel_sparse* A, const keel_dense* near_null,
                    keel_solver** solver) {
   not_null("solver", solver);
-  *solver = new TypedSolver<Scalar>(context,
-                                    {context.where, checked_matrix<Scalar>(context, "A", A), options_in(options),
-                                     dense_of<Scalar>("near_null", near_null != nullptr ? *near_null : no_vectors())});
+  *solver = new TypedSolver<Scalar>(context, {context.where, checked_matrix<Scalar>(context, "A", A),
+                                              options_in(options), hints_in<Scalar>(near_null)});
 }
 
 template <class Scalar>
@@ -90,6 +79,15 @@ void solver_from_operator(const keel_context& context, const char* options, cons
   *solver = new TypedSolver<Scalar>(
       context, {context.where, typed<const TypedOperator<Scalar>>("A", A).map,
                 checked_matrix<Scalar>(context, "approximation", approximation), options_in(options)});
+}
+
+template <class Scalar>
+void solver_from_preconditioner(const keel_context& context, const char* options, const keel_sparse* A,
+                                const keel_preconditioner* M, keel_solver** solver) {
+  not_null("solver", solver);
+  *solver = new TypedSolver<Scalar>(context,
+                                    {context.where, checked_matrix<Scalar>(context, "A", A),
+                                     typed<const TypedPreconditioner<Scalar>>("M", M).shared(), options_in(options)});
 }
 
 template <class Scalar>
@@ -118,9 +116,7 @@ keel_status keel_solver_solve(keel_context* context, const keel_solver* solver, 
     not_null("result", result);
     const keel::SolveResult outcome = made_by(context, solver).solve(b, x);
     *result = result_of(outcome);
-    if (const auto row = solver->singular_row())
-      throw Refusal(KEEL_NOT_CONVERGED, keel::DirectResult{outcome.status, 0, 0, row});
-    require_converged(outcome);
+    require_converged(outcome, "", solver->report().failure);
   });
 }
 
@@ -131,7 +127,7 @@ keel_status keel_solver_solve_columns(keel_context* context, const keel_solver* 
     const std::vector<keel::SolveResult> outcomes = made_by(context, solver).solve(B, X);
     std::transform(outcomes.begin(), outcomes.end(), results, result_of);
     for (std::size_t j = 0; j < outcomes.size(); ++j)
-      require_converged(outcomes[j], "column " + std::to_string(j) + ", counted from 0: ");
+      require_converged(outcomes[j], "column " + std::to_string(j) + ", counted from 0: ", solver->report().failure);
   });
 }
 
@@ -173,16 +169,20 @@ keel_status keel_preconditioner_from_solver(keel_context* context, const keel_so
   });
 }
 
-#define KEEL_SOLVER(p, Scalar, T)                                                                                \
-  keel_status keel_##p##solver_create(keel_context* context, const char* options, const keel_sparse* A,          \
-                                      const keel_dense* near_null, keel_solver** solver) {                       \
-    KEEL_FORWARD(Scalar, create_solver, options, A, near_null, solver)                                           \
-  }                                                                                                              \
-  keel_status keel_##p##solver_from_operator(keel_context* context, const char* options, const keel_operator* A, \
-                                             const keel_sparse* approximation, keel_solver** solver) {           \
-    KEEL_FORWARD(Scalar, solver_from_operator, options, A, approximation, solver)                                \
-  }                                                                                                              \
-  keel_status keel_##p##rigid_body_modes(keel_context* context, keel_dense coordinates, keel_dense modes) {      \
-    KEEL_FORWARD(Scalar, rigid_body_modes, coordinates, modes)                                                   \
+#define KEEL_SOLVER(p, Scalar, T)                                                                                    \
+  keel_status keel_##p##solver_create(keel_context* context, const char* options, const keel_sparse* A,              \
+                                      const keel_dense* near_null, keel_solver** solver) {                           \
+    KEEL_FORWARD(Scalar, create_solver, options, A, near_null, solver)                                               \
+  }                                                                                                                  \
+  keel_status keel_##p##solver_from_operator(keel_context* context, const char* options, const keel_operator* A,     \
+                                             const keel_sparse* approximation, keel_solver** solver) {               \
+    KEEL_FORWARD(Scalar, solver_from_operator, options, A, approximation, solver)                                    \
+  }                                                                                                                  \
+  keel_status keel_##p##solver_from_preconditioner(keel_context* context, const char* options, const keel_sparse* A, \
+                                                   const keel_preconditioner* M, keel_solver** solver) {             \
+    KEEL_FORWARD(Scalar, solver_from_preconditioner, options, A, M, solver)                                          \
+  }                                                                                                                  \
+  keel_status keel_##p##rigid_body_modes(keel_context* context, keel_dense coordinates, keel_dense modes) {          \
+    KEEL_FORWARD(Scalar, rigid_body_modes, coordinates, modes)                                                       \
   }
 KEEL_SDCZ(KEEL_SOLVER)

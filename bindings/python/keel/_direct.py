@@ -4,7 +4,7 @@ import operator
 from typing import Literal, NamedTuple
 
 from . import _core
-from ._arrays import Array, columns, lend, shaped_like, zeros_beside
+from ._arrays import Array, lend, operands
 from ._devices import on_arrays_gpu
 from ._errors import SolveError
 from ._matrices import Matrix, as_csr
@@ -59,16 +59,15 @@ class DirectSolver(Operator):
     def solve(self, b: Array, trans: Literal["N", "T", "H"] = "N") -> Array:
         """Returns x for A, its transpose or its adjoint. b is a vector, or has one in each column.
 
-        Raises `SolveError` if A is singular, or if the backward error stays above 32 unit roundoffs.
+        Raises `SolveError`, with the best x, if A is singular, or if the backward error stays above 32 unit roundoffs.
         """
         if trans not in _OPS:
             raise ValueError(f"trans is {trans!r}, and the choices are {', '.join(_OPS)}")
-        B = columns("b", b, self.shape[0], self.dtype)
-        X = zeros_beside(B, B.shape, self.dtype)
+        B, X, result = operands("b", b, self.shape, self.dtype)
         status, message = run(self._native.solve, lend(B), lend(X), _OPS[trans])
         if status != "converged":
-            raise SolveError(message, status)
-        return shaped_like(b, X)
+            raise SolveError(message, status, result())
+        return result()
 
     @property
     def kind(self) -> str:

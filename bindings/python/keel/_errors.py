@@ -1,5 +1,7 @@
 """The numerical failures. Misuse raises Python's own exceptions."""
 
+from typing import Any
+
 from numpy.linalg import LinAlgError
 
 
@@ -15,11 +17,15 @@ class PivotError(LinAlgError):
 
 
 class SolveError(LinAlgError):
-    """No solution was found. `status` says why, in the words of `SolveResult.status`."""
+    """No solution was found. `status` says why, in the words of `SolveResult.status`.
 
-    def __init__(self, message: str, status: str) -> None:
+    From a `solve`, `x` is the best that was found, and the message has its figures.
+    """
+
+    def __init__(self, message: str, status: str, x: Any = None) -> None:
         super().__init__(message, status)
         self.status = status
+        self.x = x
 
     def __str__(self) -> str:
         return str(self.args[0])

@@ -1,54 +1,43 @@
-"""A Solver's options as keywords, and as the text in which the library reads and writes them."""
+"""A Solver's options as keywords, and as the names and values in which the library reads and writes them."""
 
 import json
-import re
-from typing import Any, Literal, TypedDict
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
+from . import _core
 
-class SolverOptions(TypedDict, total=False):
-    """The keywords of `Solver` and `solve`."""
-
-    solver: Literal["auto", "best", "direct", "cg", "minres", "bicgstab", "gmres", "fgmres"]
-    precond: Literal["none", "jacobi", "block-jacobi", "ilu0", "ic0", "amg"]
-    block: int
-    ordering: Literal["natural", "multicolour"]
-    restart: int
-    rtol: float
-    atol: float
-    scaled: bool
-    max_iterations: int
-    divergence_limit: float
-    extended: bool
-    flexible: bool
-    keep_until: float
+_KEYWORDS = tuple(dict.fromkeys(name.partition(".")[0].replace("-", "_") for name in _core.option_names()))
 
 
-def to_text(options: SolverOptions) -> str:
-    words = []
+def to_pairs(options: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """A dictionary stands for nested options: `amg={"threshold": 0.5}` is "amg.threshold"."""
     for name, value in options.items():
-        if name not in SolverOptions.__annotations__:
-            raise TypeError(
-                f"{name!r} is not an option, and the choices are {', '.join(SolverOptions.__annotations__)}"
-            )
-        word = str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
-        if re.search(r"\s", word):
-            raise ValueError(f"{name} is {value!r}, and must be one word or number")
-        words.append(f"--{name.replace('_', '-')}={word}")
-    return " ".join(words)
+        if name not in _KEYWORDS and not isinstance(value, Mapping):
+            raise TypeError(f"{name!r} is not an option, and the choices are {', '.join(_KEYWORDS)}")
+    return list(_flattened("", options))
 
 
-def from_text(text: str) -> dict[str, Any]:
-    """A flag has no value in the text."""
-    return {
-        name.replace("-", "_"): word if word[:1].isalpha() else json.loads(word or "true")
-        for name, word in re.findall(r"--(\S+)(?: (\w\S*))?", text)
-    }
+def _flattened(prefix: str, options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, value in options.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(f"{prefix}{name}.", value)
+        elif isinstance(value, bool | np.bool_):
+            yield f"{prefix}{name}", str(value).lower()
+        else:
+            yield f"{prefix}{name}", ",".join(map(str, value)) if np.ndim(value) == 1 else str(value)
 
 
-def in_keywords(message: str) -> str:
-    """Rewrites the library's "try --precond ilu0" as "try precond='ilu0'"."""
-    message = re.sub(r"--(solver|precond) (?!is\b)([\w-]+)", r"\1='\2'", message)
-    message = re.sub(r"--([a-z-]+) (?=\d)", r"--\1=", message)
-    return re.sub(r"--([a-z-]+)", lambda flag: flag[1].replace("-", "_"), message)
+def from_pairs(pairs: list[tuple[str, str]]) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for name, word in pairs:
+        *owners, last = name.replace("-", "_").split(".")
+        inner = options
+        for owner in owners:
+            inner = inner.setdefault(owner, {})
+        try:
+            inner[last] = json.loads(f"[{word}]" if "," in word else word)
+        except ValueError:
+            inner[last] = word
+    return options

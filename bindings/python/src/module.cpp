@@ -27,9 +27,18 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const PivotError& error) {
     const nb::object type = nb::module_::import_("keel._errors").attr("PivotError");
     PyErr_SetObject(type.ptr(), type(message_of(error), error.row()).ptr());
+  } catch (const SolveError& error) {
+    const nb::object type = nb::module_::import_("keel._errors").attr("SolveError");
+    PyErr_SetObject(type.ptr(), type(message_of(error), to_string(error.result().status)).ptr());
   } catch (const Error& error) {
     PyErr_SetObject(exception_type(error.code()), message_of(error).ptr());
   }
+}
+
+std::vector<std::string> option_names() {
+  std::vector<std::string> names;
+  for (const OptionText& option : options_as_text({})) names.push_back(option.name);
+  return names;
 }
 
 /// The submodule has the name of NumPy's dtype.
@@ -58,6 +67,7 @@ NB_MODULE(_core, core) {
   core.attr("backend") = keel::python::Space::name();
   core.attr("scalars") = nanobind::dict();
   keel::python::bind_runtime(core);
+  core.def("option_names", &keel::python::option_names);
   keel::python::bind_file_reader(core);
   KEEL_FOR_EACH_SCALAR(KEEL_BIND_SCALAR, core)
 }

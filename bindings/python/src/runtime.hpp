@@ -17,16 +17,14 @@ using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 struct Interrupted : std::runtime_error {
   Interrupted() : std::runtime_error("keel: interrupted") {}
 };
-struct InterruptedSetUp : Interrupted {};
 
 bool interrupt_is_pending();
 
 /// A monitor, for any of keel's options, that ends the call once Python has asked for that.
-template <class Exception>
 struct ThrowOnInterrupt {
   template <class Progress>
   void operator()(const Progress& /*progress*/) const {
-    if (interrupt_is_pending()) throw Exception();
+    if (interrupt_is_pending()) throw Interrupted();
   }
 };
 
@@ -44,14 +42,7 @@ class Held {
   /// Returns `work(context, object)`.
   template <class Work>
   auto use(const Work& work) {
-    if (half_built_)
-      detail::fail(ErrorCode::invalid_value, "keel", "this object was interrupted during a set-up; make a new one");
-    try {
-      return work(std::as_const(parts_->context), parts_->object);
-    } catch (const InterruptedSetUp&) {
-      half_built_ = true;
-      throw;
-    }
+    return work(std::as_const(parts_->context), parts_->object);
   }
 
  private:
@@ -68,7 +59,6 @@ class Held {
   };
 
   std::unique_ptr<Parts, DeleteWhileKokkosRuns> parts_;
-  bool half_built_ = false;
 };
 
 void bind_runtime(nb::module_& module);

@@ -1,57 +1,54 @@
 // Solver and DirectSolver.
 #include "bindings.hpp"
 
-#include <keel/detail/solvers/advice.hpp>
-
 namespace keel::python {
 namespace {
 
+using OptionPairs = std::vector<std::pair<std::string, std::string>>;
+
 template <class Scalar>
-Held<Solver<Scalar>> make_solver(const CsrArrays<Scalar>& A, const std::string& text,
+Held<Solver<Scalar>> make_solver(const CsrArrays<Scalar>& A, const OptionPairs& pairs, int block,
                                  const Columns<const Scalar>& near_null, const Columns<const Scalar>& null_space) {
-  SolverOptions options = parse_solver_options(text);
-  options.monitor = ThrowOnInterrupt<Interrupted>();
-  options.amg.monitor = ThrowOnInterrupt<InterruptedSetUp>();
-  options.direct.monitor = ThrowOnInterrupt<InterruptedSetUp>();
+  SolverOptions options;
+  for (const auto& [name, value] : pairs) set_option(options, name, value);
+  options.monitor = ThrowOnInterrupt();
+  options.amg.monitor = ThrowOnInterrupt();
+  options.direct.monitor = ThrowOnInterrupt();
   return Held<Solver<Scalar>>([&](const Context<>& context) {
     const Staged<const Scalar> vectors(context, near_null);
-    Solver<Scalar> solver(context, matrix_of<Scalar>(context, A), options, vectors.columns());
+    Solver<Scalar> solver(context, matrix_of<Scalar>(context, A), options, Hints<Scalar>{block, vectors.columns()});
     if (null_space.shape(1) > 0) solver.set_null_space(Staged<const Scalar>(context, null_space).columns());
     return solver;
   });
 }
 
-/// What happened and, after a failure, what to try.
-template <class Scalar>
-std::string message_after(const Solver<Scalar>& solver, const SolveResult& result) {
-  if (result.converged()) return detail::concatenate(result);
-  const auto row = detail::SolverAccess::state_of(solver).singular_row;
-  const bool has_chosen = !solver.reason().empty();
-  return (row ? detail::concatenate(DirectResult{result.status, 0, 0, row}) : detail::concatenate(result)) + "; " +
-         detail::advice_after(solver.options(), solver.rows(), result,
-                              has_chosen ? detail::Recourse::none : detail::Recourse::best);
-}
-
-/// The status, the iterations, the three residuals and the message, each the worst of the columns.
+/// The status, the iterations, the three residuals, the message and the incompatibility, each the worst of the columns.
 template <class Scalar>
 auto solve_from_guess(Held<Solver<Scalar>>& self, const Columns<const Scalar>& B, const Columns<Scalar>& X) {
   return self.use([&](const Context<>& context, const Solver<Scalar>& solver) {
     const Staged<const Scalar> b(context, B);
     const Staged<Scalar> x(context, X);
     // One column is solved as a vector, whose kernels are faster.
-    const SolveResult result = B.shape(1) == 1 ? solver.solve(b.vector(), x.vector())
-                                               : detail::worst_of(solver.solve(b.columns(), x.columns()));
+    const SolveResult result =
+        B.shape(1) == 1 ? solver.solve(b.vector(), x.vector()) : worst_of(solver.solve(b.columns(), x.columns()));
     x.finish();
-    return std::tuple(detail::concatenate(result.status), result.iterations, result.initial_residual, result.residual,
-                      result.relative_residual, message_after(solver, result));
+    const SolverReport& report = solver.report();
+    return std::tuple(std::string(to_string(result.status)), result.iterations, result.initial_residual,
+                      result.residual, result.relative_residual,
+                      detail::concatenate(result, result.converged() ? "" : "; ", report.failure),
+                      report.incompatibility);
   });
 }
 
-/// The options as text, and the reason for them.
+/// The options that make it, and the reason for them.
 template <class Scalar>
 auto choice_of(Held<Solver<Scalar>>& self) {
   return self.use([](const Context<>& /*context*/, const Solver<Scalar>& solver) {
-    return std::pair(detail::concatenate(solver.options()), solver.reason());
+    OptionPairs pairs;
+    for (const OptionText& option : options_as_text(solver.options())) {
+      if (!option.is_default) pairs.emplace_back(option.name, option.value);
+    }
+    return std::pair(pairs, solver.reason());
   });
 }
 
@@ -63,7 +60,7 @@ Held<DirectSolver<Scalar>> make_direct_solver(const CsrArrays<Scalar>& A, const 
   options.kind = enumerator_named("kind", kind, {Kind::automatic, Kind::cholesky, Kind::ldl, Kind::lu});
   options.single_precision = single_precision;
   options.memory_limit = memory_limit;
-  options.monitor = ThrowOnInterrupt<InterruptedSetUp>();
+  options.monitor = ThrowOnInterrupt();
   return Held<DirectSolver<Scalar>>(
       [&](const Context<>& context) { return DirectSolver<Scalar>(context, matrix_of<Scalar>(context, A), options); });
 }
@@ -78,7 +75,7 @@ auto solve_by_factors(Held<DirectSolver<Scalar>>& self, const Columns<const Scal
     const Staged<Scalar> x(context, X);
     const DirectResult result = solver.solve(context, b.columns(), x.columns(), op);
     x.finish();
-    return std::pair(detail::concatenate(result.status), detail::concatenate(result));
+    return std::pair(std::string(to_string(result.status)), detail::concatenate(result));
   });
 }
 

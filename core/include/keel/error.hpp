@@ -20,6 +20,7 @@ enum class ErrorCode {
   out_of_memory,
   backend_failure,  ///< The GPU's runtime or the BLAS reported an error.
   bad_pivot,        ///< A preconditioner cannot be made from these values.
+  not_converged,    ///< A Solver that serves as an operator found no solution.
 };
 
 /// Thrown for misuse, before anything is written. Numerical outcomes are results, unless a constructor meets them.
@@ -60,7 +61,7 @@ namespace detail {
 
 inline std::string text_of(ForPrinting /*tag*/, ErrorCode value) {
   return enumerator_name(value, {"invalid_size", "invalid_value", "invalid_structure", "too_large", "bad_file",
-                                 "io_failure", "out_of_memory", "backend_failure", "bad_pivot"});
+                                 "io_failure", "out_of_memory", "backend_failure", "bad_pivot", "not_converged"});
 }
 
 }  // namespace detail

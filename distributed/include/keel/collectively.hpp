@@ -17,7 +17,7 @@ auto collectively(MPI_Comm communicator, const Work& work) {
     } else {
       result.emplace(work());
     }
-    return detail::Figures{};
+    return detail::RankMaxima{};
   });
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): without a result, that threw
   if constexpr (!std::is_void_v<Result>) return std::move(*result);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <keel/detail/distributed/halo_product.hpp>
+#include <keel/krylov.hpp>
 #include <keel/solver.hpp>
-#include <keel/solvers.hpp>
 
 namespace keel {
 
@@ -38,17 +38,18 @@ class DistributedMatrix {
     const Partition rows = detail::PartitionAccess::make(ranks, own.rows());
     detail::on_all_ranks(&ranks, [&] {
       detail::check_own_rows(context, routine, own, columns.global_count());
-      fingerprint_.emplace(context, detail::blocks_of(own));
+      pattern_.emplace(context, own);
       product_ = std::make_shared<Product>(context, rows, columns, transport, rows_of(own, columns));
     });
   }
 
-  /// Takes new values on the same pattern, without new analysis. Waits for `where`.
+  /// Takes new values on the same pattern or a part of it, without new analysis. Waits for `where`.
   template <class Where, class Offset>
   void update_values(const Where& where, const OwnRows<Offset>& own) {
     const Context<Space> context(where);
-    product().together([&] { fingerprint_->require_same(routine, {context, detail::blocks_of(own)}); });
-    product().together([&] { product().take_values(context, rows_of(own, column_partition())); });
+    OwnRows<Offset> whole;
+    product().together([&] { whole = detail::as_csr(context, pattern_->completed(routine, context, own)); });
+    product().together([&] { product().take_values(context, rows_of(whole, column_partition())); });
   }
 
   /// Returns `use(block)`, for this rank's diagonal block as a CsrMatrix: the way to make or update a preconditioner
@@ -76,7 +77,7 @@ class DistributedMatrix {
 
  private:
   using Product = detail::HaloProduct<Space, Scalar>;
-  friend struct detail::OperatorAccess;
+  friend struct detail::RankRowsOf<DistributedMatrix>;
   static constexpr const char* routine = detail::distributed_routine;
 
   [[nodiscard]] Product& product() const { return detail::state_of(routine, product_); }
@@ -86,7 +87,7 @@ class DistributedMatrix {
     return {detail::arrays_of(own), columns.first(), columns.own_count()};
   }
 
-  std::optional<detail::Fingerprint> fingerprint_;
+  std::optional<detail::AnalysedPattern> pattern_;
   std::shared_ptr<Product> product_;
 };
 
@@ -94,26 +95,31 @@ template <class Where, class Ranks, class Matrix, class... Options>
 DistributedMatrix(Where, Ranks, Matrix, Options...)
     -> DistributedMatrix<typename Matrix::scalar_type, typename Where::execution_space>;
 
-template <class Where, class Scalar, class Space>
-Solver(Where, DistributedMatrix<Scalar, Space>) -> Solver<Scalar, Space>;
-template <class Where, class Scalar, class Space, class Options>
-Solver(Where, DistributedMatrix<Scalar, Space>, Options) -> Solver<Scalar, Space>;
-template <class Where, class Scalar, class Space, class Options, class... Properties>
-Solver(Where, DistributedMatrix<Scalar, Space>, Options, Kokkos::View<Properties...>) -> Solver<Scalar, Space>;
-
 template <class Scalar, class Space>
-inline constexpr bool detail::is_distributed<DistributedMatrix<Scalar, Space>> = true;
+struct detail::RankRowsOf<DistributedMatrix<Scalar, Space>> : std::true_type {
+  static const auto& get(const DistributedMatrix<Scalar, Space>& A) {
+    state_of(distributed_routine, A.product_);
+    return A.product_;
+  }
+};
 
 template <class Scalar, class Space>
 struct detail::Multiplier<DistributedMatrix<Scalar, Space>> {
   static void multiply(const Context<Space>& context, const DistributedMatrix<Scalar, Space>& A,
                        const SpmvOperands<Scalar>& operands) {
-    check_product("keel::spmv", DistributedMap<Space, Scalar>(A), operands);
-    OperatorAccess::product_of(A)->multiply(context, operands);
+    check_product("keel::spmv", DistributedMap<Space, Scalar>(RankRowsOf<DistributedMatrix<Scalar, Space>>::get(A)),
+                  operands);
+    RankRowsOf<DistributedMatrix<Scalar, Space>>::get(A)->multiply(context, operands);
   }
 };
 
-template <class Scalar, class Space>
-struct detail::MapOf<DistributedMatrix<Scalar, Space>> : MappedBy<Scalar, DistributedMap<Space, Scalar>> {};
+template <class ItsScalar, class ItsSpace>
+struct detail::MapOf<DistributedMatrix<ItsScalar, ItsSpace>> {
+  using Scalar = ItsScalar;
+  template <class Space>
+  static SharedMap<Space, Scalar> make(const DistributedMatrix<Scalar, ItsSpace>& A) {
+    return RankRowsOf<DistributedMatrix<Scalar, ItsSpace>>::get(A)->product();
+  }
+};
 
 }  // namespace keel

@@ -54,9 +54,10 @@ struct Groups {
 
   /// Each group takes the turn of its last unknown.
   [[nodiscard]] std::vector<int> in_order_of(const std::vector<int>& positions) const {
-    std::vector<int> turns(count());
-    for (std::size_t i = 0; i < positions.size(); ++i) turns[of_unknown[i]] = max(turns[of_unknown[i]], positions[i]);
-    return positions_of(turns, static_cast<int>(positions.size())).items;
+    std::vector<int> sequence(count());
+    for (std::size_t i = 0; i < positions.size(); ++i)
+      sequence[of_unknown[i]] = max(sequence[of_unknown[i]], positions[i]);
+    return positions_of(sequence, static_cast<int>(positions.size())).items;
   }
 };
 
@@ -75,17 +76,18 @@ void take_scaling(const Matching& matching, bool symmetric, EliminationOrder& re
 }
 
 /// Sets the tree and the positions. Row i takes the place of column `column_of[i]`. The columns come in the order of
-/// `turns`, or without those by nested dissection.
-void eliminate(const Lists& pattern, const std::vector<int>& column_of, const Turns& turns, EliminationOrder& result) {
+/// `sequence`, or without those by nested dissection.
+void eliminate(const Lists& pattern, const std::vector<int>& column_of, const EliminationSequence& sequence,
+               EliminationOrder& result) {
   const int n = pattern.count();
-  const bool given = !turns.positions.empty();
-  const Groups groups(turns.pair_leaders.empty() ? identity(n) : turns.pair_leaders,
+  const bool given = !sequence.positions.empty();
+  const Groups groups(sequence.pair_leaders.empty() ? identity(n) : sequence.pair_leaders,
                       given ? identity(n) : first_twins(pattern, column_of));
   std::vector<int> group_of_row(n);
   for (int row = 0; row < n; ++row) group_of_row[row] = groups.of_unknown[column_of[row]];
   const Graph graph = quotient_graph(pattern, group_of_row, groups.of_unknown, groups.count());
   result.tree =
-      find_supernodes(graph, given ? groups.in_order_of(turns.positions) : nested_dissection(graph), groups.paired);
+      find_supernodes(graph, given ? groups.in_order_of(sequence.positions) : nested_dissection(graph), groups.paired);
 
   std::vector<int> next = std::move(result.tree.first_unknown);
   for (int column = 0; column < n; ++column) result.column_positions[column] = next[groups.of_unknown[column]]++;
@@ -97,7 +99,7 @@ void eliminate(const Lists& pattern, const std::vector<int>& column_of, const Tu
 EliminationOrder order_unknowns(const Lists& pattern, const std::vector<double>& magnitudes, Factorisation kind,
                                 const std::vector<std::int64_t>& ordering, const std::vector<int>& earlier) {
   const int n = pattern.count();
-  Turns turns{ordering.empty() ? earlier : checked_positions(ordering, n), {}};
+  EliminationSequence sequence{ordering.empty() ? earlier : checked_positions(ordering, n), {}};
   EliminationOrder result;
   result.row_exponents = result.column_exponents = result.row_positions = result.column_positions = std::vector<int>(n);
   Matching matching;
@@ -106,7 +108,7 @@ EliminationOrder order_unknowns(const Lists& pattern, const std::vector<double>&
     result.unmatched_row = matching.first_unmatched;
     take_scaling(matching, kind == Factorisation::ldl, result);
   }
-  eliminate(pattern, kind == Factorisation::lu ? matching.column_of : identity(n), turns, result);
+  eliminate(pattern, kind == Factorisation::lu ? matching.column_of : identity(n), sequence, result);
   if (kind == Factorisation::ldl && matching.column_of != identity(n))
     eliminate(pattern, identity(n), delay_weak_pivots(pattern, magnitudes, matching, result), result);
   return result;

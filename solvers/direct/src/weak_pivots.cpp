@@ -66,21 +66,23 @@ void keep_regions_open(const Lists& pattern, const SupernodeTree& tree, const st
 
 }  // namespace
 
-Turns delay_weak_pivots(const Lists& pattern, const std::vector<double>& magnitudes, const Matching& matching,
-                        const EliminationOrder& for_fill) {
+EliminationSequence delay_weak_pivots(const Lists& pattern, const std::vector<double>& magnitudes,
+                                      const Matching& matching, const EliminationOrder& for_fill) {
   const int n = pattern.count();
   const SupernodeTree& tree = for_fill.tree;
   const auto supernodes = static_cast<int>(tree.parents.size());
+  // As a share of the matched entry. More would delay more pivots, for more fill; less would let the factors grow.
+  constexpr double weak_pivot = 0.05;
   std::vector<bool> weak(n);
-  for (int i = 0; i < n; ++i) weak[i] = scaled_magnitude(pattern, magnitudes, matching, i, i) < 0.05;
+  for (int i = 0; i < n; ++i) weak[i] = scaled_magnitude(pattern, magnitudes, matching, i, i) < weak_pivot;
   std::vector<int> homes = supernode_of_each(for_fill);
-  Turns turns{std::vector<int>(n), choose_mates(pattern, magnitudes, tree, homes, weak)};
+  EliminationSequence sequence{std::vector<int>(n), choose_mates(pattern, magnitudes, tree, homes, weak)};
 
   std::vector<bool> waiting(n);
   for (int i = 0; i < n; ++i) {
-    const int mate = turns.pair_leaders[i];
+    const int mate = sequence.pair_leaders[i];
     if (mate == i || (weak[i] && weak[mate])) continue;
-    turns.pair_leaders[i] = i;
+    sequence.pair_leaders[i] = i;
     if (!weak[i] && !weak[mate]) continue;
     waiting[weak[i] ? i : mate] = true;
     homes[weak[i] ? i : mate] = max(homes[i], homes[mate]);
@@ -93,8 +95,8 @@ Turns delay_weak_pivots(const Lists& pattern, const std::vector<double>& magnitu
   int next = 0;
   const Lists sorted = positions_of(keys, 2 * supernodes);
   for (const int position : sorted.items) new_positions[position] = next++;
-  for (int i = 0; i < n; ++i) turns.positions[i] = new_positions[for_fill.column_positions[i]];
-  return turns;
+  for (int i = 0; i < n; ++i) sequence.positions[i] = new_positions[for_fill.column_positions[i]];
+  return sequence;
 }
 
 }  // namespace keel::detail

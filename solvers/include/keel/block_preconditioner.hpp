@@ -54,6 +54,12 @@ KEEL_LAUNCHER void reorder(const Context<Space>& context, const Index* order, bo
       });
 }
 
+template <class Space, class Scalar, class Blocks>
+struct BlockMap : PreconditionerMap<Space, Scalar, Blocks> {
+  explicit BlockMap(const Blocks& M)
+      : PreconditionerMap<Space, Scalar, Blocks>(M, {largest<int>, /*cheap=*/false, nullptr, M.is_linear()}) {}
+};
+
 }  // namespace detail
 
 /// Like every preconditioner, M(where, r, z) sets z to an approximation of A's inverse times r.
@@ -74,11 +80,11 @@ class BlockPreconditioner {
   BlockPreconditioner(const Where& where, const Matrix& A, const First& first, const Second& second,
                       SaddleForm form = SaddleForm::triangular, const Block& M1 = {}, const Block& M2 = {}) {
     const Context<Space> context(where);
-    const auto blocks = detail::square_blocks<Where>(routine, A);
+    detail::square_blocks<Where>(routine, A);
     const auto order = detail::joined_lists<Space, Index>(context, routine, A.rows(), detail::vector_in<Where>(first),
                                                           detail::vector_in<Where>(second));
-    state_ = std::make_shared<State>(
-        State{{context, blocks}, form, order, static_cast<detail::Size>(first.extent(0)), {M1, M2}});
+    state_ =
+        std::make_shared<State>(State{{context, A}, form, order, static_cast<detail::Size>(first.extent(0)), {M1, M2}});
     for (int k = 0; k < 2; ++k) {
       const Block& given = state_->inverses[k];
       if (given.rows() == 0) state_->defaults[k].emplace();
@@ -91,12 +97,12 @@ class BlockPreconditioner {
     take_values(context, A);
   }
 
-  /// Takes new values on the same pattern, for A12 and for the blocks that were left to it. Waits for `where`.
+  /// Takes new values on the same pattern or a part of it, for A12 and for the blocks that were left to it. Waits for
+  /// `where`.
   template <class Where>
   void update_values(const Where& where, const Matrix& A) {
     const Context<Space> context(where);
-    state().fingerprint.require_same(routine, {context, detail::blocks_of(A)});
-    take_values(context, A);
+    take_values(context, detail::as_csr(context, state().pattern.completed(routine, context, A)));
   }
 
   /// z = M r, for vectors, or for rank-2 Views with a vector in each column. It does not wait.
@@ -132,11 +138,16 @@ class BlockPreconditioner {
   [[nodiscard]] std::int64_t rows() const { return state_ ? static_cast<std::int64_t>(state_->order.size()) : 0; }
   [[nodiscard]] std::int64_t cols() const { return rows(); }
 
+  /// It is not if a block's inverse is a Solver.
+  [[nodiscard]] bool is_linear() const {
+    return !state_ || (state_->inverses[0].is_linear() && state_->inverses[1].is_linear());
+  }
+
  private:
   static constexpr const char* routine = "keel::BlockPreconditioner";
 
   struct State {
-    detail::Fingerprint fingerprint;
+    detail::AnalysedPattern pattern;
     SaddleForm form;
     Kokkos::View<Index*, detail::MemoryOf<Space>> order;
     detail::Size split;
@@ -181,6 +192,6 @@ BlockPreconditioner(Where, CsrMatrix<Scalar, Memory, Index, Offset>, Rest...)
 
 template <class Scalar, class Space, class... Integers>
 struct detail::MapOf<BlockPreconditioner<Scalar, Space, Integers...>>
-    : MappedByCall<BlockPreconditioner<Scalar, Space, Integers...>, Scalar, Space> {};
+    : MappedBy<Scalar, BlockMap<Space, Scalar, BlockPreconditioner<Scalar, Space, Integers...>>> {};
 
 }  // namespace keel

@@ -12,6 +12,19 @@ const char* to_string(SolveStatus status) {
   return names.at(static_cast<std::size_t>(status));
 }
 
+SolveResult worst_of(const std::vector<SolveResult>& results) {
+  const auto raise = [](double& worst, double figure) { worst = std::isnan(worst) || worst > figure ? worst : figure; };
+  SolveResult worst{SolveStatus::converged, 0, 0, 0, 0};
+  for (const SolveResult& result : results) {
+    if (worst.converged()) worst.status = result.status;
+    worst.iterations = detail::max(worst.iterations, result.iterations);
+    raise(worst.initial_residual, result.initial_residual);
+    raise(worst.residual, result.residual);
+    raise(worst.relative_residual, result.relative_residual);
+  }
+  return worst;
+}
+
 namespace detail {
 
 std::string text_of(ForPrinting /*tag*/, Norm norm) { return enumerator_name(norm, {"two", "one"}); }
@@ -50,34 +63,31 @@ std::int64_t hash_of_stopping_rule(const SolveOptions& options) {
                           options.flexible ? 1.0 : 0.0});
 }
 
-void report_progress(const SolveOptions& options, const SolveProgress& progress) {
-  if (options.monitor) options.monitor(progress);
-  if (options.verbosity == Verbosity::iterations) {
+double relative_tolerance(const SolveOptions& options, double roundoff) {
+  return options.rtol != default_rtol ? options.rtol : roundoff > unit_roundoff<double> ? 1e-5 : 1e-8;
+}
+
+std::vector<SolveResult> results_of(const std::vector<Outcome>& outcomes) { return {outcomes.begin(), outcomes.end()}; }
+
+SolveOptions with_printing_monitor(const SolveOptions& options) {
+  SolveOptions watched = options;
+  if (options.verbosity != Verbosity::iterations || options.stream == nullptr) return watched;
+  watched.monitor = [options](const SolveProgress& progress) {
+    if (options.monitor) options.monitor(progress);
     *options.stream << concatenate("iteration ", progress.iteration, ": residual ", progress.residual, ", relative ",
                                    progress.relative_residual, '\n');
-  }
+  };
+  return watched;
 }
 
-void report_result(const SolveOptions& options, const char* method, const char* preconditioner,
-                   const std::vector<SolveResult>& results) {
+void print_summary(const SolveOptions& options, double roundoff, const std::string& method,
+                   const std::string& preconditioner, const std::vector<SolveResult>& results) {
   if (options.verbosity == Verbosity::quiet) return;
   for (const SolveResult& result : results) {
-    *options.stream << concatenate(method, " (preconditioner ", preconditioner, ", rtol ", options.rtol, ", atol ",
-                                   options.atol, ", limit ", options.max_iterations, "): ", result, '\n');
+    *options.stream << concatenate(method, " (preconditioner ", preconditioner, ", rtol ",
+                                   relative_tolerance(options, roundoff), ", atol ", options.atol, ", limit ",
+                                   options.max_iterations, "): ", result, '\n');
   }
-}
-
-SolveResult worst_of(const std::vector<SolveResult>& results) {
-  const auto raise = [](double& worst, double figure) { worst = std::isnan(worst) || worst > figure ? worst : figure; };
-  SolveResult worst{SolveStatus::converged, 0, 0, 0, 0};
-  for (const SolveResult& result : results) {
-    if (worst.converged()) worst.status = result.status;
-    worst.iterations = max(worst.iterations, result.iterations);
-    raise(worst.initial_residual, result.initial_residual);
-    raise(worst.residual, result.residual);
-    raise(worst.relative_residual, result.relative_residual);
-  }
-  return worst;
 }
 
 void ProgressLog::note(const SolveProgress& progress) {
@@ -88,7 +98,7 @@ void ProgressLog::note(const SolveProgress& progress) {
 
 void ProgressLog::report_up_to(int iteration) {
   while (!waiting_.empty() && waiting_.begin()->first <= iteration)
-    report_progress(options_, waiting_.extract(waiting_.begin()).mapped());
+    options_.monitor(waiting_.extract(waiting_.begin()).mapped());
 }
 
 }  // namespace detail

@@ -1,3 +1,4 @@
+#include <keel/detail/multigrid/hierarchy.hpp>
 #include <keel/detail/multigrid/inputs.hpp>
 
 namespace keel::detail {

@@ -19,7 +19,7 @@ void on_all_ranks(const RankGroup* ranks, const std::function<void()>& work) {
   }
   ranks->largest_of([&] {
     work();
-    return Figures{};
+    return RankMaxima{};
   });
 }
 
@@ -28,9 +28,9 @@ void checkpoint(const RankGroup* ranks) { largest_over(ranks, {}); }
 void require_same(const RankGroup* ranks, const char* routine, const char* what, const std::function<Size()>& work) {
   const auto both_signs = [&] {
     const Size number = work();
-    return Figures{number, -number};
+    return RankMaxima{number, -number};
   };
-  const Figures extremes = ranks != nullptr ? ranks->largest_of(both_signs) : both_signs();
+  const RankMaxima extremes = ranks != nullptr ? ranks->largest_of(both_signs) : both_signs();
   if (extremes[0] != -extremes[1]) fail(ErrorCode::invalid_value, routine, "the ranks differ in ", what);
 }
 
@@ -40,7 +40,7 @@ Size hash_of_numbers(std::initializer_list<double> numbers) {
   return static_cast<Size>(hash / 2);
 }
 
-Figures largest_over(const RankGroup* ranks, Figures own) {
+RankMaxima largest_over(const RankGroup* ranks, RankMaxima own) {
   return ranks != nullptr ? ranks->largest_of([&] { return own; }) : own;
 }
 

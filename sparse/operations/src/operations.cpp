@@ -5,10 +5,10 @@
 
 namespace keel::detail {
 
-template Size merge_patterns(const Context<>&, BlockPattern<std::int32_t, std::int32_t>,
-                             BlockPattern<std::int32_t, std::int32_t>, MergeArrays<std::int32_t>);
-template void merged_offsets(const Context<>&, BlockPattern<std::int32_t, std::int32_t>,
-                             BlockPattern<std::int32_t, std::int32_t>, MergeArrays<std::int32_t>, Size, std::int32_t*);
+template Size merge_patterns(const Context<>&, BasedPattern<std::int32_t, std::int32_t>,
+                             BasedPattern<std::int32_t, std::int32_t>, MergeArrays<std::int32_t>);
+template void merged_offsets(const Context<>&, BasedPattern<std::int32_t, std::int32_t>,
+                             BasedPattern<std::int32_t, std::int32_t>, MergeArrays<std::int32_t>, Size, std::int32_t*);
 KEEL_INSTANTIATE(merged_sum)
 KEEL_INSTANTIATE(select_entries)
 KEEL_INSTANTIATE(copy_diagonal)

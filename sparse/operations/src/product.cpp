@@ -3,8 +3,8 @@
 namespace keel::detail {
 
 template ProductPattern<DefaultMemory> product_pattern(const Context<>&, const char*,
-                                                       BlockPattern<std::int32_t, std::int32_t>,
-                                                       BlockPattern<std::int32_t, std::int32_t>,
+                                                       BasedPattern<std::int32_t, std::int32_t>,
+                                                       BasedPattern<std::int32_t, std::int32_t>,
                                                        const PatternRoom<DefaultMemory, std::int32_t, std::int32_t>&);
 KEEL_INSTANTIATE(product_values)
 

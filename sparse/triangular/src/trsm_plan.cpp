@@ -3,6 +3,6 @@
 namespace keel::detail {
 
 template RowSchedule<Kokkos::DefaultExecutionSpace, std::int32_t, std::int32_t> schedule_rows(
-    const Context<>&, BlockPattern<std::int32_t, std::int32_t>, int, Op, Triangle, bool);
+    const Context<>&, BasedPattern<std::int32_t, std::int32_t>, int, Op, Triangle, bool);
 
 }  // namespace keel::detail

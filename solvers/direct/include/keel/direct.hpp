@@ -37,8 +37,11 @@ class DirectPlan {
   [[nodiscard]] double flops() const { return analysis().flops; }
   /// The memory of the space that a DirectSolver takes at its peak.
   [[nodiscard]] std::size_t bytes() const { return analysis().bytes; }
+  /// Those four together.
+  [[nodiscard]] FactorSummary summary() const { return analysis().summary(); }
 
  private:
+  friend struct detail::DirectAccess;
   friend class DirectSolver<Scalar, Space, Index, Offset>;
   [[nodiscard]] const detail::DirectAnalysis<Space>& analysis() const {
     return detail::state_of("keel::DirectPlan", analysis_);
@@ -78,23 +81,21 @@ class DirectSolver {
   template <class Where, class Matrix>
   DirectSolver(const Where& where, const Plan& plan, const Matrix& A) {
     const Context<Space> context(where);
-    const auto entries = entries_of(context, A);
-    plan.analysis().fingerprint.require_same(routine, {context, detail::blocks_of(entries)});
-    start(context, entries, plan, false);
+    start(context, on_pattern_of(plan.analysis(), context, A), plan, false);
   }
 
-  /// Factors new values on the same pattern, and waits. There is no new analysis, unless the kind was automatic and no
-  /// longer suits. After a PivotError the solver is unusable until the next call.
+  /// Factors new values on the same pattern or a part of it, and waits. There is no new analysis, unless the kind was
+  /// automatic and no longer suits. After a PivotError the solver is unusable until the next call.
   template <class Where, class Matrix>
   void update_values(const Where& where, const Matrix& A) {
     const Context<Space> context(where);
-    const auto entries = entries_of(context, A);
-    state().analysis->fingerprint.require_same(routine, {context, detail::blocks_of(entries)});
+    const auto entries = on_pattern_of(*state().analysis, context, A);
     detail::factor_values<Space, Scalar, Index, Offset>(context, entries, false, state());
   }
 
   /// Solves op(A) x = b, refines x, and waits. b and x are vectors, or rank-2 Views with a vector in each column, and
-  /// may be the same. x is not read, and a column is written only if its backward error is at most 32 unit roundoffs.
+  /// may be the same. x is not read. A column has converged if its backward error is at most 32 unit roundoffs. One
+  /// that stagnates gets the best x that was found, unless that would overwrite b.
   template <class Where, class B, class X>
   DirectResult solve(const Where& where, const B& b, const X& x, Op op = Op::none) const {
     check<Where>(b, x);
@@ -156,8 +157,15 @@ class DirectSolver {
     return detail::as_csr(context, A);
   }
 
+  template <class Matrix>
+  static typename Factors::Matrix on_pattern_of(const detail::DirectAnalysis<Space>& analysis,
+                                                const Context<Space>& context, const Matrix& A) {
+    return detail::as_csr(context, analysis.pattern.completed(routine, context, entries_of(context, A)));
+  }
+
   void start(const Context<Space>& context, const typename Factors::Matrix& A, const Plan& plan, bool just_analysed) {
     detail::require_memory_for(plan.analysis());
+    if (const auto& announce = plan.analysis().options.announce) announce(plan.summary());
     const detail::SetUpScope scope(context);
     state_ = std::make_shared<Factors>();
     state_->analysis = plan.analysis_;
@@ -194,12 +202,17 @@ struct detail::DirectAccess {
     return solver.state();
   }
 
-  /// For the very matrix that the plan was made from.
+  template <class AnyPlan>
+  static void require_memory(const AnyPlan& plan) {
+    require_memory_for(plan.analysis());
+  }
+
+  /// For a matrix with the plan's pattern, which is `just_analysed` if it has the plan's values too.
   template <class Scalar, class Space, class Index, class Offset, class Matrix>
-  static auto factor_just_planned(const Context<Space>& context, const DirectPlan<Scalar, Space, Index, Offset>& plan,
-                                  const Matrix& A) {
+  static auto factor(const Context<Space>& context, const DirectPlan<Scalar, Space, Index, Offset>& plan,
+                     const Matrix& A, bool just_analysed) {
     DirectSolver<Scalar, Space, Index, Offset> solver;
-    solver.start(context, as_csr(context, A), plan, true);
+    solver.start(context, as_csr(context, A), plan, just_analysed);
     return solver;
   }
 };
@@ -210,14 +223,19 @@ struct detail::MapOf<DirectSolver<ItsScalar, ItsSpace, Index, Offset>> {
 
   struct Map : LinearMap<ItsSpace, Scalar> {
     std::shared_ptr<const DirectFactors<ItsSpace, Scalar, Index, Offset>> factors;
+    Op op;
 
-    explicit Map(decltype(factors) own)
-        : LinearMap<ItsSpace, Scalar>({own->rows(), own->rows()}), factors(std::move(own)) {}
+    explicit Map(decltype(factors) own, Op its_op = Op::none)
+        : LinearMap<ItsSpace, Scalar>({own->rows(), own->rows()}, {vectors_per_substitution}),
+          factors(std::move(own)),
+          op(its_op) {}
     void apply(const Context<ItsSpace>& context, DenseSpan<const Scalar> R, DenseSpan<Scalar> Z,
                Precision /*precision*/) const override {
-      apply_factors<ItsSpace, Scalar, Index, Offset>(context, *factors, Op::none, R, Z);
+      apply_factors<ItsSpace, Scalar, Index, Offset>(context, *factors, op, R, Z);
     }
-    [[nodiscard]] bool shares_passes() const override { return true; }
+    [[nodiscard]] SharedMap<ItsSpace, Scalar> adjoint() const override {
+      return std::make_shared<Map>(factors, op == Op::none ? Op::conjugate_transpose : Op::none);
+    }
   };
 
   template <class Space>

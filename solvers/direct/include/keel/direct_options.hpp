@@ -16,6 +16,14 @@ enum class Factorisation {
   lu,
 };
 
+/// The size of a factorisation, as its plan gives it.
+struct FactorSummary {
+  Factorisation kind;
+  std::int64_t entries;
+  double flops;
+  std::size_t bytes;
+};
+
 struct DirectOptions {
   Factorisation kind = Factorisation::automatic;
   /// The columns in the order of their elimination. If it is empty, keel finds one by nested dissection.
@@ -26,6 +34,8 @@ struct DirectOptions {
   std::size_t memory_limit = 0;
   /// Called during a factorisation with the share of its flops that is done, at the price of waiting for the space.
   std::function<void(double)> monitor = nullptr;
+  /// Called before factors that will fit are allocated.
+  std::function<void(const FactorSummary&)> announce = nullptr;
 };
 
 /// How many eigenvalues of a Hermitian matrix have each sign.

@@ -1,10 +1,12 @@
 // What every iterative solver takes and returns.
 #pragma once
 
+#include <keel/error.hpp>
 #include <keel/modes.hpp>
 
 #include <functional>
 #include <iosfwd>
+#include <vector>
 
 namespace keel {
 
@@ -19,10 +21,15 @@ struct SolveProgress {
   double relative_residual;
 };
 
-/// A solve has converged when ||b - A x|| <= max(rtol ||b||, atol).
+/// It stands for no tolerance of yours. It reads as 1e-8, and differs from that in its last bit.
+inline constexpr double default_rtol = 0x1.5798ee2308c39p-27;
+
+/// A solve has converged when ||b - A x|| <= max(rtol ||b||, atol), and the same holds with A's rows scaled.
 struct SolveOptions {
   int max_iterations = 20000;
-  double rtol = 1e-8;
+  /// Unless you set it, it is 1e-8 in double precision and 1e-5 in single, and an x that is as good as the precision
+  /// allows has converged too.
+  double rtol = default_rtol;
   double atol = 0;
   Norm norm = Norm::two;
   /// Of the products with a keel matrix inside the iteration. The check of the result is always extended.
@@ -33,13 +40,14 @@ struct SolveOptions {
   std::ostream* stream = nullptr;  ///< Needed unless the verbosity is quiet.
   int restart = 30;                ///< The iterations in a cycle of GMRES, which keeps a vector for each.
   /// The solve has diverged once its residual is this many times the guess's. With 0, keel decides: it waits until the
-  /// residual has stayed a million times too large for three iterations to each row, as BiCGStab can recover from less.
+  /// residual has stayed a million times too large for three iterations to each row, or for 2,000, as BiCGStab can
+  /// recover from less.
   double divergence_limit = 0;
-  /// Convergence also needs ||r / d|| / ||b / d|| to meet the relative tolerance, where d holds the largest magnitude
-  /// in each row of A. Rows with huge entries, such as penalty conditions, then cannot hide the rest.
-  bool scaled = false;
-  /// M may differ from one call to the next, as an inner solve does. It is for CG, and for GMRES, which then keeps
-  /// twice the vectors.
+  /// Wherever A has entries, convergence also needs ||r / d|| / ||b / d|| to meet the relative tolerance, where d holds
+  /// the largest magnitude in each row. Rows with huge entries, such as penalty conditions, then cannot hide the rest.
+  bool scaled = true;
+  /// A callable M may differ from one call to the next. It is for CG, and for GMRES, which then keeps twice the
+  /// vectors. They see for themselves if M is a Solver.
   bool flexible = false;
 };
 
@@ -66,6 +74,20 @@ struct [[nodiscard]] SolveResult {
   double relative_residual;  ///< The residual over ||b||; 0 if b is zero.
 
   [[nodiscard]] bool converged() const { return status == SolveStatus::converged; }
+};
+
+/// The first status that is a failure, and the largest of each figure.
+SolveResult worst_of(const std::vector<SolveResult>& results);
+
+/// Thrown by a Solver that fails while it serves as an operator, and so has no result to return.
+class SolveError : public Error {
+ public:
+  SolveError(const std::string& message, const SolveResult& result)
+      : Error(ErrorCode::not_converged, message), result_(result) {}
+  [[nodiscard]] const SolveResult& result() const noexcept { return result_; }
+
+ private:
+  SolveResult result_;
 };
 
 namespace detail {

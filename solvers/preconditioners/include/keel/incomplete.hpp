@@ -5,7 +5,7 @@
 // A constructor or update_values waits, and throws a PivotError for a missing diagonal or an unusable pivot.
 #pragma once
 
-#include <keel/detail/formats/fingerprint.hpp>
+#include <keel/detail/formats/analysed_pattern.hpp>
 #include <keel/detail/preconditioners/incomplete_factors.hpp>
 #include <keel/detail/preconditioners/preconditioner_checks.hpp>
 #include <keel/operator.hpp>
@@ -18,13 +18,13 @@ class IncompleteFactors {
  public:
   using scalar_type = Scalar;
 
-  /// Factors new values on the same pattern, without new analysis. If a pivot fails, M is unusable until the next call.
+  /// Factors new values on the same pattern or a part of it, without new analysis. If a pivot fails, M is unusable
+  /// until the next call.
   template <class Where, class Matrix>
   void update_values(const Where& where, const Matrix& A) {
     const Context<Space> context(where);
-    const auto blocks = square_blocks<Where>(routine, A);
-    state().fingerprint.require_same(routine, {context, blocks});
-    factor(context, blocks);
+    square_blocks<Where>(routine, A);
+    factor(context, blocks_of(state().analysed.completed(routine, context, A)));
   }
 
   template <class Where, class R, class Z>
@@ -45,11 +45,12 @@ class IncompleteFactors {
  protected:
   IncompleteFactors() = default;
 
-  IncompleteFactors(const Context<Space>& context, BlockArrays<Scalar, Index, Offset> A, const Ilu0Options& options,
-                    bool may_shift)
-      : state_(std::make_shared<State>(context, A, options)) {
+  template <class Matrix>
+  IncompleteFactors(const Context<Space>& context, const Matrix& A, const Ilu0Options& options, bool may_shift) {
+    const auto blocks = square_blocks<Space>(routine, A);
+    state_ = std::make_shared<State>(context, AnalysedPattern(context, A), blocks, options);
     state_->may_shift = may_shift;
-    factor(context, A);
+    factor(context, blocks);
   }
 
   /// The factors are those of A + shift diag(A).
@@ -60,13 +61,14 @@ class IncompleteFactors {
   static constexpr const char* routine = hermitian ? "keel::Ic0" : "keel::Ilu0";
 
   struct State {
-    State(const Context<Space>& context, BlockArrays<Scalar, Index, Offset> A, const Ilu0Options& options)
-        : fingerprint(context, A),
+    State(const Context<Space>& context, AnalysedPattern its_pattern, BlockArrays<Scalar, Index, Offset> A,
+          const Ilu0Options& options)
+        : analysed(std::move(its_pattern)),
           pattern(analyse_factors<Space, Index, Offset>(context, routine, A, A.size, hermitian, options)),
           values(allocate<Scalar, MemoryOf<Space>>(routine, A.nnz * A.size * A.size)),
           block_size(A.size) {}
 
-    Fingerprint fingerprint;
+    AnalysedPattern analysed;
     FactorPattern<Space, Index, Offset> pattern;
     Kokkos::View<Scalar*, MemoryOf<Space>> values;
     int block_size;
@@ -98,6 +100,12 @@ class IncompleteFactors {
   std::shared_ptr<State> state_;
 };
 
+template <class Space, class Scalar, class Preconditioner>
+struct HermitianMap : PreconditionerMap<Space, Scalar, Preconditioner> {
+  using PreconditionerMap<Space, Scalar, Preconditioner>::PreconditionerMap;
+  [[nodiscard]] SharedMap<Space, Scalar> adjoint() const override { return std::make_shared<HermitianMap>(this->M_); }
+};
+
 }  // namespace detail
 
 /// ILU(0): L U equals A on A's pattern. Rows are exchanged within a diagonal block, and never between blocks.
@@ -115,7 +123,7 @@ class Ilu0 : public detail::IncompleteFactors<detail::Pivoting::partial, Scalar,
   /// Cost: for each entry, the length of a row. An application is two triangular solves.
   template <class Where, class Matrix>
   Ilu0(const Where& where, const Matrix& A, const Ilu0Options& options = {})
-      : Factors(Context<Space>(where), detail::square_blocks<Where>("keel::Ilu0", A), options, /*may_shift=*/false) {}
+      : Factors(Context<Space>(where), A, options, /*may_shift=*/false) {}
 };
 
 /// IC(0), for a Hermitian matrix with both triangles stored: L L^H equals A on A's pattern.
@@ -133,8 +141,7 @@ class Ic0 : public detail::IncompleteFactors<detail::Pivoting::positive, Scalar,
   /// Cost: for each entry, the length of a row. An application is two triangular solves.
   template <class Where, class Matrix>
   Ic0(const Where& where, const Matrix& A, const Ic0Options& options = {})
-      : Factors(Context<Space>(where), detail::square_blocks<Where>("keel::Ic0", A),
-                {options.ordering, options.schedule}, options.shift_on_failure) {}
+      : Factors(Context<Space>(where), A, {options.ordering, options.schedule}, options.shift_on_failure) {}
 
   using Factors::shift;
 };
@@ -149,7 +156,9 @@ Ic0(Where, Matrix, Ic0Options = {}) -> Ic0<typename Matrix::scalar_type, typenam
 template <class Scalar, class Space, class... Integers>
 struct detail::MapOf<Ilu0<Scalar, Space, Integers...>> : MappedByCall<Ilu0<Scalar, Space, Integers...>, Scalar, Space> {
 };
+
 template <class Scalar, class Space, class... Integers>
-struct detail::MapOf<Ic0<Scalar, Space, Integers...>> : MappedByCall<Ic0<Scalar, Space, Integers...>, Scalar, Space> {};
+struct detail::MapOf<Ic0<Scalar, Space, Integers...>>
+    : MappedBy<Scalar, HermitianMap<Space, Scalar, Ic0<Scalar, Space, Integers...>>> {};
 
 }  // namespace keel

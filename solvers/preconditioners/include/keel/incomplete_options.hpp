@@ -20,7 +20,7 @@ struct Ic0Options {
   Ordering ordering = Ordering::natural;
   Schedule schedule = Schedule::automatic;
   /// After a pivot that is not positive, factor A + shift diag(A), with a shift that doubles from 0.001.
-  bool shift_on_failure = false;
+  bool shift_on_failure = true;
 };
 
 namespace detail {

@@ -140,15 +140,17 @@ namespace detail {
 
 template <class Space, class Scalar, class Preconditioner>
 struct BlockDiagonalMap : PreconditionerMap<Space, Scalar, Preconditioner> {
-  using PreconditionerMap<Space, Scalar, Preconditioner>::PreconditionerMap;
-  [[nodiscard]] bool is_cheap() const override { return true; }
-  [[nodiscard]] bool shares_passes() const override { return false; }
+  explicit BlockDiagonalMap(const Preconditioner& M)
+      : PreconditionerMap<Space, Scalar, Preconditioner>(M, {1, /*cheap=*/true}) {}
 };
 
 template <class Space, class Scalar>
 struct JacobiMap : BlockDiagonalMap<Space, Scalar, Jacobi<Scalar, Space>> {
   using BlockDiagonalMap<Space, Scalar, Jacobi<Scalar, Space>>::BlockDiagonalMap;
   [[nodiscard]] std::optional<const Scalar*> diagonal() const override { return this->M_.inverse_diagonal().data(); }
+  [[nodiscard]] SharedMap<Space, Scalar> adjoint() const override {
+    return conjugate_of<Space, Scalar>(std::make_shared<JacobiMap>(this->M_));
+  }
 };
 
 template <class Scalar, class Space>

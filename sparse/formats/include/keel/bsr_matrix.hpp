@@ -59,7 +59,7 @@ class BsrMatrix {
       : BsrMatrix(unchecked, block_rows, block_cols, offsets, columns, values, format) {
     static_assert(detail::can_access<Where, Values>, "keel::BsrMatrix: the space must be able to access the arrays");
     detail::check_pattern(Context(where), routine,
-                          detail::BlockPattern<Index, Offset>{block_rows, block_cols, blocks(), offsets.data(),
+                          detail::BasedPattern<Index, Offset>{block_rows, block_cols, blocks(), offsets.data(),
                                                               columns.data(), format.base},
                           true);
   }

@@ -67,8 +67,8 @@ class AddPlan {
     using Memory = detail::MemoryOf<Space>;
     const char* const routine = "keel::AddPlan";
     detail::check_summands<Where>(routine, A, B);
-    const detail::BlockPattern<Index, Offset> a = detail::blocks_of(A);
-    const detail::BlockPattern<Index, Offset> b = detail::blocks_of(B);
+    const detail::BasedPattern<Index, Offset> a = detail::blocks_of(A);
+    const detail::BasedPattern<Index, Offset> b = detail::blocks_of(B);
     const Context<Space> context(where);
     const detail::Size count = detail::segment_count(a, b);
     State fresh{};

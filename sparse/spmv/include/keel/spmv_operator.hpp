@@ -4,7 +4,7 @@
 #pragma once
 
 #include <keel/bsr_conversions.hpp>
-#include <keel/detail/formats/fingerprint.hpp>
+#include <keel/detail/formats/analysed_pattern.hpp>
 #include <keel/detail/spmv/spmv_plan.hpp>
 
 namespace keel {
@@ -14,8 +14,9 @@ struct OperatorAccess;
 
 /// op(A), for a CsrMatrix or BsrMatrix, in the storage that multiplies fastest on Space.
 /// It stands in place of the matrix in spmv and in the solvers.
-/// It holds a copy of the values, in at most 1.3 times the memory of op(A) in CSR, and needs nothing of A afterwards.
-/// Copies share that storage, and products only read it, so threads with their own contexts may share it too.
+/// It holds a copy of the values, in at most 1.3 times the memory of op(A) in CSR, and keeps A's pattern for
+/// update_values. Copies share that storage, and products only read it, so threads with their own contexts may share it
+/// too.
 template <class Scalar, class Space = Kokkos::DefaultExecutionSpace, class Index = std::int32_t, class Offset = Index>
 class SpmvOperator {
  public:
@@ -36,7 +37,7 @@ class SpmvOperator {
   SpmvOperator(const Where& where, const WithOp<Matrix>& A) {
     const Context<Space> context(where);
     state_ = std::make_shared<const State>(
-        State{A.op, detail::Fingerprint(context, detail::blocks_of(A.matrix)),
+        State{A.op, detail::AnalysedPattern(context, A.matrix),
               detail::plan_spmv<Space, Scalar, Index, Offset>(context, A.op, detail::arrays_of(A.matrix))});
   }
 
@@ -51,12 +52,14 @@ class SpmvOperator {
 
   /// Takes the values of A, without new analysis. A is untransposed, whatever the operator's op is. Waits for `where`
   /// to compare the patterns.
-  /// Errors: invalid_size or invalid_structure if A's sizes or its pattern are not those that were analysed.
+  /// Errors: invalid_size or invalid_structure unless A has the analysed sizes, and that pattern or a part of it.
   template <class Where>
   void update_values(const Where& where, const Matrix& A) {
     const Context<Space> context(where);
-    state().fingerprint.require_same("keel::SpmvOperator::update_values", {context, detail::blocks_of(A)});
-    detail::refresh_values<Space, Scalar, Index, Offset>(context, state().op, detail::arrays_of(A), state().plan);
+    const Matrix whole =
+        detail::as_csr(context, state().pattern.completed("keel::SpmvOperator::update_values", context, A));
+    detail::refresh_values<Space, Scalar, Index, Offset>(context, state().op, detail::arrays_of(whole), state().plan);
+    if (whole.nnz() != A.nnz()) context.fence();
   }
 
   /// Takes the values of a BsrMatrix, through a temporary CsrMatrix, and waits for `where`.
@@ -80,7 +83,7 @@ class SpmvOperator {
 
   struct State {
     Op op;
-    detail::Fingerprint fingerprint;
+    detail::AnalysedPattern pattern;
     detail::SpmvPlan<Space, Scalar, Index, Offset> plan;
   };
 
@@ -97,11 +100,6 @@ struct detail::OperatorAccess {
   template <class Operator>
   static const auto& plan_of(const Operator& A) {
     return A.state().plan;
-  }
-  template <class Distributed>
-  static const auto& product_of(const Distributed& A) {
-    state_of("keel::DistributedMatrix", A.product_);
-    return A.product_;
   }
 };
 

@@ -128,4 +128,26 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_finite(const Kokkos::complex<R>& x) {
   return is_finite(x.real()) && is_finite(x.imag());
 }
 
+template <class Scalar>
+using SingleOf = std::conditional_t<is_complex<Scalar>, Kokkos::complex<float>, float>;
+
+/// `factor` times x, rounded once to the precision of To.
+template <class To, class From>
+KOKKOS_FORCEINLINE_FUNCTION To rounded_to(const From& x, double factor) {
+  using Real = RealOf<To>;
+  return from_parts<To>(static_cast<Real>(real_part(x) * factor), static_cast<Real>(imag_part(x) * factor));
+}
+
+/// The larger of the magnitudes of x's two parts.
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION RealOf<Scalar> largest_part(const Scalar& x) {
+  return max(magnitude(real_part(x)), magnitude(imag_part(x)));
+}
+
+/// The power of two at or below `size`, within the range in which its inverse is finite too.
+KOKKOS_FORCEINLINE_FUNCTION double unit_for(double size) {
+  const auto exponent = bit_cast<std::uint64_t>(size) >> 52U & 0x7ffU;
+  return bit_cast<double>(min<std::uint64_t>(max<std::uint64_t>(exponent, 1), 0x7fd) << 52U);
+}
+
 }  // namespace keel::detail

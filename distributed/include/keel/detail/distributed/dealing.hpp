@@ -3,6 +3,7 @@
 
 #include <keel/csr_operations.hpp>
 #include <keel/detail/distributed/deal_order.hpp>
+#include <keel/detail/solvers/matrix_facts.hpp>
 #include <keel/distributed_matrix.hpp>
 #include <keel/halo.hpp>
 
@@ -14,7 +15,8 @@ class DealtRows {
   using Columns = Kokkos::View<Scalar**, Kokkos::LayoutLeft, MemoryOf<Space>>;
   DistributedMatrix<Scalar, Space> matrix;
 
-  /// Each rank gets whole blocks of rows, in another order only if it `may_reorder`. Only rank 0's A is read.
+  /// Each rank gets whole blocks of rows, in another order only if it `may_reorder`. A `block` of 0 stands for the
+  /// nodes that the pattern shows. Only rank 0's A is read.
   DealtRows(const Context<Space>& context, const Ranks& ranks, CsrMatrix<Scalar, MemoryOf<Space>> A, int block,
             bool may_reorder)
       : context_(context), ranks_(ranks) {
@@ -26,6 +28,7 @@ class DealtRows {
       if (ranks.own() == 0) {
         const auto bring = [&] { std::tie(offsets, columns) = std::pair(on_host(A.offsets()), on_host(A.columns())); };
         bring();
+        if (block == 0) block = unknowns_to_a_node(context, blocks_of(A));
         order = order_for_dealing(offsets, columns, block, ranks.count(), may_reorder);
         if (order.reorders) {
           const auto rows = in_space(order.rows);
@@ -54,10 +57,13 @@ class DealtRows {
   /// This rank's rows of rank 0's View, which has all of A's rows or no columns.
   template <class View>
   [[nodiscard]] Columns own_part(const View& whole) const {
+    using AnyLayout = Kokkos::View<const Scalar**, Kokkos::LayoutStride, MemoryOf<Space>>;
     const Size cols = ranks_.broadcast(whole.extent(1));
     return collectively(ranks_.communicator(), [&] {
       auto own = allocate_view<Columns>(routine, matrix.own_rows(), cols);
-      if (cols > 0) rows_.forward(context_, ranks_.own() == 0 ? whole : allocate_view<View>(routine, 0, cols), own);
+      if (cols > 0)
+        rows_.forward(context_,
+                      ranks_.own() == 0 ? AnyLayout(whole) : AnyLayout(allocate_view<Columns>(routine, 0, cols)), own);
       return own;
     });
   }

@@ -3,7 +3,7 @@
 
 #include <keel/detail/distributed/halo_plan.hpp>
 #include <keel/detail/distributed/message_buffer.hpp>
-#include <keel/detail/multigrid/ghosts.hpp>
+#include <keel/detail/multigrid/node_numbering.hpp>
 
 #include <numeric>
 
@@ -60,7 +60,7 @@ std::vector<int> items_at(const Context<Space>& context, const int* array, const
 
 /// Its transfers are collective and have no checkpoint, unless items are larger than any before.
 template <class Space>
-class Exchange final : public Traffic<Space> {
+class Exchange final : public ItemTransfer<Space> {
  public:
   Exchange(const Context<Space>& context, Ranks ranks, const HaloPlan& plan, Transport transport)
       : ranks_(std::move(ranks)),

@@ -17,9 +17,9 @@ class GhostNumbering final : public NodeNumbering<Space> {
   [[nodiscard]] Size global() const override { return numbers.owners.global(); }
   [[nodiscard]] Size known() const override { return numbers.known(); }
 
-  std::shared_ptr<const Traffic<Space>> make_halo(const Context<Space>& context) override {
+  std::shared_ptr<const ItemTransfer<Space>> make_halo(const Context<Space>& context) override {
     halo_ = plan_halo(numbers.owners, numbers.ghosts(), own());
-    return traffic(context, halo_);
+    return transfer_by(context, halo_);
   }
 
   void share_labels(const Context<Space>& context, int* labels, NodeNumbering<Space>& coarse) const override {
@@ -61,7 +61,7 @@ class GhostNumbering final : public NodeNumbering<Space> {
     std::partial_sum(offsets.begin() + rows.rows, offsets.end(), offsets.begin() + rows.rows);
     return {{coarse != nullptr ? coarse->known() : known(), 0, from_vector(context.space(), halo_routine, offsets),
              followed_by(context, rows.columns, rows.nnz, columns)},
-            traffic(context, entries)};
+            transfer_by(context, entries)};
   }
 
   SummedRows<Space> sum_rows(const Context<Space>& context, LevelPattern terms) override {
@@ -84,7 +84,7 @@ class GhostNumbering final : public NodeNumbering<Space> {
     write_own_rows(context, terms, rows.data());
     std::iota(entries.received.places.begin(), entries.received.places.end(), static_cast<int>(terms.nnz));
     return {list_contributions<Space, int, int>(context, {own(), known(), dense_span_of(rows), dense_span_of(columns)}),
-            traffic(context, entries)};
+            transfer_by(context, entries)};
   }
 
   std::shared_ptr<NodeNumbering<Space>> coarser(const Context<Space>& /*context*/, Size roots,
@@ -138,8 +138,8 @@ class GhostNumbering final : public NodeNumbering<Space> {
     return swap_items(ranks(), plan, going);
   }
 
-  [[nodiscard]] std::shared_ptr<const Traffic<Space>> traffic(const Context<Space>& context,
-                                                              const HaloPlan& plan) const {
+  [[nodiscard]] std::shared_ptr<const ItemTransfer<Space>> transfer_by(const Context<Space>& context,
+                                                                       const HaloPlan& plan) const {
     return std::make_shared<Exchange<Space>>(context, ranks(), plan, transport_);
   }
 

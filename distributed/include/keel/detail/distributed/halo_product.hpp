@@ -11,7 +11,10 @@ namespace keel::detail {
 inline constexpr const char* distributed_routine = "keel::DistributedMatrix";
 
 template <class Space, class Scalar>
-struct HaloProduct final : RankRows<Space, Scalar> {
+class DistributedMap;
+
+template <class Space, class Scalar>
+struct HaloProduct final : RankRows<Space, Scalar>, std::enable_shared_from_this<HaloProduct<Space, Scalar>> {
   using Matrix = CsrIn<Space, Scalar, int, int>;
   using Vector = Kokkos::View<Scalar*, MemoryOf<Space>>;
   Partition row_partition;
@@ -26,8 +29,9 @@ struct HaloProduct final : RankRows<Space, Scalar> {
   std::shared_ptr<const Exchange<Space>> exchange;
   Size first_kept = 0;  ///< The place among the boundary's columns of those that are this rank's own.
   Kokkos::View<int*, MemoryOf<Space>> kept;
-  Vector near;  ///< x at the boundary's columns.
-  Vector boundary_y;
+  /// x at the boundary's columns, and then y at its rows, each by rows of up to `width` vectors.
+  mutable Vector buffer;
+  mutable Size width = 0;
 
   /// Collective.
   template <class Offset>
@@ -45,14 +49,24 @@ struct HaloProduct final : RankRows<Space, Scalar> {
     HaloPlan plan = plan_halo(owners(), ghosts);
     for (int& place : plan.received.places) place += place < first_kept ? 0 : static_cast<int>(own_columns.size());
     exchange = std::make_shared<Exchange<Space>>(context, group(), plan, transport);
-    exchange->reserve(sizeof(Scalar));
     kept = from_vector(context.space(), distributed_routine, own_columns);
-    near = allocate<Scalar, MemoryOf<Space>>(distributed_routine, near_columns.size());
-    boundary_y = allocate<Scalar, MemoryOf<Space>>(distributed_routine, boundary.rows.size());
+    reserve(1);
     block = cut_part<int>(context, own, LocalPart::diagonal_block, boundary);
     outer = cut_part<int>(context, own, LocalPart::boundary, boundary);
     interior_rows = SpmvOperator(context, cut_part<int>(context, own, LocalPart::interior, boundary));
     boundary_rows = SpmvOperator(context, outer);
+  }
+
+  /// Collective, if it is for more vectors than ever before.
+  void reserve(Size vectors) const {
+    exchange->reserve(vectors * sizeof(Scalar));
+    if (vectors <= width) return;
+    width = 0;
+    on_all_ranks(&group(), [&] {
+      buffer = allocate<Scalar, MemoryOf<Space>>(distributed_routine,
+                                                 vectors * (near_columns.size() + boundary.rows.size()));
+    });
+    width = vectors;
   }
 
   template <class Offset>
@@ -68,6 +82,9 @@ struct HaloProduct final : RankRows<Space, Scalar> {
   [[nodiscard]] const Ownership& owners() const { return PartitionAccess::owners_of(column_partition); }
   [[nodiscard]] const Ranks& group() const override { return owners().ranks; }
   [[nodiscard]] Size first_row() const override { return row_partition.first(); }
+  [[nodiscard]] SharedMap<Space, Scalar> product() const override {
+    return std::make_shared<DistributedMap<Space, Scalar>>(this->shared_from_this());
+  }
 
   [[nodiscard]] const Matrix& diagonal_block() const override {
     if (PartitionAccess::owners_of(row_partition).starts != owners().starts)
@@ -91,43 +108,48 @@ struct HaloProduct final : RankRows<Space, Scalar> {
         nodes};
   }
 
-  /// Leaves the boundary rows' results in `boundary_y`.
-  void multiply_around(const Context<Space>& context, SpmvOperands<Scalar> operands,
-                       const std::function<void()>& interior) const {
-    pack_items<Space, Scalar>(context, span_of(kept), operands.x, near.data() + first_kept);
+  /// Returns the boundary rows' results. All the vectors travel in one message to each neighbour.
+  DenseSpan<Scalar> multiply_around(const Context<Space>& context, SpmvOperands<Scalar> operands,
+                                    const std::function<void()>& interior) const {
+    const Size count = operands.y.cols;
+    reserve(count);
+    const DenseSpan<Scalar> near{buffer.data(), static_cast<Size>(near_columns.size()), count, count, 1};
+    const DenseSpan<Scalar> results{near.data + near.rows * count, outer.rows(), count, count, 1};
     if (!operands.beta.is_known_to_be(0))
-      pack_items<Space, Scalar>(context, span_of(boundary.rows), operands.y, boundary_y.data());
-    exchange->template forward<Scalar>(context, operands.x, dense_span_of(near), interior);
-    operands.x = dense_span_of(near);
-    operands.y = dense_span_of(boundary_y);
+      pack_items<Space, Scalar>(context, span_of(boundary.rows), operands.y, results.data);
+    if (operands.measure == RowMeasure::largest) {
+      interior();
+    } else {
+      pack_items<Space, Scalar>(context, span_of(kept), operands.x, near.data + first_kept * count);
+      exchange->template forward<Scalar>(context, operands.x, near, interior);
+    }
+    operands.x = near;
+    operands.y = results;
     detail::multiply(context, boundary_rows, operands);
+    return results;
   }
 
-  /// Puts the boundary rows' results into y and, unless `dots` is null, adds their dots with w to it.
-  KEEL_LAUNCHER void scatter(const Context<Space>& context, Span<Scalar> y, const Scalar* w,
+  /// Puts the boundary rows' results into y, and adds their dots with w to `dots`.
+  KEEL_LAUNCHER void scatter(const Context<Space>& context, const Scalar* results, Scalar* y, const Scalar* w,
                              ProductDots<Scalar>* dots) const {
     using Dots = ProductDots<Scalar>;
     const int* const rows = boundary.rows.data();
-    const Scalar* const results = boundary_y.data();
     reduce<Dots>(
-        context, "keel::halo::scatter", {static_cast<Size>(boundary_y.size())},
+        context, "keel::halo::scatter", {outer.rows()},
         KOKKOS_LAMBDA(const Share<Space>& share) {
           return share.template sum<Dots>([&](Size i) {
             y[rows[i]] = results[i];
-            return dots != nullptr ? Dots::of(w[rows[i]], results[i]) : Dots{};
+            return Dots::of(w[rows[i]], results[i]);
           });
         },
-        KOKKOS_LAMBDA(const Dots& total) {
-          if (dots != nullptr) *dots += total;
-        });
+        KOKKOS_LAMBDA(const Dots& total) { *dots += total; });
   }
 
-  void multiply(const Context<Space>& context, const SpmvOperands<Scalar>& all) const {
-    for (Size j = 0; j < all.y.cols; ++j) {
-      const SpmvOperands<Scalar> one{all.alpha, all.x.columns(j, 1), all.beta, all.y.columns(j, 1), all.precision};
-      multiply_around(context, one, [&] { detail::multiply(context, interior_rows, one); });
-      scatter(context, all.y.column(j), nullptr, nullptr);
-    }
+  void multiply(const Context<Space>& context, const SpmvOperands<Scalar>& operands) const {
+    if (operands.y.cols == 0) return;
+    const auto results =
+        multiply_around(context, operands, [&] { detail::multiply(context, interior_rows, operands); });
+    unpack_items<Space, Scalar>(context, span_of(boundary.rows), results.data, operands.y);
   }
 };
 
@@ -135,10 +157,10 @@ struct HaloProduct final : RankRows<Space, Scalar> {
 template <class Space, class Scalar>
 class DistributedMap : public LinearMap<Space, Scalar> {
  public:
-  template <class Matrix>
-  explicit DistributedMap(const Matrix& A)
-      : LinearMap<Space, Scalar>({A.own_rows(), A.column_partition().own_count()}),
-        product_(OperatorAccess::product_of(A)),
+  explicit DistributedMap(const std::shared_ptr<const HaloProduct<Space, Scalar>>& product)
+      : LinearMap<Space, Scalar>({product->row_partition.own_count(), product->column_partition.own_count()},
+                                 {vectors_per_pass<Space>, /*cheap=*/true, &product->group()}),
+        product_(product),
         interior_(product_->interior_rows) {}
 
   void apply(const Context<Space>& context, DenseSpan<const Scalar> X, DenseSpan<Scalar> Y,
@@ -149,24 +171,22 @@ class DistributedMap : public LinearMap<Space, Scalar> {
   void apply_with_dots(const Context<Space>& context, VectorWithDots<Scalar> v, Precision precision,
                        ProductDots<Scalar>* dots) const override {
     const Size n = this->shape.rows;
-    product_->multiply_around(context, {{Scalar{1}}, {v.x, this->shape.cols, 1}, {Scalar{}}, {v.y, n, 1}, precision},
-                              [&] { interior_.apply_with_dots(context, v, precision, dots); });
-    product_->scatter(context, {v.y, n}, v.w, dots);
+    const auto results = product_->multiply_around(
+        context, {{Scalar{1}}, {v.x, this->shape.cols, 1}, {Scalar{}}, {v.y, n, 1}, precision},
+        [&] { interior_.apply_with_dots(context, v, precision, dots); });
+    product_->scatter(context, results.data, v.y, v.w, dots);
   }
 
   void subtract(const Context<Space>& context, const Scalar* x, Scalar* r) const override {
     product_->multiply(context, SpmvOperands<Scalar>::subtracting({x, this->shape.cols, 1}, {r, this->shape.rows, 1}));
   }
 
-  bool measure_rows(const Context<Space>& context, Scalar* magnitudes) const override {
-    interior_.measure_rows(context, magnitudes);
-    multiply(context, product_->boundary_rows, SpmvOperands<Scalar>::measuring(dense_span_of(product_->boundary_y)));
-    product_->scatter(context, {magnitudes, this->shape.rows}, nullptr, nullptr);
+  bool measure_rows(const Context<Space>& context, RowMeasure measure, const Scalar* x,
+                    Scalar* magnitudes) const override {
+    product_->multiply(
+        context, SpmvOperands<Scalar>::measuring({x, this->shape.cols, 1}, measure, {magnitudes, this->shape.rows, 1}));
     return true;
   }
-
-  [[nodiscard]] bool is_cheap() const override { return true; }
-  [[nodiscard]] const RankGroup* ranks() const override { return &product_->group(); }
 
  private:
   std::shared_ptr<const HaloProduct<Space, Scalar>> product_;

@@ -14,7 +14,7 @@ struct RankAssembly {
   Ranks ranks;
   Size global_nodes;
   AssemblyLists<MemoryOf<Space>, int, int> local{};
-  std::shared_ptr<const Traffic<Space>> halo;
+  std::shared_ptr<const ItemTransfer<Space>> halo;
   SummedRows<Space> summed;                    ///< Its columns are places in `nodes`.
   Kokkos::View<Size*, MemoryOf<Space>> nodes;  ///< All that the rank knows, ascending.
 

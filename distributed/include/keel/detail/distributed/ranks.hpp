@@ -15,7 +15,7 @@ bool mpi_reaches_gpu();
 
 /// As RankGroup::largest_of. Inside the work of another such call on the same ranks, it takes that one's communicator,
 /// so that their checkpoints meet.
-Figures largest_of(MPI_Comm communicator, const std::function<Figures()>& work);
+RankMaxima largest_of(MPI_Comm communicator, const std::function<RankMaxima()>& work);
 
 /// Items that go to a rank, or come from one.
 struct Message {
@@ -56,7 +56,7 @@ class Ranks final : public RankGroup {
   [[nodiscard]] int count() const override { return count_; }
 
   void sum(std::vector<double>& numbers) const override;
-  Figures largest_of(const std::function<Figures()>& work) const override {
+  RankMaxima largest_of(const std::function<RankMaxima()>& work) const override {
     return detail::largest_of(communicator(), work);
   }
 

@@ -1,17 +1,18 @@
-// The projection that removes a null space, and a preconditioner that is kept clear of one.
 #pragma once
 
 #include <keel/detail/core/dense_layout.hpp>
+#include <keel/detail/core/random.hpp>
 #include <keel/detail/krylov/system.hpp>
 
 namespace keel::detail {
 
+/// As a map, it is the projection that removes the null space.
 template <class Space, class Scalar>
-class NullSpace {
+class NullSpace : public LinearMap<Space, Scalar> {
  public:
   /// Makes the columns orthonormal, by Gram-Schmidt twice. Throws if they are not independent.
   NullSpace(const Context<Space>& context, const RankGroup* ranks, const char* routine, DenseSpan<const Scalar> vectors)
-      : ranks_(ranks),
+      : LinearMap<Space, Scalar>({vectors.rows, vectors.rows}, {1, /*cheap=*/true, ranks}),
         memory_(allocate<Scalar, MemoryOf<Space>>(routine, vectors.rows * vectors.cols)),
         basis_(column_major(memory_.data(), vectors.rows, 0)) {
     for (Size j = 0; j < vectors.cols; ++j, ++basis_.cols) {
@@ -25,6 +26,56 @@ class NullSpace {
              " (counted from 0) is zero, is not finite, or depends on those before it");
       axpby<Space, Scalar>(context, {Scalar{static_cast<RealOf<Scalar>>(1 / after)}}, v, {Scalar{}}, v, v);
     }
+  }
+
+  void apply(const Context<Space>& context, DenseSpan<const Scalar> X, DenseSpan<Scalar> Y,
+             Precision /*precision*/) const override {
+    on_all_ranks(this->ranks(), [&] {
+      for (Size j = 0; j < Y.cols; ++j) {
+        copy(context, X.column(j), Y.column(j));
+        remove(context, Y.column(j));
+      }
+    });
+  }
+
+  /// Throws unless each entry of A v is small beside its row of A and v's largest. That allows for entries which were
+  /// written with six digits. Without entries, the rows are taken to be as large as A makes a random vector.
+  KEEL_LAUNCHER void require_annihilated(const Context<Space>& context, const char* routine,
+                                         const LinearMap<Space, Scalar>& A) const {
+    const char* const label = "keel::null_space::check";
+    const double tolerance = max(2e-5, 1000.0 * unit_roundoff<RealOf<Scalar>>);
+    const Size n = basis_.rows;
+    Workspace workspace(context);
+    Scalar* sizes = nullptr;
+    on_all_ranks(this->ranks(), [&] { sizes = workspace.template take<Scalar>(2 * n); });
+    Scalar* const product = sizes + n;
+    if (!A.measure_rows(context, RowMeasure::largest, nullptr, sizes)) {
+      for_each(context.space(), label, n, KOKKOS_LAMBDA(Size i) { sizes[i] = (random_bits(1, i) & 1U) != 0 ? 1 : -1; });
+      A.apply_to_vector(context, sizes, product);
+      fill<Space, Scalar>(context, {sizes, n}, static_cast<RealOf<Scalar>>(largest_ratio(context, product, nullptr)));
+    }
+    for (Size j = 0; j < basis_.cols; ++j) {
+      const Scalar* const v = basis_.column(j).data;
+      A.apply_to_vector(context, v, product);
+      const double left = largest_ratio(context, product, sizes);
+      if (const double share = left / largest_ratio(context, v, nullptr); share > tolerance)
+        fail(ErrorCode::invalid_value, routine, "null vector ", j, " (counted from 0) is none: A leaves ", share,
+             " of it, in a row scaled to 1");
+    }
+  }
+
+  /// The largest |x_i| / sizes_i over all ranks, where null sizes are ones. Entries that are not finite do not count.
+  KEEL_LAUNCHER double largest_ratio(const Context<Space>& context, const Scalar* x, const Scalar* sizes) const {
+    // Numbers that are not negative are in the order of their bits.
+    return bit_cast<double>(largest_over(
+        this->ranks(), {bit_cast<Size>(reduce_to_host<Largest<double>>(
+                                           context, "keel::null_space::largest", basis_.rows,
+                                           KOKKOS_LAMBDA(Size i) {
+                                             const double ratio =
+                                                 double{magnitude(x[i])} / (sizes != nullptr ? real_part(sizes[i]) : 1);
+                                             return Largest<double>{is_finite(ratio) ? ratio : 0};
+                                           })
+                                           .value)})[0]);
   }
 
   /// v -= Q Q^H v. On one process it does not wait.
@@ -44,9 +95,10 @@ class NullSpace {
     remove(context, v);
   }
 
-  /// As remove_twice, for a right-hand side. Of one that lies in the null space, only rounding would be left, which no
-  /// x could match: it becomes zero.
-  void make_compatible(const Context<Space>& context, Span<Scalar> b) const {
+  /// As remove_twice, for a copy of a right-hand side. Of one that lies in the null space, only rounding would be left,
+  /// which no x could match: it becomes zero.
+  void make_compatible(const Context<Space>& context, Span<const Scalar> given, Span<Scalar> b) const {
+    copy(context, given, b);
     const double before = norm_of(context, b);
     remove_twice(context, b);
     if (is_finite(before) && norm_of(context, b) <= unit_roundoff<RealOf<Scalar>> * before) fill(context, b, Scalar{});
@@ -65,48 +117,19 @@ class NullSpace {
 
  private:
   [[nodiscard]] double norm_of(const Context<Space>& context, Span<const Scalar> v) const {
-    checkpoint(ranks_);
-    return norm_over_ranks(ranks_, norm_of_vector(context, Norm::two, v));
+    checkpoint(this->ranks());
+    return norm_over_ranks(this->ranks(), norm_of_vector(context, Norm::two, v));
   }
 
   void dot_with(const Context<Space>& context, Size j, Span<const Scalar> v, Precision precision,
                 Scalar* result) const {
     dot<Space, Scalar>(context, basis_.column(j), v, true, precision, result);
-    checkpoint(ranks_);
-    sum_over_ranks<RealOf<Scalar>>(context, ranks_, result);
+    checkpoint(this->ranks());
+    sum_over_ranks<RealOf<Scalar>>(context, this->ranks(), result);
   }
 
-  const RankGroup* ranks_;
   Kokkos::View<Scalar*, MemoryOf<Space>> memory_;
   DenseSpan<Scalar> basis_;
-};
-
-/// P M P, where P removes the null space. M may be null.
-template <class Space, class Scalar>
-class ProjectedMap : public LinearMap<Space, Scalar> {
- public:
-  ProjectedMap(Size rows, const NullSpace<Space, Scalar>& null, const LinearMap<Space, Scalar>* M)
-      : LinearMap<Space, Scalar>({rows, rows}), null_(null), M_(M) {}
-
-  void apply(const Context<Space>& context, DenseSpan<const Scalar> R, DenseSpan<Scalar> Z,
-             Precision precision) const override {
-    Workspace workspace(context);
-    const DenseSpan<Scalar> projected = M_ != nullptr ? take_matrix<Scalar>(workspace, R.rows, R.cols) : Z;
-    for (Size j = 0; j < R.cols; ++j) {
-      copy(context, R.column(j), projected.column(j));
-      null_.remove(context, projected.column(j));
-    }
-    if (M_ == nullptr) return;
-    M_->apply(context, projected, Z, precision);
-    for (Size j = 0; j < R.cols; ++j) null_.remove(context, Z.column(j));
-  }
-
-  [[nodiscard]] bool shares_passes() const override { return M_ != nullptr && M_->shares_passes(); }
-  [[nodiscard]] bool is_cheap() const override { return M_ == nullptr || M_->is_cheap(); }
-
- private:
-  const NullSpace<Space, Scalar>& null_;
-  const LinearMap<Space, Scalar>* M_;
 };
 
 }  // namespace keel::detail

@@ -3,9 +3,8 @@
 
 #include <keel/detail/direct/front_schedule.hpp>
 #include <keel/detail/direct/ordering.hpp>
-#include <keel/detail/formats/fingerprint.hpp>
+#include <keel/detail/formats/analysed_pattern.hpp>
 #include <keel/detail/operations/hermitian.hpp>
-#include <keel/detail/operator/mixed_precision.hpp>
 
 namespace keel::detail {
 
@@ -66,11 +65,13 @@ template <class Space>
 struct DirectAnalysis {
   DirectOptions options;
   Factorisation kind;  ///< Never automatic.
-  Fingerprint fingerprint;
+  AnalysedPattern pattern;
   FrontPlan<Space> plan;
   std::optional<int> unmatched_row;
   double flops;
   std::size_t bytes;
+
+  [[nodiscard]] FactorSummary summary() const { return {kind, plan.schedule.entries, flops, bytes}; }
 };
 
 /// Why A cannot be factored as a Hermitian matrix, or nothing. It waits for the context.
@@ -132,8 +133,8 @@ std::shared_ptr<const DirectAnalysis<Space>> analyse_direct(const Context<Space>
   const double bytes = items * static_cast<double>(single ? sizeof(SingleOf<Scalar>) : sizeof(Scalar)) +
                        static_cast<double>(plan.bytes() + (A.nnz() + 3 * A.rows()) * sizeof(Scalar));
   return std::make_shared<const DirectAnalysis<Space>>(
-      DirectAnalysis<Space>{options, kind, Fingerprint(context, blocks_of(A)), std::move(plan),
-                            elimination.unmatched_row, flops, static_cast<std::size_t>(min(bytes, 0x1p63))});
+      DirectAnalysis<Space>{options, kind, AnalysedPattern(context, A), std::move(plan), elimination.unmatched_row,
+                            flops, static_cast<std::size_t>(min(bytes, 0x1p63))});
 } catch (const std::bad_alloc&) {
   fail(ErrorCode::out_of_memory, direct_routine, "out of Host memory in the analysis");
 }

@@ -49,6 +49,7 @@ DirectResult refine(const Context<Space>& context, const DirectFactors<Space, Sc
   DirectResult result{SolveStatus::stagnation};
   SolveOptions options;
   options.flexible = true;
+  options.scaled = false;
   options.rtol = 0;
   // The first attempts aim at what the rounding of y would leave, and the last at whatever can be had.
   for (const int most_iterations : {100, 30, 4}) {
@@ -71,19 +72,19 @@ DirectResult refine(const Context<Space>& context, const DirectFactors<Space, Sc
   return result;
 }
 
-/// X = op(A)^-1 B, with a result for each column. One whose solve fails is left as it was.
+/// X = op(A)^-1 B, with a result for each column. One that has no finite solution is left as it was, and so is
+/// one that stagnates in the place of its b.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 std::vector<DirectResult> solve_checked(const Context<Space>& context,
                                         const DirectFactors<Space, Scalar, Index, Offset>& own, Op op,
                                         DenseSpan<const Scalar> B, DenseSpan<Scalar> X) {
-  constexpr Size most_sides = 16;
   const double unknown = std::numeric_limits<double>::quiet_NaN();
   std::vector<DirectResult> results(B.cols);
   const auto all = [&](const DirectResult& result) { return std::vector<DirectResult>(B.cols, result); };
   if (const auto row = singular_row_of(context, own)) return all({SolveStatus::singular, 0, unknown, row});
   if (!own.is_finite()) return all({SolveStatus::non_finite, 0, unknown});
-  for (Size first = 0; first < B.cols && B.rows > 0; first += most_sides) {
-    const Size count = min(B.cols - first, most_sides);
+  for (Size first = 0; first < B.cols && B.rows > 0; first += vectors_per_substitution) {
+    const Size count = min(B.cols - first, vectors_per_substitution);
     Workspace workspace(context);
     const DenseSpan<Scalar> scaled = take_matrix<Scalar>(workspace, B.rows, count);
     const DenseSpan<Scalar> Y = take_matrix<Scalar>(workspace, B.rows, count);
@@ -91,7 +92,8 @@ std::vector<DirectResult> solve_checked(const Context<Space>& context,
     own.inverse(op).apply(context, scaled, Y, Precision::plain);
     for (Size j = 0; j < count; ++j) {
       results[first + j] = refine<Space, Scalar>(context, own, op, scaled.column(j), Y.column(j));
-      if (results[first + j].converged())
+      const SolveStatus status = results[first + j].status;
+      if (status == SolveStatus::converged || (status == SolveStatus::stagnation && B.data != X.data))
         scale_columns_by<Space, Scalar>(context, own.right_scale(op), Y.columns(j, 1), X.columns(first + j, 1));
     }
   }

@@ -6,6 +6,7 @@
 #include <keel/detail/direct/factor_fronts.hpp>
 #include <keel/detail/direct/solve_fronts.hpp>
 #include <keel/detail/operator/maps.hpp>
+#include <keel/detail/operator/mixed_precision.hpp>
 
 #include <mutex>
 
@@ -21,7 +22,7 @@ struct FactorMap : LinearMap<Space, Stored> {
 
   FactorMap(std::shared_ptr<const DirectAnalysis<Space>> plan, decltype(factor) its_factor, decltype(pivots) its_pivots,
             Op its_op)
-      : LinearMap<Space, Stored>({plan->plan.rows(), plan->plan.rows()}),
+      : LinearMap<Space, Stored>({plan->plan.rows(), plan->plan.rows()}, {vectors_per_substitution}),
         analysis(std::move(plan)),
         factor(std::move(its_factor)),
         pivots(std::move(its_pivots)),

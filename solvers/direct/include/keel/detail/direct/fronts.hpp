@@ -42,9 +42,19 @@ struct Tiling {
 
   template <class Space, class Scalar>
   KOKKOS_INLINE_FUNCTION static constexpr Tiling of() {
-    constexpr int tile = sizeof(Scalar) > 8 ? 16 : 32;
-    if (on_cpu<Space>) return {tile, 256, 512, 256, 64, 256, 256, 256, 32, Size{1} << 62};
-    return {tile, 512, 64, 64, 16, 128, 256, 32, 32, Size{1} << 25};
+    constexpr bool cpu = on_cpu<Space>;
+    Tiling tiling{};
+    tiling.pivots = sizeof(Scalar) > 8 ? 16 : 32;
+    tiling.block = cpu ? 256 : 512;
+    tiling.product_rows = cpu ? 512 : 64;
+    tiling.product_columns = cpu ? 256 : 64;
+    tiling.assembly_columns = cpu ? 64 : 16;
+    tiling.scaling_rows = cpu ? 256 : 128;
+    tiling.chunk = 256;
+    tiling.solve_rows = cpu ? 256 : 32;
+    tiling.solve_columns = 32;
+    tiling.blas_from = Size{1} << (cpu ? 62 : 25);
+    return tiling;
   }
 
   /// The items of an update's first `columns` columns, if that is all of them or whole blocks.

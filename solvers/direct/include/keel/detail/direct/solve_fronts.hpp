@@ -33,20 +33,22 @@ void substitute_fronts(const Context<Space>& context, const FrontPlan<Space>& pl
   }
 }
 
+/// They share each pass over the factors.
+inline constexpr Size vectors_per_substitution = 16;
+
 /// Z = op(F)^-1 R, where F is the factored matrix in the caller's numbering.
 template <class Space, class Scalar>
 KEEL_LAUNCHER void solve_fronts(const Context<Space>& context, const DirectAnalysis<Space>& analysis,
                                 const Scalar* factor, const RealOf<Scalar>* pivots, Op op, DenseSpan<const Scalar> R,
                                 DenseSpan<Scalar> Z) {
-  constexpr Size most_sides = 16;
   const char* const label = "keel::direct::permute";
   const FrontPlan<Space>& plan = analysis.plan;
   const Size n = R.rows;
   const int* const in = (op == Op::none ? plan.row_positions : plan.column_positions).data();
   const int* const out = (op == Op::none ? plan.column_positions : plan.row_positions).data();
   const bool conjugated = op == Op::transpose;
-  for (Size first = 0; first < R.cols; first += most_sides) {
-    const auto count = static_cast<int>(min(R.cols - first, most_sides));
+  for (Size first = 0; first < R.cols; first += vectors_per_substitution) {
+    const auto count = static_cast<int>(min(R.cols - first, vectors_per_substitution));
     Workspace workspace(context);
     const Size padded = on_cpu<Space> || count == 1 ? count : round_up(count, shared_sides);
     const DenseSpan<Scalar> Y = take_matrix<Scalar>(workspace, n, padded);

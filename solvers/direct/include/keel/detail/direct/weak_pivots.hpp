@@ -10,13 +10,13 @@
 
 namespace keel::detail {
 
-struct Turns {
+struct EliminationSequence {
   std::vector<int> positions;     ///< Of each unknown in the order.
   std::vector<int> pair_leaders;  ///< The smaller of each unknown and its partner in a 2 x 2 pivot. It may be empty.
 };
 
 /// Changes the order that is best for fill as little as it can.
-Turns delay_weak_pivots(const Lists& pattern, const std::vector<double>& magnitudes, const Matching& matching,
-                        const EliminationOrder& for_fill);
+EliminationSequence delay_weak_pivots(const Lists& pattern, const std::vector<double>& magnitudes,
+                                      const Matching& matching, const EliminationOrder& for_fill);
 
 }  // namespace keel::detail

@@ -13,7 +13,6 @@ namespace keel::detail {
 template <class Space, class Scalar>
 struct Bicgstab {
   using Real = RealOf<Scalar>;
-  static constexpr const char* name = "keel::bicgstab";
   static constexpr int parts = 5;
   static constexpr bool restarts_after_breakdown = true;
   static constexpr bool squares_operator = true;

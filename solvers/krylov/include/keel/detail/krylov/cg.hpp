@@ -14,7 +14,6 @@ namespace keel::detail {
 template <class Space, class Scalar>
 struct Cg {
   using Real = RealOf<Scalar>;
-  static constexpr const char* name = "keel::cg";
   static constexpr int parts = 3;
   static constexpr bool restarts_after_breakdown = false;
   static constexpr bool squares_operator = false;
@@ -60,7 +59,7 @@ struct Cg {
         correction(c),
         direction(workspace.template take<Scalar>(c.n)),
         product(workspace.template take<Scalar>(c.n)),
-        flexible(options.flexible && system.general),
+        flexible((options.flexible || system.varies) && system.general),
         preconditioned(flexible ? workspace.template take<Scalar>(c.n) : product) {}
 
   void start(int iterations) {

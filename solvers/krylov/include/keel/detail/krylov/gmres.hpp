@@ -16,7 +16,6 @@ namespace keel::detail {
 template <class Space, class Scalar>
 struct Gmres {
   using Real = RealOf<Scalar>;
-  static constexpr const char* name = "keel::gmres";
   static constexpr int parts = 3;
   static constexpr bool restarts_after_breakdown = false;
   static constexpr bool squares_operator = true;
@@ -55,8 +54,8 @@ struct Gmres {
       : system(its_system),
         workspace(its_workspace),
         length(static_cast<int>(min<Size>(min(options.restart, options.max_iterations), system.global_rows))),
-        z_offset(options.flexible && system.general ? round_up(c.n, 32) : 0),
-        flexible(options.flexible && system.general) {
+        z_offset((options.flexible || system.varies) && system.general ? round_up(c.n, 32) : 0),
+        flexible((options.flexible || system.varies) && system.general) {
     const Size most = length + Size{1};
     static_cast<Correction<Scalar, State>&>(arrays) = c;
     arrays.basis.n = c.n;

@@ -11,9 +11,13 @@ namespace keel::detail {
 
 enum class KrylovMethod { cg, bicgstab, gmres, minres };
 
+inline const char* routine_of(KrylovMethod method) {
+  return std::array{"keel::cg", "keel::bicgstab", "keel::gmres", "keel::minres"}[static_cast<std::size_t>(method)];
+}
+
 /// Right-hand sides, and their guesses and solutions.
 template <class Scalar>
-struct Sides {
+struct Columns {
   DenseSpan<const Scalar> b;
   DenseSpan<Scalar> x;
   bool bundled = false;  ///< Otherwise the products take the kernels for one vector.
@@ -21,7 +25,7 @@ struct Sides {
 
 /// Views of rank 2 are bundled, whatever their number of columns.
 template <class Where, class B, class X>
-Sides<ValueOf<X>> sides_in(const B& b, const X& x) {
+Columns<ValueOf<X>> columns_in(const B& b, const X& x) {
   static_assert(can_access<Where, B, X>, "keel: the space must be able to access every vector");
   static_assert(view_rank<B> == view_rank<X>, "keel: b and x must both have rank 1, or both have rank 2");
   return {dense_span_of(b), dense_span_of(x), view_rank<X> == 2};
@@ -45,13 +49,14 @@ template <class Space, class Scalar>
 struct KrylovProblem {
   const LinearMap<Space, Scalar>& A;
   const LinearMap<Space, Scalar>* M;
-  Sides<Scalar> sides;
+  Columns<Scalar> columns;
+  Oversight oversight{};
 };
 
 template <class Space, class Scalar>
 void check_problem(const char* routine, const KrylovProblem<Space, Scalar>& problem) {
-  const auto& [A, M, sides] = problem;
-  const auto& [b, x, bundled] = sides;
+  const auto& [A, M, columns, oversight] = problem;
+  const auto& [b, x, bundled] = columns;
   require_equal(routine, {"b.extent(0)", b.rows}, {"x.extent(0)", x.rows});
   require_equal(routine, {"b.extent(1)", b.cols}, {"x.extent(1)", x.cols});
   require_output(routine, "x", x, "b", b);
@@ -66,41 +71,46 @@ void check_problem(const char* routine, const KrylovProblem<Space, Scalar>& prob
   require_equal(routine, {"the matrix's column count", A.shape.cols}, {"x.extent(0)", x.rows});
 }
 
-template <template <class, class> class Kind, class Space, class Scalar>
-std::vector<SolveResult> solve_by(const Context<Space>& context, const KrylovProblem<Space, Scalar>& problem,
-                                  SolveOptions options) {
-  using Method = Kind<Space, Scalar>;
-  const auto& [A, M, sides] = problem;
-  const RankGroup* const ranks = A.ranks();
-  for (const RankGroup* used : {ranks, M != nullptr ? M->ranks() : nullptr}) {
-    if (used != nullptr) LocalSolve::refuse_hidden_matrix(Method::name, *used, A.shape.rows);
+/// Checks the options and the sizes, on all ranks together.
+template <class Space, class Scalar>
+void check_solve(const char* routine, const KrylovProblem<Space, Scalar>& problem, const SolveOptions& options) {
+  const RankGroup* const ranks = problem.A.ranks();
+  for (const RankGroup* used : {ranks, problem.M != nullptr ? problem.M->ranks() : nullptr}) {
+    if (used != nullptr) LocalSolve::refuse_hidden_matrix(routine, *used, problem.A.shape.rows);
   }
   // Ranks that stopped at different iterations would wait for each other for ever.
-  require_same(ranks, Method::name, "the tolerances, the norm or the limits", [&] {
-    check_options(Method::name, options);
-    check_problem(Method::name, problem);
+  require_same(ranks, routine, "the tolerances, the norm or the limits", [&] {
+    check_options(routine, options);
+    check_problem(routine, problem);
     return hash_of_stopping_rule(options);
   });
-  require_same(ranks, Method::name, "the number of right-hand sides", [&] { return problem.sides.x.cols; });
-  if (ranks != nullptr && ranks->own() != 0) options.verbosity = Verbosity::quiet;
-
-  const LocalSolve mark(ranks == nullptr ? sides.x.rows : -1);
-  const System<Space, Scalar> system(context, A, M, options.precision, sides.bundled);
-  std::vector<SolveResult> results;
-  for_each_bundle(sides.b, sides.x,
-                  [&](const Bundle<Scalar>& bundle) { solve_in_lockstep<Method>(system, bundle, options, results); });
-  context.fence();
-  report_result(options, Method::name, system.general ? "given" : system.preconditioned ? "jacobi" : "none", results);
-  return results;
+  require_same(ranks, routine, "the number of right-hand sides", [&] { return problem.columns.x.cols; });
 }
 
+/// The problem has been checked. It waits for the context, and prints nothing.
 template <class Space, class Scalar>
-std::vector<SolveResult> krylov_solve(const Context<Space>& context, KrylovMethod method,
-                                      const KrylovProblem<Space, Scalar>& problem, const SolveOptions& options) {
-  return method == KrylovMethod::cg         ? solve_by<Cg>(context, problem, options)
-         : method == KrylovMethod::minres   ? solve_by<Minres>(context, problem, options)
-         : method == KrylovMethod::bicgstab ? solve_by<Bicgstab>(context, problem, options)
-                                            : solve_by<Gmres>(context, problem, options);
+std::vector<Outcome> krylov_solve(const Context<Space>& context, KrylovMethod method,
+                                  const KrylovProblem<Space, Scalar>& problem, const SolveOptions& options) {
+  const auto& [b, x, bundled] = problem.columns;
+  const LocalSolve mark(problem.A.ranks() == nullptr ? x.rows : -1);
+  const System<Space, Scalar> system(context, problem.A, problem.M, options.precision, bundled);
+  const auto solve = method == KrylovMethod::cg         ? solve_in_lockstep<Cg<Space, Scalar>, Space, Scalar>
+                     : method == KrylovMethod::minres   ? solve_in_lockstep<Minres<Space, Scalar>, Space, Scalar>
+                     : method == KrylovMethod::bicgstab ? solve_in_lockstep<Bicgstab<Space, Scalar>, Space, Scalar>
+                                                        : solve_in_lockstep<Gmres<Space, Scalar>, Space, Scalar>;
+  std::vector<Outcome> outcomes;
+  for (Size first = 0; first < x.cols; first += bundle_width) {
+    const Size count = min<Size>(x.cols - first, bundle_width);
+    solve(system, b.columns(first, count), x.columns(first, count), options, problem.oversight, outcomes);
+  }
+  context.fence();
+  return outcomes;
+}
+
+/// The options with which this rank runs: only the first one prints.
+inline SolveOptions options_of_rank(const RankGroup* ranks, SolveOptions options) {
+  if (ranks != nullptr && ranks->own() != 0) options.verbosity = Verbosity::quiet;
+  return with_printing_monitor(options);
 }
 
 KEEL_READY_MADE(krylov_solve)

@@ -8,15 +8,15 @@
 
 namespace keel::detail {
 
-/// Appends a result for each vector.
+/// Appends an outcome for each column, of which there are at most a bundle's width.
 template <class Method, class Space, class Scalar>
-void solve_in_lockstep(const System<Space, Scalar>& system, const Bundle<Scalar>& sides, const SolveOptions& options,
-                       std::vector<SolveResult>& results) {
+void solve_in_lockstep(const System<Space, Scalar>& system, DenseSpan<const Scalar> B, DenseSpan<Scalar> X,
+                       const SolveOptions& options, Oversight oversight, std::vector<Outcome>& outcomes) {
   Workspace workspace(system.context);
   ProgressLog log(options);
   std::deque<Driver<Method, Space, Scalar>> drivers;
-  for (int v = 0; v < sides.count; ++v)
-    drivers.emplace_back(system, workspace, options, log, sides.in[v], sides.out[v]);
+  for (Size j = 0; j < X.cols; ++j)
+    drivers.emplace_back(system, workspace, options, oversight, log, B.column(j), X.column(j));
   const auto each_running = [&](const auto& act) {
     for (auto& driver : drivers) {
       if (driver.running()) act(driver);
@@ -42,14 +42,14 @@ void solve_in_lockstep(const System<Space, Scalar>& system, const Bundle<Scalar>
     for (int ahead = 1; ahead <= batch; ++ahead) {
       for (int part = 0; part < Method::parts; ++part) {
         each_running([&](auto& driver) { driver.step(ahead, part); });
-        system.serve();
+        system.finish_products();
       }
     }
     each_running([](auto& driver) { driver.look(); });
     report();
     each_running([](auto& driver) { driver.go_on(); });
   }
-  for (const auto& driver : drivers) results.push_back(driver.result());
+  for (const auto& driver : drivers) outcomes.push_back(driver.outcome());
 }
 
 }  // namespace keel::detail

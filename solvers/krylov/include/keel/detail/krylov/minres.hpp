@@ -14,7 +14,6 @@ namespace keel::detail {
 template <class Space, class Scalar>
 struct Minres {
   using Real = RealOf<Scalar>;
-  static constexpr const char* name = "keel::minres";
   static constexpr int parts = 3;
   static constexpr bool restarts_after_breakdown = false;
   static constexpr bool squares_operator = true;

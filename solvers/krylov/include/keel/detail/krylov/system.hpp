@@ -1,7 +1,7 @@
 // All that a Krylov method sees of its problem: two operators, and a way to sum over the ranks.
 #pragma once
 
-#include <keel/detail/operator/linear_map.hpp>
+#include <keel/detail/krylov/bundle.hpp>
 #include <keel/detail/operator/rank_sums.hpp>
 #include <keel/solve_options.hpp>
 
@@ -25,12 +25,14 @@ class System {
   const LinearMap<Space, Scalar>& A;
   const RankGroup* const ranks = A.ranks();
   const Size n = A.shape.rows;
+  const Size padded_rows = round_up(n, gpu_line_bytes);  ///< From one vector to the next, of those taken together.
   Size global_rows = 0;
 
   // Ranks may have different kinds of preconditioner, and these are then of the most general kind.
   bool preconditioned = false;
   bool general = false;  ///< The method must call `precondition`. Otherwise it fuses the diagonal, if there is one.
   bool cheap = false;    ///< A GPU may be given iterations before it is known that they are needed.
+  bool varies = false;   ///< M is not linear.
   const Scalar* inverse_diagonal = nullptr;
 
   /// M may be null. If it is `bundled`, the products that several right-hand sides ask for are made together.
@@ -40,13 +42,19 @@ class System {
     const auto count = [](bool holds) { return holds ? 1.0 : 0.0; };
     const std::vector<double> totals =
         totals_over(ranks, {static_cast<double>(n), count(M != nullptr), count(M != nullptr && !M->diagonal()),
-                            count(M != nullptr && !M->is_cheap()), count(M == nullptr || M->ranks() == nullptr)});
+                            count(M != nullptr && !M->traits.cheap), count(M == nullptr || M->ranks() == nullptr),
+                            count(M != nullptr && !M->traits.linear)});
     global_rows = static_cast<Size>(totals[0]);
     preconditioned = totals[1] > 0;
     general = totals[2] > 0;
-    cheap = totals[3] == 0 && A.is_cheap();
+    cheap = totals[3] == 0 && A.traits.cheap;
+    varies = totals[5] > 0;
     unshared_errors_ = totals[4] > 0 ? ranks : nullptr;
     if (M != nullptr && !general) inverse_diagonal = M->diagonal().value_or(nullptr);
+  }
+
+  Scalar* take_vectors(Workspace<Space>& workspace, int count) const {
+    return workspace.template take<Scalar>(count * padded_rows);
   }
 
   /// z = M r.
@@ -55,27 +63,27 @@ class System {
                  [&] { M_ != nullptr ? M_->apply_to_vector(context, r, z) : copy_items(context.space(), z, r, n); });
   }
 
-  /// The same by the time that `serve` returns.
+  /// The same by the time that `finish_products` returns.
   void ask_to_precondition(const Scalar* r, Scalar* z) const {
     bundled_ ? for_M_.add({r, n}, {z, n}) : precondition(r, z);
   }
 
-  /// y = A x, and its dots over this rank, by the time that `serve` returns.
+  /// y = A x, and its dots over this rank, by the time that `finish_products` returns.
   void ask_to_multiply(VectorWithDots<Scalar> v, ProductDots<Scalar>* dots) const {
     if (!bundled_) return A.apply_with_dots(context, v, precision_, dots);
     dots_[for_A_.count] = {v.w, dots};
     for_A_.add({v.x, n}, {v.y, n});
   }
 
-  void serve() const {
+  void finish_products() const {
     if (const Bundle<Scalar> asked = std::exchange(for_M_, {}); asked.count > 0) {
       on_all_ranks(unshared_errors_, [&] {
-        if (M_ != nullptr) return M_->apply_to_bundle(context, asked, Precision::plain);
+        if (M_ != nullptr) return apply_to_bundle(context, *M_, asked, Precision::plain);
         for (int v = 0; v < asked.count; ++v) copy(context, asked.in[v], asked.out[v]);
       });
     }
     const Bundle<Scalar> products = std::exchange(for_A_, {});
-    if (products.count > 0) A.apply_to_bundle(context, products, precision_);
+    if (products.count > 0) apply_to_bundle(context, A, products, precision_);
     for (int v = 0; v < products.count; ++v)
       product_dots<Space, Scalar>(context, n, dots_[v].first, products.out[v].data, dots_[v].second);
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <keel/detail/multigrid/scaling.hpp>
-#include <keel/detail/operator/mixed_precision.hpp>
 
 namespace keel::detail {
 

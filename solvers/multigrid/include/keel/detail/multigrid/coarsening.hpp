@@ -18,14 +18,14 @@ struct Coarsening {
 
   // These are empty on one process.
   Ghosts<Space> coarse_ghosts;
-  std::shared_ptr<const Traffic<Space>> transfer_halo;  ///< For those of the coarse ghosts that P reads.
+  std::shared_ptr<const ItemTransfer<Space>> transfer_halo;  ///< For those of the coarse ghosts that P reads.
   GhostRows<Space> whole_prolongator;
   GhostRows<Space> whole_level;  ///< Made if the level is not Hermitian.
   SummedRows<Space> summed;
 
   [[nodiscard]] bool over_ranks() const { return coarse_ghosts.nodes != nullptr; }
   /// With the ghosts' rows.
-  [[nodiscard]] BlockPattern<int, int> all_of_prolongator() const {
+  [[nodiscard]] BasedPattern<int, int> all_of_prolongator() const {
     return over_ranks() ? whole_prolongator.pattern() : prolongator.pattern();
   }
   [[nodiscard]] LevelPattern coarse_level() const {
@@ -51,11 +51,16 @@ std::optional<Coarsening<Space>> coarsen_along(const Context<Space>& context, co
   using Memory = MemoryOf<Space>;
   Workspace workspace(context);
   int* const aggregates = workspace.template take<int>(A.cols);
-  const Size roots = find_roots(context, links.graph, ghosts, aggregates);
+  const OtherRanks others{[&](std::uint32_t* values) { ghosts.fill(context, values, 1); },
+                          [&](bool own) { return largest_over(ghosts.ranks(), {own ? 1 : 0})[0] > 0; }};
+  const Size roots = find_roots(context, links.graph, ghosts.first_node(), others, aggregates);
   const auto coarse = ghosts.nodes ? ghosts.nodes->coarser(context, roots, fewest) : nullptr;
   const Size all_roots = coarse ? coarse->global() : roots;
   if (all_roots == 0 || 10 * all_roots > 7 * (coarse ? ghosts.nodes->global() : A.rows)) return std::nullopt;
-  grow_aggregates(context, links, ghosts, coarse.get(), aggregates);
+  const auto share = [&](int* labels) {
+    if (coarse) ghosts.nodes->share_labels(context, labels, *coarse);
+  };
+  grow_aggregates(context, links, share, aggregates);
   const Size count = coarse ? coarse->known() : roots;
 
   Coarsening<Space> result;
@@ -87,8 +92,7 @@ void find_product_patterns(const Context<Space>& context, const char* routine, L
     coarsening.transfer_halo = coarse->make_halo(context);
     coarsening.whole_prolongator = ghosts.nodes->fetch_rows(context, unbased(coarsening.prolongator.pattern()), coarse);
   }
-  coarsening.half_product =
-      product_pattern<Space, int, int>(context, routine, based(A), coarsening.all_of_prolongator());
+  coarsening.half_product = product_pattern<Space, int, int>(context, routine, A, coarsening.all_of_prolongator());
   coarsening.coarse =
       product_pattern<Space, int, int>(context, routine, coarsening.restrictor(), coarsening.half_product.pattern());
   if (coarse != nullptr) {

@@ -17,13 +17,19 @@ template <class Space, class Stored>
 struct CycleLevel : SquareLevel<Space, Stored> {
   LevelMatrix<Space, Stored> P;  ///< These two are empty on the last level.
   LevelMatrix<Space, Stored> R;
-  std::shared_ptr<const Traffic<Space>> transfer_halo;
+  std::shared_ptr<const ItemTransfer<Space>> transfer_halo;
   std::array<double, 2> weights{};
   bool repeated = false;  ///< Whether all three steps are taken a second time, as in a W-cycle.
 };
 
 /// The weights of the smoother that damps the upper part of the spectrum.
-std::array<double, 2> smoother_weights(Spectrum spectrum);
+inline std::array<double, 2> smoother_weights(Spectrum spectrum) {
+  const double high = spectrum.largest;
+  const double low =
+      high / (spectrum.hermitian ? AmgTuning::hermitian_smoothed_range : AmgTuning::general_smoothed_range);
+  const double spread = (high - low) * std::sqrt(0.5);
+  return {2 / (high + low + spread), 2 / (high + low - spread)};
+}
 
 template <class Space, class Scalar, class Stored>
 struct Cycle {
@@ -51,7 +57,7 @@ struct Cycle {
   Item* descend(const Context<Space>& context, std::size_t depth, Item* b) const {
     using Real = RealOf<Stored>;
     using Operands = Sweep<Stored, Item>;
-    constexpr int width = std::is_same_v<Item, Stored> ? 1 : bundle_width;
+    constexpr int width = std::is_same_v<Item, Stored> ? 1 : cycle_width;
     const auto& level = levels[depth];
     const bool last = depth + 1 == levels.size();
     Item* x = b + padded(level.cols);
@@ -65,7 +71,7 @@ struct Cycle {
       if constexpr (width == 1) {
         apply_sweep<Space, Stored>(context, matrix, operands);
       } else {
-        apply_sweep_to_bundle<Space, Stored>(context, matrix, operands);
+        apply_interleaved_sweep<Space, Stored>(context, matrix, operands);
       }
     };
     const auto sweep_with_a = [&](Item* in, Item* out, double of_x, double of_b, double of_product) {
@@ -108,11 +114,11 @@ struct Cycle {
 /// The ranks take the largest of their units. That is the checkpoint before the cycle's messages too.
 template <class Space>
 void agree_on_units(const Context<Space>& context, const RankGroup* ranks, double* units, int count) {
-  static_assert(sizeof(Figures) >= bundle_width * sizeof(double));
+  static_assert(sizeof(RankMaxima) >= cycle_width * sizeof(double));
   if (ranks == nullptr) return;
   // Positive numbers are in the order of their bits.
   auto* const bits = reinterpret_cast<char*>(units);
-  Figures figures{};
+  RankMaxima figures{};
   transfer<Kokkos::HostSpace, MemoryOf<Space>>(context.space(), reinterpret_cast<char*>(figures.data()), bits,
                                                count * sizeof(double));
   figures = largest_over(ranks, figures);
@@ -120,14 +126,14 @@ void agree_on_units(const Context<Space>& context, const RankGroup* ranks, doubl
                                                count * sizeof(double));
 }
 
-/// z = S cycle(L r), for a width of 1 or a bundle's.
+/// z = S cycle(L r), for at most `width` columns, which is 1 or the cycle's.
 template <int width, class Space, class Scalar, class Stored>
 KEEL_LAUNCHER void run_cycle(const Context<Space>& context, const Cycle<Space, Scalar, Stored>& cycle,
-                             Bundle<Scalar> bundle) {
+                             DenseSpan<const Scalar> R, DenseSpan<Scalar> Z) {
   using Item = std::conditional_t<width == 1, Stored, Interleaved<Stored>>;
   using Peaks = Several<Largest<double>, width>;
   const char* const label = "keel::amg::cycle";
-  const Size n = bundle.in[0].size;
+  const Size n = R.rows;
   const Scalar* const left = cycle.left_scale.data();
   Workspace workspace(context);
   Item* const vectors = workspace.template take<Item>(cycle.vector_entries());
@@ -140,7 +146,7 @@ KEEL_LAUNCHER void run_cycle(const Context<Space>& context, const Cycle<Space, S
         return share.template sum<Peaks>([&](Size i) {
           Peaks peaks;
           for (int v = 0; v < width; ++v) {
-            const Scalar scaled = v == 0 || v < bundle.count ? left[i] * bundle.in[v][i] : Scalar{};
+            const Scalar scaled = v == 0 || v < R.cols ? left[i] * R(i, v) : Scalar{};
             b[i * width + v] = rounded_to<Stored>(scaled, 1);
             peaks[v] = {largest_part(scaled)};
           }
@@ -159,8 +165,8 @@ KEEL_LAUNCHER void run_cycle(const Context<Space>& context, const Cycle<Space, S
     for_each_share(
         context, label, {n, 65536, Size{64} * team_size}, KOKKOS_LAMBDA(const Share<Space>& share) {
           for (int v = 0; v < width; ++v) {
-            if (units[v] == 1 || v >= bundle.count) continue;
-            share.each([&](Size i) { b[i * width + v] = rounded_to<Stored>(left[i] * bundle.in[v][i], 1 / units[v]); });
+            if (units[v] == 1 || v >= R.cols) continue;
+            share.each([&](Size i) { b[i * width + v] = rounded_to<Stored>(left[i] * R(i, v), 1 / units[v]); });
           }
         });
   }
@@ -172,7 +178,7 @@ KEEL_LAUNCHER void run_cycle(const Context<Space>& context, const Cycle<Space, S
         share.each([&](Size i) {
           const RealOf<Scalar> scale = magnitude(left[i]);
           for (int v = 0; v < width; ++v) {
-            if (v == 0 || v < bundle.count) bundle.out[v][i] = scale * rounded_to<Scalar>(x[i * width + v], factors[v]);
+            if (v == 0 || v < R.cols) Z(i, v) = scale * rounded_to<Scalar>(x[i * width + v], factors[v]);
           }
         });
       });

@@ -57,16 +57,20 @@ void build_hierarchy(const Context<Space>& context, NodalMatrix<Scalar> A, Hiera
   context.fence();
 }
 
-/// Unless it is `bundled`, the bundle has one vector, which takes the kernels for one.
+/// Z = M R. A single column takes the kernels for one vector.
 template <class Space, class Scalar>
 void apply_hierarchy(const Context<Space>& context, const Hierarchy<Space, Scalar>& hierarchy,
-                     const Bundle<Scalar>& bundle, bool bundled) {
+                     DenseSpan<const Scalar> R, DenseSpan<Scalar> Z) {
   const auto run = [&](const auto& cycle) {
     on_all_ranks(hierarchy.ghosts.ranks(), [&] {
-      bundled ? run_cycle<bundle_width>(context, cycle, bundle) : run_cycle<1>(context, cycle, bundle);
+      if (Z.cols == 1) return run_cycle<1>(context, cycle, R, Z);
+      for (Size first = 0; first < Z.cols; first += cycle_width) {
+        const Size count = min<Size>(Z.cols - first, cycle_width);
+        run_cycle<cycle_width>(context, cycle, R.columns(first, count), Z.columns(first, count));
+      }
     });
   };
-  if (bundle.in[0].size == 0 && !hierarchy.ghosts.nodes) return;
+  if (Z.rows == 0 && !hierarchy.ghosts.nodes) return;
   if (hierarchy.in_single) {
     run(*hierarchy.in_single);
   } else if (hierarchy.in_full) {

@@ -11,8 +11,6 @@
 
 namespace keel::detail {
 
-inline constexpr const char* amg_routine = "keel::Amg";
-
 template <class Space, class Scalar>
 struct Hierarchy {
   AmgOptions options;
@@ -78,10 +76,12 @@ class HierarchyBuilder {
   }
 
   void prepare_smoother() {
-    // A plan's thread takes a whole row, so it needs many of them. The first level's also frees it of A's pattern.
-    const bool planned = A_.block() == 1 && (depth_ == 0 || A_.rows() >= (on_cpu<Space> ? 4096 : 100000));
+    // The first level's plan also frees it of A's pattern.
+    const bool planned =
+        A_.block() == 1 &&
+        (depth_ == 0 || A_.rows() >= (on_cpu<Space> ? AmgTuning::planned_rows_on_cpu : AmgTuning::planned_rows_on_gpu));
     const ScaledMatrix<Scalar> scaled{
-        {A_.left_scale, Scale::left}, {based(A_.pattern), nullptr}, A_.values, {A_.left_scale, Scale::right}};
+        {A_.left_scale, Scale::left}, {A_.pattern, nullptr}, A_.values, {A_.left_scale, Scale::right}};
     set_values(context_, amg_routine, scaled, planned, level().A);
     const auto& sizes = hierarchy_.summary.levels;
     spectrum_ = estimate_spectrum<Space, Stored>(context_, level(), sizes.back().rows);
@@ -97,8 +97,8 @@ class HierarchyBuilder {
     Workspace workspace(context_);
     const auto threshold = static_cast<float>(hierarchy_.options.threshold);
     const Ghosts<Space>& ghosts = level().ghosts;
-    // With fewer rows, a rank's messages would take longer than its sweeps.
-    const Size fewest_rows = max<Size>(on_cpu<Space> ? 1000 : 20000, largest_solved() + 1);
+    const Size fewest_rows =
+        max<Size>(on_cpu<Space> ? AmgTuning::rank_rows_on_cpu : AmgTuning::rank_rows_on_gpu, largest_solved() + 1);
     return coarsen_along(context_, amg_routine, A_.pattern, ghosts,
                          find_strong_links(context_, workspace, A_, ghosts, B_, threshold, spectrum_.hermitian),
                          divide_up(fewest_rows, B_.count));
@@ -139,7 +139,7 @@ class HierarchyBuilder {
     if (over_ranks) coarsening.whole_prolongator.entries->send(context_, p, m * n * sizeof(Scalar));
     product_values<Space, Scalar, int, int>(
         context_, coarsening.half_product,
-        {{based(A_.pattern), nullptr}, A_.values, coarsening.all_of_prolongator(), packed_blocks<Scalar>(p, m, n)},
+        {{A_.pattern, nullptr}, A_.values, coarsening.all_of_prolongator(), packed_blocks<Scalar>(p, m, n)},
         half_product, true);
     product_values<Space, Scalar, int, int>(
         context_, coarsening.coarse,
@@ -151,7 +151,7 @@ class HierarchyBuilder {
   /// Makes this level's transfers, and moves on to the matrix Q^H A P. Q is P unless the level is nonsymmetric.
   void descend() {
     Coarsening<Space>& coarsening = hierarchy_.coarsenings[depth_];
-    const BlockPattern<int, int> pattern = coarsening.prolongator.pattern();
+    const BasedPattern<int, int> pattern = coarsening.prolongator.pattern();
     const LevelPattern next = coarsening.coarse_level();
     const int m = A_.block();
     const int n = B_.count;
@@ -163,9 +163,8 @@ class HierarchyBuilder {
     Workspace workspace(context_);
     Scalar* const p = workspace.template take<Scalar>(coarsening.all_of_prolongator().nnz * m * n);
     Scalar* const q = spectrum_.hermitian ? p : workspace.template take<Scalar>(pattern.nnz * m * n);
-    // The usual 4 / 3, over the eigenvalue without its margin. Off the real axis that is too much: the coarse matrix
-    // has eigenvalues like z (1 - omega z)^2, which must stay in the right half-plane.
-    const auto omega = static_cast<Real>((spectrum_.hermitian ? 1.4 : 1.2) / spectrum_.largest);
+    const auto omega = static_cast<Real>(
+        (spectrum_.hermitian ? AmgTuning::hermitian_damping : AmgTuning::general_damping) / spectrum_.largest);
     smooth_prolongator(context_, coarsening, A_, B_, omega, false, p);
     find_coarse_near_null(context_, coarsening, A_, p, coarse_B);
     divide_by_near_null(context_, unbased(pattern), m, coarse_B, p);

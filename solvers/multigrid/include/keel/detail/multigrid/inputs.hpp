@@ -1,7 +1,8 @@
 // The caller's matrix and near-null vectors, as the set-up reads them.
 #pragma once
 
-#include <keel/detail/multigrid/hierarchy.hpp>
+#include <keel/amg_options.hpp>
+#include <keel/detail/multigrid/scaling.hpp>
 
 namespace keel::detail {
 
@@ -13,7 +14,7 @@ Size hash_of_amg_options(const AmgOptions& options, Size vectors);
 /// Calls `visit(column)` in ascending order for the nodes that a node is linked to. A node is `rows_per_node` of A's
 /// block rows.
 template <class Index, class Offset, class Visit>
-KOKKOS_INLINE_FUNCTION void each_linked_node(const BlockPattern<Index, Offset>& A, Size node, int rows_per_node,
+KOKKOS_INLINE_FUNCTION void each_linked_node(const BasedPattern<Index, Offset>& A, Size node, int rows_per_node,
                                              const Visit& visit) {
   // Mostly a node's rows have the same columns, and the first row then tells all.
   const Size start = A.start(node * rows_per_node);
@@ -47,7 +48,7 @@ KOKKOS_INLINE_FUNCTION void each_linked_node(const BlockPattern<Index, Offset>& 
 
 template <class Space, class Index, class Offset>
 KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> nodal_pattern(const Context<Space>& context,
-                                                                    BlockPattern<Index, Offset> A, int rows_per_node) {
+                                                                    BasedPattern<Index, Offset> A, int rows_per_node) {
   const char* const label = "keel::amg::nodes";
   OwnedPattern<MemoryOf<Space>, int, int> nodal;
   const Size nodes = A.rows / rows_per_node;
@@ -75,7 +76,7 @@ KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> nodal_pattern(const Contex
   return nodal;
 }
 
-extern template OwnedPattern<DefaultMemory, int, int> nodal_pattern(const Context<>&, BlockPattern<int, int>, int);
+extern template OwnedPattern<DefaultMemory, int, int> nodal_pattern(const Context<>&, BasedPattern<int, int>, int);
 
 /// Writes A's entries into the row-major blocks of its nodal pattern.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
@@ -84,7 +85,7 @@ KEEL_LAUNCHER void gather_nodal_values(const Context<Space>& context, BlockArray
   const Size entries = nodal.nnz * side * side;
   if (entries > A.nnz * A.size * A.size) fill<Space, Scalar>(context, {values, entries}, Scalar{});
   for_each_row(
-      context, "keel::amg::nodes", groups_for(context.space(), A.rows, mean_length<Index, Offset>(A), 4),
+      context, "keel::amg::nodes", groups_for(context.space(), A.rows, mean_length(A), 4),
       KOKKOS_LAMBDA(Size row, Lane lane) {
         const auto gather_row = [&](auto m, auto n) {
           const int node = static_cast<int>(row) * n / m;

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <keel/detail/multigrid/coarsening.hpp>
-#include <keel/detail/operator/mixed_precision.hpp>
 
 namespace keel::detail {
 
@@ -32,8 +31,7 @@ KEEL_LAUNCHER void smooth_prolongator(const Context<Space>& context, const Coars
   using Sums = Several<Scalar, longest_prolongator_row + 1>;
   const int area = A.block() * B.count;
   // Neighbouring threads read the same blocks, so one lane to an entry is best where there are several.
-  const RowGroups groups =
-      groups_for(context.space(), P.rows * area, mean_length(based(A.pattern)), area > 1 ? 1e9 : 8);
+  const RowGroups groups = groups_for(context.space(), P.rows * area, mean_length(A.pattern), area > 1 ? 1e9 : 8);
   sum_each_row<Sums>(
       context, "keel::amg::prolongator", groups,
       KOKKOS_LAMBDA(Size item, Lane lane) {

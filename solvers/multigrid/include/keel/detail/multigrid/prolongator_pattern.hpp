@@ -4,7 +4,7 @@
 // adds to the node's own, which filters the smoother and keeps what it does to the near-null vectors.
 #pragma once
 
-#include <keel/detail/multigrid/aggregation.hpp>
+#include <keel/detail/multigrid/strength.hpp>
 
 namespace keel::detail {
 
@@ -87,7 +87,7 @@ void find_rows_on_cpu(const Context<Space>& context, AggregatedLevel in, int* le
                       std::uint8_t* slots) {
   constexpr std::uint8_t absent = no_slot + 1;
   const char* const label = "keel::amg::prolongator_pattern";
-  const Size workers = workers_for(context.space(), based(in.A));
+  const Size workers = workers_for(context.space(), in.A);
   const Size width = round_up(in.count + 1, per_line<std::uint8_t>);
   Workspace workspace(context);
   auto* const all_slots = workspace.template take<std::uint8_t>(workers * width);

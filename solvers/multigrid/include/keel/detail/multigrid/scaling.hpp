@@ -82,7 +82,7 @@ KEEL_LAUNCHER void damp_scale(const Context<Space>& context, NodalMatrix<Scalar>
   Workspace workspace(context);
   Real* const norms = workspace.template take<Real>(A.rows());
   sum_each_row<Real>(
-      context, label, groups_for(context.space(), A.rows(), mean_length(based(A.pattern)), 4),
+      context, label, groups_for(context.space(), A.rows(), mean_length(A.pattern), 4),
       KOKKOS_LAMBDA(Size row, Lane lane) {
         const int node = static_cast<int>(row) / m;
         Real sum = 0;
@@ -125,7 +125,7 @@ KEEL_LAUNCHER RowSurveyOfLevel survey_level(const Context<Space>& context, Nodal
   Workspace workspace(context);
   auto* const survey = workspace.template take<RowSurveyOfLevel>(1);
   sum_each_row<Sums>(
-      context, "keel::amg::survey", groups_for(context.space(), A.rows(), mean_length(based(A.pattern)), 4),
+      context, "keel::amg::survey", groups_for(context.space(), A.rows(), mean_length(A.pattern), 4),
       KOKKOS_LAMBDA(Size row, Lane lane) {
         return with_side(A.block(), [&](auto m) {
           const int node = static_cast<int>(row) / m;

@@ -3,18 +3,14 @@
 // the stiff material beside it and not the reverse, so no aggregate ties two stiff parts together through a soft one.
 #pragma once
 
+#include <keel/detail/graph/aggregation.hpp>
 #include <keel/detail/multigrid/scaling.hpp>
 
 namespace keel::detail {
 
-/// A level's pattern, in which each entry that is not a strong link names its own row.
-struct StrongLinks {
-  LevelPattern graph;
-  const float* sizes;  ///< Of each entry: |a_ij b_j| / |a_ii b_i|, or its like for blocks.
-};
-
-/// A row that is much longer than the rest would join far parts of the mesh, and fill the coarse levels.
-inline Size longest_aggregated_row(const LevelPattern& A) { return max<Size>(20 * A.nnz / max<Size>(A.rows, 1), 200); }
+inline Size longest_aggregated_row(const LevelPattern& A) {
+  return max(AmgTuning::hub_over_mean_row * A.nnz / max<Size>(A.rows, 1), AmgTuning::hub_entries);
+}
 
 struct LinkSums {
   float strongest;

@@ -1,7 +1,6 @@
 // The interface behind an Operator. The solvers are compiled once against it, whatever the caller's types are.
 #pragma once
 
-#include <keel/detail/operator/bundle.hpp>
 #include <keel/detail/operator/rank_group.hpp>
 #include <keel/spmv.hpp>
 
@@ -24,41 +23,51 @@ KEEL_LAUNCHER void product_dots(const Context<Space>& context, Size n, const Sca
 
 KEEL_READY_MADE(product_dots)
 
+/// What a solver may assume of a map.
+struct MapTraits {
+  Size width = 1;  ///< The columns that share one pass over its arrays.
+  /// It costs about one product and has no side effect, so a GPU may run it in iterations that prove needless.
+  bool cheap = false;
+  const RankGroup* ranks = nullptr;  ///< Null on one process. A map that has ranks throws on all of them or on none.
+  bool linear = true;                ///< An inner solve is not, and needs a flexible method.
+  bool near_inverse = false;  ///< It is so near A's inverse, even on smooth vectors, that M r is about x's error.
+
+  /// Those of a map that is made of the two.
+  [[nodiscard]] MapTraits with(const MapTraits& other) const {
+    return {max(width, other.width), cheap && other.cheap, ranks != nullptr ? ranks : other.ranks,
+            linear && other.linear};
+  }
+};
+
+template <class Space, class Scalar>
+class LinearMap;
+
+template <class Space, class Scalar>
+using SharedMap = std::shared_ptr<const LinearMap<Space, Scalar>>;
+
 /// Only `apply` must be written. The rest have plain forms, which a map replaces where it can do better.
 /// Pointers are to contiguous vectors in the space's memory. Over several ranks, all of it is about this rank's rows.
 template <class Space, class Scalar>
 class LinearMap {
  public:
-  explicit LinearMap(Shape its_shape) : shape(its_shape) {}
+  explicit LinearMap(Shape its_shape, MapTraits its_traits = {}) : shape(its_shape), traits(its_traits) {}
   LinearMap(const LinearMap&) = delete;
   LinearMap& operator=(const LinearMap&) = delete;
   virtual ~LinearMap() = default;
 
   const Shape shape;
+  const MapTraits traits;
 
-  /// Y = A X.
+  /// Y = A X, for any number of columns.
   virtual void apply(const Context<Space>& context, DenseSpan<const Scalar> X, DenseSpan<Scalar> Y,
                      Precision precision) const = 0;
+
+  /// Null if it has none.
+  [[nodiscard]] virtual SharedMap<Space, Scalar> adjoint() const { return nullptr; }
 
   void apply_to_vector(const Context<Space>& context, const Scalar* x, Scalar* y,
                        Precision precision = Precision::plain) const {
     apply(context, {x, shape.cols, 1}, {y, shape.rows, 1}, precision);
-  }
-
-  /// The same for a bundle, which is not empty.
-  virtual void apply_to_bundle(const Context<Space>& context, const Bundle<Scalar>& bundle, Precision precision) const {
-    if (!shares_passes() || precision == Precision::extended) {
-      for (int v = 0; v < bundle.count; ++v)
-        apply(context, as_column(bundle.in[v]), as_column(bundle.out[v]), precision);
-      return;
-    }
-    Workspace workspace(context);
-    auto* const X = workspace.template take<Interleaved<Scalar>>(shape.cols);
-    auto* const Y = workspace.template take<Interleaved<Scalar>>(shape.rows);
-    interleave_inputs(context, bundle, X);
-    apply(context, {reinterpret_cast<Scalar*>(X), shape.cols, bundle_width, bundle_width, 1},
-          {reinterpret_cast<Scalar*>(Y), shape.rows, bundle_width, bundle_width, 1}, precision);
-    separate_outputs(context, Y, bundle);
   }
 
   /// y = A x, and its dots.
@@ -77,8 +86,11 @@ class LinearMap {
     axpby<Space, Scalar>(context, {Scalar{-1}}, product, {Scalar{1}}, rest, rest);
   }
 
-  /// Writes the largest magnitude in each row. False if the map does not know its entries.
-  virtual bool measure_rows(const Context<Space>& /*context*/, Scalar* /*magnitudes*/) const { return false; }
+  /// False if the map does not know its entries. x is read for RowMeasure::product alone.
+  virtual bool measure_rows(const Context<Space>& /*context*/, RowMeasure /*measure*/, const Scalar* /*x*/,
+                            Scalar* /*magnitudes*/) const {
+    return false;
+  }
 
   /// Throws if an output lies in the caller's arrays that this map reads.
   virtual void require_apart(const char* /*routine*/, const char* /*name*/, const Footprint& /*output*/) const {}
@@ -86,14 +98,7 @@ class LinearMap {
   /// The entries of a diagonal map, which the solvers fuse into their own kernels.
   [[nodiscard]] virtual std::optional<const Scalar*> diagonal() const { return std::nullopt; }
 
-  /// A cheap map costs about one product and has no side effect, so a GPU may run it in iterations that prove needless.
-  [[nodiscard]] virtual bool is_cheap() const { return false; }
-
-  /// Whether `apply` reads its matrix once for several columns.
-  [[nodiscard]] virtual bool shares_passes() const { return false; }
-
-  /// Null on a single process. A map that has ranks throws on all of them or on none.
-  [[nodiscard]] virtual const RankGroup* ranks() const { return nullptr; }
+  [[nodiscard]] const RankGroup* ranks() const { return traits.ranks; }
 };
 
 /// Checks the vectors of a product with A, on all of its ranks together.
@@ -107,8 +112,5 @@ void check_product(const char* routine, const LinearMap<Space, Scalar>& A, const
     return operands.y.cols;
   });
 }
-
-template <class Space, class Scalar>
-using SharedMap = std::shared_ptr<const LinearMap<Space, Scalar>>;
 
 }  // namespace keel::detail

@@ -1,7 +1,20 @@
 // The LinearMaps of matrices and of callables, and the table that says which one stands for each of keel's types.
 #pragma once
 
-#include <keel/detail/operator/linear_map.hpp>
+#include <keel/detail/operator/algebra.hpp>
+
+namespace keel {
+
+/// Marks a callable `call(context, X, Y)` that takes whole blocks: strided Views of rank 2, with a vector in each
+/// column.
+template <class Callable>
+struct OnBlocks {
+  Callable call;
+};
+template <class Callable>
+OnBlocks(Callable) -> OnBlocks<Callable>;
+
+}  // namespace keel
 
 namespace keel::detail {
 
@@ -9,7 +22,8 @@ namespace keel::detail {
 template <class Space, class Scalar, class Matrix>
 class MatrixMap : public LinearMap<Space, Scalar> {
  public:
-  explicit MatrixMap(const Matrix& A) : LinearMap<Space, Scalar>(shape_of(A)), matrix_(A) {}
+  explicit MatrixMap(const Matrix& A)
+      : LinearMap<Space, Scalar>(shape_of(A), {vectors_per_pass<Space>, /*cheap=*/true}), matrix_(A) {}
 
   void apply(const Context<Space>& context, DenseSpan<const Scalar> X, DenseSpan<Scalar> Y,
              Precision precision) const override {
@@ -20,13 +34,12 @@ class MatrixMap : public LinearMap<Space, Scalar> {
     multiply(context, matrix_, SpmvOperands<Scalar>::subtracting({x, this->shape.cols, 1}, {r, this->shape.rows, 1}));
   }
 
-  bool measure_rows(const Context<Space>& context, Scalar* magnitudes) const override {
-    multiply(context, matrix_, SpmvOperands<Scalar>::measuring({magnitudes, this->shape.rows, 1}));
+  bool measure_rows(const Context<Space>& context, RowMeasure measure, const Scalar* x,
+                    Scalar* magnitudes) const override {
+    multiply(context, matrix_,
+             SpmvOperands<Scalar>::measuring({x, this->shape.cols, 1}, measure, {magnitudes, this->shape.rows, 1}));
     return true;
   }
-
-  [[nodiscard]] bool is_cheap() const override { return true; }
-  [[nodiscard]] bool shares_passes() const override { return true; }
 
  protected:
   Matrix matrix_;
@@ -38,6 +51,13 @@ class UnplannedMap : public MatrixMap<Space, typename Matrix::scalar_type, WithO
  public:
   explicit UnplannedMap(const Matrix& A) : UnplannedMap(WithOp<Matrix>{A, Op::none}) {}
   explicit UnplannedMap(const WithOp<Matrix>& A) : MatrixMap<Space, typename Matrix::scalar_type, WithOp<Matrix>>(A) {}
+
+  [[nodiscard]] SharedMap<Space, typename Matrix::scalar_type> adjoint() const override {
+    const auto& [A, op] = this->matrix_;
+    const auto other =
+        std::make_shared<UnplannedMap>(WithOp<Matrix>{A, op == Op::none ? Op::conjugate_transpose : Op::none});
+    return op == Op::transpose ? conjugate_of<Space, typename Matrix::scalar_type>(other) : other;
+  }
 
   void require_apart(const char* routine, const char* name, const Footprint& output) const override {
     require_output_apart(routine, name, output, this->matrix_.matrix);
@@ -61,31 +81,71 @@ class PlannedMap : public MatrixMap<Space, Scalar, SpmvOperator<Scalar, Space, I
   }
 };
 
-/// `call(context, x, y)` gets contiguous Views, a column at a time.
+template <class Space, class T>
+Kokkos::View<T**, Kokkos::LayoutStride, MemoryOf<Space>> view_of(DenseSpan<T> X) {
+  return Kokkos::View<T**, Kokkos::LayoutStride, MemoryOf<Space>>(
+      X.data, Kokkos::LayoutStride(X.rows, X.row_stride, X.cols, X.col_stride));
+}
+
+/// `call(context, x, y)` gets contiguous Views of rank 1, a column at a time.
 template <class Space, class Scalar, class Callable>
+void call_on(const Context<Space>& context, const Callable& call, DenseSpan<const Scalar> X, DenseSpan<Scalar> Y,
+             const RankGroup* ranks) {
+  for (Size j = 0; j < Y.cols; ++j) {
+    const Span<Scalar> y = Y.column(j);
+    Workspace workspace(context);
+    const Scalar* in = nullptr;
+    Scalar* out = nullptr;
+    on_all_ranks(ranks, [&] {
+      in = contiguous(context, workspace, X.column(j));
+      out = y.stride == 1 ? y.data : workspace.template take<Scalar>(y.size);
+      call(context, Kokkos::View<const Scalar*, MemoryOf<Space>>(in, X.rows),
+           Kokkos::View<Scalar*, MemoryOf<Space>>(out, y.size));
+    });
+    if (y.stride != 1) copy<Space, Scalar>(context, {out, y.size}, y);
+  }
+}
+
+template <class Space, class Scalar, class Callable>
+void call_on(const Context<Space>& context, const OnBlocks<Callable>& wrapped, DenseSpan<const Scalar> X,
+             DenseSpan<Scalar> Y, const RankGroup* ranks) {
+  on_all_ranks(ranks, [&] { wrapped.call(context, view_of<Space>(X), view_of<Space>(Y)); });
+}
+
+template <class Callable>
+inline constexpr Size width_of = 1;
+template <class Callable>
+inline constexpr Size width_of<OnBlocks<Callable>> = largest<int>;
+
+struct NoAdjoint {};
+
+template <class Space, class Scalar, class Callable, class Adjoint = NoAdjoint>
 class CallableMap : public LinearMap<Space, Scalar> {
  public:
-  CallableMap(Shape its_shape, Callable call, std::shared_ptr<const RankGroup> its_ranks = nullptr)
-      : LinearMap<Space, Scalar>(its_shape), call_(std::move(call)), ranks_(std::move(its_ranks)) {}
+  CallableMap(Shape its_shape, Callable call, Adjoint its_adjoint = {},
+              std::shared_ptr<const RankGroup> its_ranks = nullptr)
+      : LinearMap<Space, Scalar>(its_shape, {width_of<Callable>, /*cheap=*/false, its_ranks.get()}),
+        call_(std::move(call)),
+        adjoint_(std::move(its_adjoint)),
+        ranks_(std::move(its_ranks)) {}
 
   void apply(const Context<Space>& context, DenseSpan<const Scalar> X, DenseSpan<Scalar> Y,
              Precision /*precision*/) const override {
-    for (Size j = 0; j < Y.cols; ++j) on_all_ranks(ranks(), [&] { call_on(context, X.column(j), Y.column(j)); });
+    call_on<Space, Scalar>(context, call_, X, Y, this->ranks());
   }
 
-  [[nodiscard]] const RankGroup* ranks() const override { return ranks_.get(); }
+  [[nodiscard]] SharedMap<Space, Scalar> adjoint() const override {
+    if constexpr (std::is_same_v<Adjoint, NoAdjoint>) {
+      return nullptr;
+    } else {
+      return std::make_shared<CallableMap<Space, Scalar, Adjoint, Callable>>(Shape{this->shape.cols, this->shape.rows},
+                                                                             adjoint_, call_, ranks_);
+    }
+  }
 
  private:
-  void call_on(const Context<Space>& context, Span<const Scalar> x, Span<Scalar> y) const {
-    Workspace workspace(context);
-    const Kokkos::View<const Scalar*, MemoryOf<Space>> in(contiguous(context, workspace, x), x.size);
-    const Kokkos::View<Scalar*, MemoryOf<Space>> out(y.stride == 1 ? y.data : workspace.template take<Scalar>(y.size),
-                                                     y.size);
-    call_(context, in, out);
-    if (y.stride != 1) copy<Space, Scalar>(context, {out.data(), y.size}, y);
-  }
-
   Callable call_;
+  Adjoint adjoint_;
   std::shared_ptr<const RankGroup> ranks_;
 };
 
@@ -93,24 +153,16 @@ class CallableMap : public LinearMap<Space, Scalar> {
 template <class Space, class Scalar, class Preconditioner>
 class PreconditionerMap : public LinearMap<Space, Scalar> {
  public:
-  explicit PreconditionerMap(const Preconditioner& M) : LinearMap<Space, Scalar>(shape_of(M)), M_(M) {}
+  explicit PreconditionerMap(const Preconditioner& M, MapTraits its_traits = {largest<int>})
+      : LinearMap<Space, Scalar>(shape_of(M), its_traits), M_(M) {}
 
   void apply(const Context<Space>& context, DenseSpan<const Scalar> R, DenseSpan<Scalar> Z,
              Precision /*precision*/) const override {
-    M_(context, view_of(R), view_of(Z));
+    M_(context, view_of<Space>(R), view_of<Space>(Z));
   }
-
-  [[nodiscard]] bool shares_passes() const override { return true; }
 
  protected:
   Preconditioner M_;
-
- private:
-  template <class T>
-  static Kokkos::View<T**, Kokkos::LayoutStride, MemoryOf<Space>> view_of(DenseSpan<T> X) {
-    return Kokkos::View<T**, Kokkos::LayoutStride, MemoryOf<Space>>(
-        X.data, Kokkos::LayoutStride(X.rows, X.row_stride, X.cols, X.col_stride));
-  }
 };
 
 /// For each of keel's own types, `Scalar` is what it works in and `make<Space>(source)` gives its map.
@@ -123,8 +175,10 @@ struct MapOf {
 template <class ItsScalar, class Map>
 struct MappedBy {
   using Scalar = ItsScalar;
-  template <class Space, class Source, class = std::enable_if_t<std::is_base_of_v<LinearMap<Space, Scalar>, Map>>>
+  template <class Space, class Source>
   static SharedMap<Space, Scalar> make(const Source& source) {
+    static_assert(std::is_base_of_v<LinearMap<Space, Scalar>, Map>,
+                  "keel: an operator must have been made for the space of the call");
     return std::make_shared<Map>(source);
   }
 };
@@ -153,11 +207,8 @@ struct MapOf<SpmvOperator<Scalar, Space, Index, Offset>> : MappedBy<Scalar, Plan
 template <class Source>
 inline constexpr bool has_own_map = !std::is_void_v<typename MapOf<Source>::Scalar>;
 
-/// A preconditioner that was made for another space has no map in this one, and serves as a callable.
-template <class Source, class Space, class = void>
-inline constexpr bool has_map_in = false;
-template <class Source, class Space>
-inline constexpr bool has_map_in<
-    Source, Space, std::void_t<decltype(MapOf<Source>::template make<Space>(std::declval<const Source&>()))>> = true;
+/// Whether `update_values` takes a shared pointer to RankRows.
+template <class Source>
+inline constexpr bool works_across_ranks = false;
 
 }  // namespace keel::detail

@@ -10,7 +10,7 @@
 namespace keel::detail {
 
 /// A few numbers of which the ranks take the largest.
-using Figures = std::array<Size, 4>;
+using RankMaxima = std::array<Size, 4>;
 
 /// All but `own` and `count` are collective.
 ///
@@ -26,7 +26,7 @@ class RankGroup {
   /// Replaces each number by its sum over the ranks, in an order that depends on their count alone.
   virtual void sum(std::vector<double>& numbers) const = 0;
   /// Calls `work`, and then a checkpoint. That throws the error of the lowest rank that has one, on all of them.
-  virtual Figures largest_of(const std::function<Figures()>& work) const = 0;
+  virtual RankMaxima largest_of(const std::function<RankMaxima()>& work) const = 0;
 };
 
 // In these, null is a single process.
@@ -39,7 +39,7 @@ void require_same(const RankGroup* ranks, const char* routine, const char* what,
 /// Such a number, for several.
 Size hash_of_numbers(std::initializer_list<double> numbers);
 /// These two are checkpoints.
-Figures largest_over(const RankGroup* ranks, Figures own);
+RankMaxima largest_over(const RankGroup* ranks, RankMaxima own);
 std::vector<double> totals_over(const RankGroup* ranks, std::vector<double> own);
 
 /// Marks the calling thread as inside a solve that takes its sums over one process, for as long as this lasts.

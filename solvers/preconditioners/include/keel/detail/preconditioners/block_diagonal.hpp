@@ -3,7 +3,7 @@
 
 #include <keel/detail/core/invert_block.hpp>
 #include <keel/detail/formats/block_arrays.hpp>
-#include <keel/detail/preconditioners/pivot_fault.hpp>
+#include <keel/detail/operator/pivot_fault.hpp>
 
 namespace keel::detail {
 

@@ -5,7 +5,7 @@
 #include <keel/detail/core/invert_block.hpp>
 #include <keel/detail/formats/permute.hpp>
 #include <keel/detail/graph/multicolour.hpp>
-#include <keel/detail/preconditioners/pivot_fault.hpp>
+#include <keel/detail/operator/pivot_fault.hpp>
 #include <keel/detail/triangular/row_schedule.hpp>
 #include <keel/incomplete_options.hpp>
 
@@ -44,7 +44,7 @@ struct IncompleteRows {
 
 /// Throws unless every diagonal block is stored and, if `symmetric`, every mirror image too.
 template <class Space, class Index, class Offset>
-KEEL_LAUNCHER void check_factorable(const Context<Space>& context, const char* routine, BlockPattern<Index, Offset> A,
+KEEL_LAUNCHER void check_factorable(const Context<Space>& context, const char* routine, BasedPattern<Index, Offset> A,
                                     int block_size, bool symmetric) {
   const auto without_diagonal = reduce_to_host<Smallest>(
       context, routine, A.rows, KOKKOS_LAMBDA(Size row) { return A.find(row, row) < 0 ? Smallest{row} : Smallest{}; });
@@ -60,7 +60,7 @@ KEEL_LAUNCHER void check_factorable(const Context<Space>& context, const char* r
 }
 
 template <class Space, class Index, class Offset>
-KEEL_LAUNCHER Size longest_row(const Context<Space>& context, BlockPattern<Index, Offset> A) {
+KEEL_LAUNCHER Size longest_row(const Context<Space>& context, BasedPattern<Index, Offset> A) {
   return reduce_to_host<Largest<>>(
              context, "keel::longest_row", A.rows, KOKKOS_LAMBDA(Size row) { return Largest<>{A.length(row)}; })
       .value;
@@ -68,7 +68,7 @@ KEEL_LAUNCHER Size longest_row(const Context<Space>& context, BlockPattern<Index
 
 /// Writes A's pattern, with its rows and columns in that order, to `out`. Its values are the entries' places in A.
 template <class Space, class Index, class Offset>
-KEEL_LAUNCHER void reorder_pattern(const Context<Space>& context, BlockPattern<Index, Offset> A, const Index* order,
+KEEL_LAUNCHER void reorder_pattern(const Context<Space>& context, BasedPattern<Index, Offset> A, const Index* order,
                                    CsrOutput<Offset, Index, Offset> out) {
   Workspace workspace(context);
   Index* const position = workspace.template take<Index>(A.rows);
@@ -83,7 +83,7 @@ KEEL_LAUNCHER void reorder_pattern(const Context<Space>& context, BlockPattern<I
 
 /// Records where each row of U lies, and gives the rows of both schedules the caller's numbers, unless `order` is null.
 template <class Space, class Index, class Offset>
-KEEL_LAUNCHER void finish_schedules(const Context<Space>& context, BlockPattern<Index, Offset> ordered,
+KEEL_LAUNCHER void finish_schedules(const Context<Space>& context, BasedPattern<Index, Offset> ordered,
                                     const Index* order, const FactorPattern<Space, Index, Offset>& pattern) {
   UpperRow<Offset>* const upper_rows = pattern.upper_rows.data();
   const ScheduleArrays<Index, Offset> both[] = {pattern.lower, pattern.upper};
@@ -109,7 +109,7 @@ KEEL_LAUNCHER void finish_schedules(const Context<Space>& context, BlockPattern<
 /// The symbolic phase: checks the pattern, orders it, and schedules both triangles.
 template <class Space, class Index, class Offset>
 FactorPattern<Space, Index, Offset> analyse_factors(const Context<Space>& context, const char* routine,
-                                                    BlockPattern<Index, Offset> A, int block_size, bool symmetric,
+                                                    BasedPattern<Index, Offset> A, int block_size, bool symmetric,
                                                     Ilu0Options options) {
   using Memory = MemoryOf<Space>;
   check_factorable(context, routine, A, block_size, symmetric);
@@ -140,6 +140,6 @@ FactorPattern<Space, Index, Offset> analyse_factors(const Context<Space>& contex
 }
 
 extern template FactorPattern<Kokkos::DefaultExecutionSpace, std::int32_t, std::int32_t> analyse_factors(
-    const Context<>&, const char*, BlockPattern<std::int32_t, std::int32_t>, int, bool, Ilu0Options);
+    const Context<>&, const char*, BasedPattern<std::int32_t, std::int32_t>, int, bool, Ilu0Options);
 
 }  // namespace keel::detail

@@ -6,11 +6,12 @@
 
 namespace keel::detail {
 
+/// A pattern whose arrays may count from 1.
 template <class Index, class Offset>
-using BlockPattern = Pattern<Index, Offset, true>;
+using BasedPattern = Pattern<Index, Offset, true>;
 
 template <class Scalar, class Index, class Offset>
-struct BlockArrays : BlockPattern<Index, Offset> {
+struct BlockArrays : BasedPattern<Index, Offset> {
   const Scalar* values;
   int size;
   bool by_rows;  ///< The order within a block.
@@ -26,9 +27,27 @@ struct BlockArrays : BlockPattern<Index, Offset> {
   }
 };
 
+/// A pattern that owns its arrays.
+template <class Memory, class Index, class Offset>
+struct OwnedPattern {
+  Size cols = 0;
+  int base = 0;
+  Kokkos::View<Offset*, Memory> offsets;
+  Kokkos::View<Index*, Memory> columns;
+
+  [[nodiscard]] BasedPattern<Index, Offset> pattern() const {
+    return {static_cast<Size>(offsets.size()) - 1,
+            cols,
+            static_cast<Size>(columns.size()),
+            offsets.data(),
+            columns.data(),
+            base};
+  }
+};
+
 /// The pattern of a matrix or of its transpose, with the way back to the matrix's own blocks.
 template <class Index, class Offset>
-struct OrientedPattern : BlockPattern<Index, Offset> {
+struct OrientedPattern : BasedPattern<Index, Offset> {
   const Offset* places;  ///< Null if each block is in its own place.
 
   KOKKOS_FORCEINLINE_FUNCTION Size place(Size k) const { return places != nullptr ? static_cast<Size>(places[k]) : k; }
@@ -37,7 +56,7 @@ struct OrientedPattern : BlockPattern<Index, Offset> {
 /// A transpose is in the workspace.
 template <class Space, class Index, class Offset>
 KEEL_LAUNCHER OrientedPattern<Index, Offset> orient(const Context<Space>& context, Workspace<Space>& workspace, Op op,
-                                                    BlockPattern<Index, Offset> A) {
+                                                    BasedPattern<Index, Offset> A) {
   if (op == Op::none) return {A, nullptr};
   const CsrOutput<Offset, Index, Offset> out{workspace.template take<Offset>(A.cols + 1),
                                              workspace.template take<Index>(A.nnz),
@@ -57,6 +76,6 @@ KEEL_LAUNCHER OrientedPattern<Index, Offset> orient(const Context<Space>& contex
 
 extern template OrientedPattern<std::int32_t, std::int32_t> orient(const Context<>&,
                                                                    Workspace<Kokkos::DefaultExecutionSpace>&, Op,
-                                                                   BlockPattern<std::int32_t, std::int32_t>);
+                                                                   BasedPattern<std::int32_t, std::int32_t>);
 
 }  // namespace keel::detail

@@ -17,6 +17,12 @@ struct Pattern {
   const Index* columns;
   int base = 0;
 
+  /// Arrays that count from 0 serve a kernel that allows any base.
+  template <bool any_base, class = std::enable_if_t<any_base && !based>>
+  operator Pattern<Index, Offset, any_base>() const {
+    return {rows, cols, nnz, offsets, columns};
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Size start(Size row) const {
     return static_cast<Size>(offsets[row]) - (based ? base : 0);
   }

@@ -8,7 +8,7 @@ namespace keel::detail {
 
 /// An accidental match is as likely as guessing 64 bits.
 template <class Space, class Index, class Offset>
-KEEL_LAUNCHER std::uint64_t hash_of(const Context<Space>& context, BlockPattern<Index, Offset> A) {
+KEEL_LAUNCHER std::uint64_t hash_of(const Context<Space>& context, BasedPattern<Index, Offset> A) {
   return reduce_shares_to_host<std::uint64_t>(
       context, "keel::fingerprint", {A.nnz + A.rows}, KOKKOS_LAMBDA(const Share<Space>& share) {
         const auto hashed = [](Size i, Size item) {
@@ -22,7 +22,7 @@ KEEL_LAUNCHER std::uint64_t hash_of(const Context<Space>& context, BlockPattern<
       });
 }
 
-extern template std::uint64_t hash_of(const Context<>&, BlockPattern<std::int32_t, std::int32_t>);
+extern template std::uint64_t hash_of(const Context<>&, BasedPattern<std::int32_t, std::int32_t>);
 
 /// Its functions wait for the context.
 class Fingerprint {
@@ -34,6 +34,13 @@ class Fingerprint {
         nnz_(A.nnz * A.size * A.size),
         block_size_(A.size),
         hash_(hash_of<Space, Index, Offset>(context, A)) {}
+
+  [[nodiscard]] bool operator==(const Fingerprint& other) const { return nnz_ == other.nnz_ && hash_ == other.hash_; }
+
+  /// Whether the sizes allow the other pattern to be a part of this one, and less than all of it.
+  [[nodiscard]] bool could_hold(const Fingerprint& part) const {
+    return part.rows_ == rows_ && part.cols_ == cols_ && part.block_size_ == block_size_ && part.nnz_ < nnz_;
+  }
 
   /// `name` is that of the given matrix.
   void require_same(const char* routine, const Fingerprint& given, const std::string& name = "A") const {

@@ -44,7 +44,7 @@ class TakenColours {
 template <class Space, class Index, class Offset>
 struct ColouringOnGpu {
   using Scratch = Size[2];
-  BlockPattern<Index, Offset> graph;
+  BasedPattern<Index, Offset> graph;
   char* flags;
   Colour* colours;  ///< -1 until known.
   Tickets tickets;
@@ -88,7 +88,7 @@ struct ColouringOnGpu {
 /// Colours the graph whose edges are the entries below the diagonal, in time linear in their number. Each row's columns
 /// ascend, and may repeat. Without `may_wait`, a GPU uses one team.
 template <class Space, class Index, class Offset>
-void colour_first_fit(const Context<Space>& context, BlockPattern<Index, Offset> graph, bool may_wait,
+void colour_first_fit(const Context<Space>& context, BasedPattern<Index, Offset> graph, bool may_wait,
                       Colour* colours) {
   if (graph.rows == 0) return;
   Workspace workspace(context);

@@ -10,7 +10,7 @@ namespace keel::detail {
 /// The first entry whose mirror image is not stored. Mirror images cancel in a sum of hashes, which spares a symmetric
 /// pattern the search. An accidental zero is as likely as guessing 64 bits.
 template <class Space, class Index, class Offset>
-KEEL_LAUNCHER Smallest first_unmirrored(const Context<Space>& context, BlockPattern<Index, Offset> A) {
+KEEL_LAUNCHER Smallest first_unmirrored(const Context<Space>& context, BasedPattern<Index, Offset> A) {
   const auto imbalance = reduce_shares_to_host<std::uint64_t>(
       context, "keel::first_unmirrored", {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
         std::uint64_t sum = 0;
@@ -37,8 +37,8 @@ struct MirroredIntoLower {
 
 /// The lower triangle of the pattern of A + A^T, in the workspace. A column repeats where A has both mirror images.
 template <class Space, class Index, class Offset>
-BlockPattern<Index, Offset> fold_into_lower(const Context<Space>& context, Workspace<Space>& workspace,
-                                            BlockPattern<Index, Offset> A) {
+BasedPattern<Index, Offset> fold_into_lower(const Context<Space>& context, Workspace<Space>& workspace,
+                                            BasedPattern<Index, Offset> A) {
   Offset* const offsets = workspace.template take<Offset>(A.rows + 1);
   Index* const columns = workspace.template take<Index>(A.nnz);
   Workspace inner(context);
@@ -55,7 +55,7 @@ struct MulticolourOptions {
 
 /// Writes the rows to `order`, colour by colour, and ascending within each colour.
 template <class Space, class Index, class Offset>
-KEEL_LAUNCHER void sort_by_colour(const Context<Space>& context, BlockPattern<Index, Offset> A, Index* order,
+KEEL_LAUNCHER void sort_by_colour(const Context<Space>& context, BasedPattern<Index, Offset> A, Index* order,
                                   MulticolourOptions options = {}) {
   Workspace workspace(context);
   Colour* const colours = workspace.template take<Colour>(A.rows);

@@ -35,7 +35,7 @@ struct WordRows {
 /// A group of lanes packs each row. The lane that has a word's first column gathers the others.
 template <class Index, class Offset>
 struct PackRowsOnGpu {
-  BlockPattern<Index, Offset> B;
+  BasedPattern<Index, Offset> B;
   WordRows<Index, Offset> packed;
   Size longest;
   int shift;
@@ -71,7 +71,7 @@ struct PackRowsOnGpu {
 /// Packs the rows in the workspace: on a GPU, only those of at most `longest` entries.
 template <class Space, class Index, class Offset>
 WordRows<Index, Offset> pack_rows(const Context<Space>& context, Workspace<Space>& workspace,
-                                  BlockPattern<Index, Offset> B, [[maybe_unused]] Size longest) {
+                                  BasedPattern<Index, Offset> B, [[maybe_unused]] Size longest) {
   using Word = ColumnWord<Index>;
   const char* const label = "keel::pack_rows";
   const WordRows<Index, Offset> packed{workspace.template take<typename WordRows<Index, Offset>::Range>(B.rows),

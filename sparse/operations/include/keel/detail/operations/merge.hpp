@@ -38,7 +38,7 @@ struct MergeArrays {
 };
 
 template <class Index, class Offset>
-Size segment_count(const BlockPattern<Index, Offset>& A, const BlockPattern<Index, Offset>& B) {
+Size segment_count(const BasedPattern<Index, Offset>& A, const BasedPattern<Index, Offset>& B) {
   return divide_up(A.nnz + B.nnz + A.rows, segment_items);
 }
 
@@ -53,8 +53,8 @@ struct Cut {
 template <class Index, class Offset, class Count>
 struct Merger {
   static constexpr bool branches = std::is_same_v<Count, Size>;
-  const BlockPattern<Index, Offset>& A;
-  const BlockPattern<Index, Offset>& B;
+  const BasedPattern<Index, Offset>& A;
+  const BasedPattern<Index, Offset>& B;
   Cut origin;
   Cut end;
   const Index* a_columns;
@@ -141,8 +141,8 @@ struct Merger {
 };
 
 template <class Index, class Offset>
-KOKKOS_FORCEINLINE_FUNCTION Merger<Index, Offset, Size> whole_merger(const BlockPattern<Index, Offset>& A,
-                                                                     const BlockPattern<Index, Offset>& B) {
+KOKKOS_FORCEINLINE_FUNCTION Merger<Index, Offset, Size> whole_merger(const BasedPattern<Index, Offset>& A,
+                                                                     const BasedPattern<Index, Offset>& B) {
   return {A, B, {0, 0, 0}, {A.rows, A.nnz, B.nnz}, A.columns, B.columns};
 }
 
@@ -150,8 +150,8 @@ KOKKOS_FORCEINLINE_FUNCTION Merger<Index, Offset, Size> whole_merger(const Block
 template <class Space, class Index, class Offset>
 struct MergeOnGpu {
   using Scratch = Index[tile_items + 1];
-  BlockPattern<Index, Offset> A;
-  BlockPattern<Index, Offset> B;
+  BasedPattern<Index, Offset> A;
+  BasedPattern<Index, Offset> B;
   const Cut* cuts;
   MergeArrays<Offset> out;
 
@@ -186,8 +186,8 @@ struct MergeOnGpu {
 
 /// Fills `out`, and returns the size of the union. A and B have one shape and one base.
 template <class Space, class Index, class Offset>
-KEEL_LAUNCHER Size merge_patterns(const Context<Space>& context, BlockPattern<Index, Offset> A,
-                                  BlockPattern<Index, Offset> B, MergeArrays<Offset> out) {
+KEEL_LAUNCHER Size merge_patterns(const Context<Space>& context, BasedPattern<Index, Offset> A,
+                                  BasedPattern<Index, Offset> B, MergeArrays<Offset> out) {
   const char* const label = "keel::merge";
   const Size tiles = divide_up(out.count, segments_per_tile);
   if (tiles == 0) return 0;
@@ -222,8 +222,8 @@ KEEL_LAUNCHER Size merge_patterns(const Context<Space>& context, BlockPattern<In
 
 /// The row offsets of the union, which has `total` entries.
 template <class Space, class Index, class Offset>
-KEEL_LAUNCHER void merged_offsets(const Context<Space>& context, BlockPattern<Index, Offset> A,
-                                  BlockPattern<Index, Offset> B, MergeArrays<Offset> merge, Size total,
+KEEL_LAUNCHER void merged_offsets(const Context<Space>& context, BasedPattern<Index, Offset> A,
+                                  BasedPattern<Index, Offset> B, MergeArrays<Offset> merge, Size total,
                                   Offset* offsets) {
   for_each(
       context.space(), "keel::merge::offsets", A.rows + 1, KOKKOS_LAMBDA(Size row) {
@@ -239,8 +239,8 @@ KEEL_LAUNCHER void merged_offsets(const Context<Space>& context, BlockPattern<In
 
 /// A merge in the workspace.
 template <class Space, class Index, class Offset>
-MergeArrays<Offset> take_merge(Workspace<Space>& workspace, const BlockPattern<Index, Offset>& A,
-                               const BlockPattern<Index, Offset>& B) {
+MergeArrays<Offset> take_merge(Workspace<Space>& workspace, const BasedPattern<Index, Offset>& A,
+                               const BasedPattern<Index, Offset>& B) {
   MergeArrays<Offset> merge{};
   merge.count = segment_count(A, B);
   merge.segments = workspace.template take<Segment<Offset>>(merge.count);
@@ -250,10 +250,10 @@ MergeArrays<Offset> take_merge(Workspace<Space>& workspace, const BlockPattern<I
   return merge;
 }
 
-extern template Size merge_patterns(const Context<>&, BlockPattern<std::int32_t, std::int32_t>,
-                                    BlockPattern<std::int32_t, std::int32_t>, MergeArrays<std::int32_t>);
-extern template void merged_offsets(const Context<>&, BlockPattern<std::int32_t, std::int32_t>,
-                                    BlockPattern<std::int32_t, std::int32_t>, MergeArrays<std::int32_t>, Size,
+extern template Size merge_patterns(const Context<>&, BasedPattern<std::int32_t, std::int32_t>,
+                                    BasedPattern<std::int32_t, std::int32_t>, MergeArrays<std::int32_t>);
+extern template void merged_offsets(const Context<>&, BasedPattern<std::int32_t, std::int32_t>,
+                                    BasedPattern<std::int32_t, std::int32_t>, MergeArrays<std::int32_t>, Size,
                                     std::int32_t*);
 
 }  // namespace keel::detail

@@ -10,7 +10,7 @@ namespace keel::detail {
 /// Adds the products of one row, whose blocks are m x k and k x n. B's and C's are packed by rows.
 template <int m, int k, int n, class Scalar, class Index, class Offset>
 void add_small_products(const ProductArrays<Scalar, Index, Offset>& in, Size row, const Index* places) {
-  const BlockPattern<Index, Offset> B = in.B;
+  const BasedPattern<Index, Offset> B = in.B;
   Scalar* const sums = in.values + in.C.start(row) * (m * n);
   for (Size i = in.A.start(row), last = in.A.start(row + 1); i < last; ++i) {
     const Scalar* const block = in.a.block(in.A.place(i));
@@ -43,7 +43,7 @@ template <class Scalar, class Index, class Offset>
 void add_short_products(const ProductArrays<Scalar, Index, Offset>& in, Size row, const Index* places) {
   constexpr Size step = 8;
   constexpr Size capacity = 256;
-  const BlockPattern<Index, Offset> B = in.B;
+  const BasedPattern<Index, Offset> B = in.B;
   const Scalar* const of_b = in.b.data;
   Scalar* const sums = in.values + in.C.start(row);
   Index columns[capacity + step];

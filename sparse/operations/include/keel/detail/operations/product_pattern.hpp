@@ -15,24 +15,6 @@ namespace keel::detail {
 /// A longer row of A is cut into pieces.
 inline constexpr Size longest_whole_row = 4096;
 
-/// A pattern that owns its arrays.
-template <class Memory, class Index, class Offset>
-struct OwnedPattern {
-  Size cols = 0;
-  int base = 0;
-  Kokkos::View<Offset*, Memory> offsets;
-  Kokkos::View<Index*, Memory> columns;
-
-  [[nodiscard]] BlockPattern<Index, Offset> pattern() const {
-    return {static_cast<Size>(offsets.size()) - 1,
-            cols,
-            static_cast<Size>(columns.size()),
-            offsets.data(),
-            columns.data(),
-            base};
-  }
-};
-
 template <class Memory, class Index, class Offset>
 struct RowPieces {
   /// Offsets into A's own arrays. Between the pieces of two rows lies one that nothing uses, and that is skipped if it
@@ -104,7 +86,7 @@ struct LongRow {
 
 /// In order. Waits for the context.
 template <class Space, class Index, class Offset>
-KEEL_LAUNCHER std::vector<LongRow> long_rows(const Context<Space>& context, BlockPattern<Index, Offset> A) {
+KEEL_LAUNCHER std::vector<LongRow> long_rows(const Context<Space>& context, BasedPattern<Index, Offset> A) {
   const char* const label = "keel::long_rows";
   Workspace workspace(context);
   Size* const found = workspace.template take<Size>(1);
@@ -124,7 +106,7 @@ KEEL_LAUNCHER std::vector<LongRow> long_rows(const Context<Space>& context, Bloc
 template <class Space, class Index, class Offset>
 KEEL_LAUNCHER RowPieces<MemoryOf<Space>, Index, Offset> cut_long_rows(const Context<Space>& context,
                                                                       const char* routine,
-                                                                      BlockPattern<Index, Offset> A, Size entries) {
+                                                                      BasedPattern<Index, Offset> A, Size entries) {
   RowPieces<MemoryOf<Space>, Index, Offset> pieces;
   pieces.length = max<Size>(longest_whole_row / 4, entries / 4096);
   std::vector<Offset> cuts;
@@ -171,7 +153,7 @@ void find_partial_pattern(const Context<Space>& context, const char* routine, co
 /// The pattern of A B. It waits for the context to learn the size, and may return before the columns are written.
 template <class Space, class Index, class Offset>
 ProductPattern<MemoryOf<Space>, Index, Offset> product_pattern(
-    const Context<Space>& context, const char* routine, BlockPattern<Index, Offset> A, BlockPattern<Index, Offset> B,
+    const Context<Space>& context, const char* routine, BasedPattern<Index, Offset> A, BasedPattern<Index, Offset> B,
     const PatternRoom<MemoryOf<Space>, Index, Offset>& room = {}) {
   const ProductTerm<Index, Offset> term{{A, nullptr}, B, 0, longest_whole_row};
   Workspace workspace(context);
@@ -197,7 +179,7 @@ ProductPattern<MemoryOf<Space>, Index, Offset> product_pattern(
 }
 
 extern template ProductPattern<DefaultMemory> product_pattern(
-    const Context<>&, const char*, BlockPattern<std::int32_t, std::int32_t>, BlockPattern<std::int32_t, std::int32_t>,
+    const Context<>&, const char*, BasedPattern<std::int32_t, std::int32_t>, BasedPattern<std::int32_t, std::int32_t>,
     const PatternRoom<DefaultMemory, std::int32_t, std::int32_t>&);
 
 }  // namespace keel::detail

@@ -1,6 +1,7 @@
 // What the kernels of a sparse product A B share.
 #pragma once
 
+#include <keel/detail/core/row_groups.hpp>
 #include <keel/detail/formats/block_arrays.hpp>
 
 namespace keel::detail {
@@ -10,7 +11,7 @@ namespace keel::detail {
 template <class Index, class Offset>
 struct ProductTerm {
   OrientedPattern<Index, Offset> A;
-  BlockPattern<Index, Offset> B;
+  BasedPattern<Index, Offset> B;
   Size least;
   Size most;
 
@@ -53,7 +54,7 @@ template <class Scalar, class Index, class Offset>
 struct ProductArrays : ProductTerm<Index, Offset> {
   BlockValues<Scalar> a;
   BlockValues<Scalar> b;
-  BlockPattern<Index, Offset> C;
+  BasedPattern<Index, Offset> C;
   Size longest;  ///< Of the rows of C that the term owns.
   Scalar* values;
   bool by_rows;  ///< The order within C's blocks.
@@ -61,13 +62,13 @@ struct ProductArrays : ProductTerm<Index, Offset> {
 
 /// Whether B has so many more columns than entries that a CPU's thread should keep no array with an item for each.
 template <class Index, class Offset>
-bool hypersparse(const BlockPattern<Index, Offset>& B) {
+bool hypersparse(const BasedPattern<Index, Offset>& B) {
   return B.cols / 16 > B.nnz + 4096;
 }
 
 /// The threads among which a CPU shares the rows of A.
-template <class Space, class Index, class Offset>
-Size workers_for(const Space& space, const BlockPattern<Index, Offset>& A) {
+template <class Space, class Index, class Offset, bool based>
+Size workers_for(const Space& space, const Pattern<Index, Offset, based>& A) {
   return min<Size>(space.concurrency(), min(A.nnz / 256, A.rows) + 1);
 }
 
@@ -83,15 +84,8 @@ void for_each_row_by_worker(const Space& space, const char* label, Size rows, Si
   });
 }
 
-/// The least shift for which 2 to its power reaches `count`, up to a warp's.
-inline int shift_for_lanes(double count) {
-  int shift = 0;
-  while (shift < 5 && (1 << shift) < count) ++shift;
-  return shift;
-}
-
-template <class Index, class Offset>
-double mean_length(const BlockPattern<Index, Offset>& A) {
+template <class Index, class Offset, bool based>
+double mean_length(const Pattern<Index, Offset, based>& A) {
   return static_cast<double>(A.nnz) / static_cast<double>(max<Size>(A.rows, 1));
 }
 

@@ -11,7 +11,7 @@ template <class Scalar, class Index = std::int32_t, class Offset = Index>
 struct ProductFactors {
   OrientedPattern<Index, Offset> A;
   BlockValues<Scalar> a;  ///< Blocks of m x k.
-  BlockPattern<Index, Offset> B;
+  BasedPattern<Index, Offset> B;
   BlockValues<Scalar> b;  ///< Blocks of k x n, which are not conjugated.
 };
 

@@ -84,7 +84,7 @@ class UnionsOnCpu {
   void each_word_of_b(Size row, const Visit& visit) const {
     constexpr Size step = WordRows<Index, Offset>::padding;
     constexpr Size capacity = 512;
-    const BlockPattern<Index, Offset> A = term_.A;
+    const BasedPattern<Index, Offset> A = term_.A;
     const WordRows<Index, Offset> B = packed_;
     Word line[capacity + step];
     Size count = 0;

@@ -11,6 +11,13 @@
 
 namespace keel::detail {
 
+/// What y gets in place of the product.
+enum class RowMeasure {
+  none,
+  largest,  ///< The largest magnitude in each row.
+  product,  ///< |A| |x|.
+};
+
 template <class Scalar>
 struct SpmvOperands {
   Coefficient<Scalar> alpha;
@@ -18,14 +25,14 @@ struct SpmvOperands {
   Coefficient<Scalar> beta;
   DenseSpan<Scalar> y;
   Precision precision;
-  bool measures_rows = false;  ///< In place of the product, y gets the largest magnitude in each row.
+  RowMeasure measure = RowMeasure::none;
 
   /// r -= A x in extended precision.
   static SpmvOperands subtracting(DenseSpan<const Scalar> vector, DenseSpan<Scalar> r) {
     return {{Scalar{-1}}, vector, {Scalar{1}}, r, Precision::extended};
   }
-  static SpmvOperands measuring(DenseSpan<Scalar> magnitudes) {
-    return {{Scalar{1}}, magnitudes, {Scalar{}}, magnitudes, Precision::plain, true};
+  static SpmvOperands measuring(DenseSpan<const Scalar> vector, RowMeasure its_measure, DenseSpan<Scalar> magnitudes) {
+    return {{Scalar{1}}, vector, {Scalar{}}, magnitudes, Precision::plain, its_measure};
   }
 };
 
@@ -202,20 +209,34 @@ struct VectorWithDots {
   }
 };
 
-/// The largest magnitude in each row, by the kernel of the matrix's product.
+/// A RowMeasure, by the kernel of the matrix's product.
 template <class Scalar>
 struct RowMagnitudes {
-  using Sum = Several<Largest<RealOf<Scalar>>, 1>;
-  using Input = int;
+  struct Sum {
+    RealOf<Scalar> largest;
+    RealOf<Scalar> total;
+
+    KOKKOS_FORCEINLINE_FUNCTION void operator+=(const Sum& other) {
+      largest = max(largest, other.largest);
+      total += other.total;
+    }
+  };
+  using Input = RealOf<Scalar>;
   using Dots = NoSum;
+  const Scalar* x;  ///< Null for the largest.
   Span<Scalar> y;
 
-  KOKKOS_FORCEINLINE_FUNCTION static Input load(Size /*column*/, Size /*distance*/ = 0) { return 0; }
+  KOKKOS_FORCEINLINE_FUNCTION Input load(Size column, Size distance = 0) const {
+    return x != nullptr ? magnitude(x[column + distance]) : 1;
+  }
   void prefetch_input(Size /*column*/) const {}
   void prefetch_output(Size /*row*/) const {}
-  KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, Input /*input*/) { return {{{magnitude(value)}}}; }
+  KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, Input input) {
+    const RealOf<Scalar> size = magnitude(value);
+    return {size, size * input};
+  }
   KOKKOS_FORCEINLINE_FUNCTION Dots store(Size row, const Sum& sum) const {
-    y[row] = sum[0].value;
+    y[row] = x != nullptr ? sum.total : sum.largest;
     return {};
   }
 };
@@ -244,16 +265,17 @@ KEEL_LAUNCHER DenseSpan<const Scalar> packed(const Context<Space>& context, Work
   return {rows, X.rows, X.cols, 4 << shift, 1};
 }
 
+template <class Space>
+inline constexpr Size vectors_per_pass = on_cpu<Space> ? 4 : 4 << SharedVectors<float>::largest_shift;
+
 /// Calls `multiply(product)` with Products that cover the operands' vectors.
 template <class Space, class Scalar, class Multiply>
 void for_each_product(const Context<Space>& context, const SpmvOperands<Scalar>& all, const Multiply& multiply) {
-  if (all.measures_rows) {
-    multiply(RowMagnitudes<Scalar>{all.y.column(0)});
+  if (all.measure != RowMeasure::none) {
+    multiply(RowMagnitudes<Scalar>{all.measure == RowMeasure::product ? all.x.data : nullptr, all.y.column(0)});
     return;
   }
-  const Size most = all.precision != Precision::plain ? 1
-                    : on_cpu<Space>                   ? 4
-                                                      : 4 << SharedVectors<Scalar>::largest_shift;
+  const Size most = all.precision != Precision::plain ? 1 : vectors_per_pass<Space>;
   for (Size v = 0; v < all.y.cols; v += most) {
     const Size count = min(all.y.cols - v, most);
     SpmvOperands<Scalar> some{all.alpha, all.x.columns(v, count), all.beta, all.y.columns(v, count), all.precision};

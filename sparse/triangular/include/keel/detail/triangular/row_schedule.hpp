@@ -167,7 +167,7 @@ std::vector<Stage> stages_on_cpu(const Context<Space>& context, StrictTriangle<I
 
 template <class Space, class Index, class Offset>
 KEEL_LAUNCHER RowSchedule<Space, Index, Offset> schedule_rows(const Context<Space>& context,
-                                                              BlockPattern<Index, Offset> A, int block_size, Op op,
+                                                              BasedPattern<Index, Offset> A, int block_size, Op op,
                                                               Triangle stored, bool may_wait) {
   using Word = Level<Index>;
   RowSchedule<Space, Index, Offset> schedule{};
@@ -209,6 +209,6 @@ KEEL_LAUNCHER RowSchedule<Space, Index, Offset> schedule_rows(const Context<Spac
 }
 
 extern template RowSchedule<Kokkos::DefaultExecutionSpace, std::int32_t, std::int32_t> schedule_rows(
-    const Context<>&, BlockPattern<std::int32_t, std::int32_t>, int, Op, Triangle, bool);
+    const Context<>&, BasedPattern<std::int32_t, std::int32_t>, int, Op, Triangle, bool);
 
 }  // namespace keel::detail

@@ -1,9 +1,21 @@
-// The few numbers that the set-up works out on the host.
+// Multigrid's options and its summary: their checks and their text.
 #include <keel/detail/multigrid/inputs.hpp>
+#include <keel/detail/multigrid/option_table.hpp>
 
 #include <iomanip>
 
 namespace keel::detail {
+
+OptionTable<AmgOptions> amg_option_table() {
+  using O = AmgOptions;
+  return {
+      number_option<O>("block", &O::block, 0, "The unknowns of a node; 0 takes A's own blocks"),
+      number_option<O>("threshold", &O::threshold, 0, "A link is strong if it is this share of its row's strongest"),
+      flag_option<O>("full-precision", &O::full_precision, "Keep a double hierarchy in double"),
+      number_option<O>("direct-rows", &O::direct_rows, 0,
+                       "A level with at most so many rows is the last, and is factored"),
+  };
+}
 
 void check_amg_options(const AmgOptions& options, Size rows, int own_block, Size vectors) {
   constexpr Size most = 64;
@@ -23,33 +35,6 @@ void check_amg_options(const AmgOptions& options, Size rows, int own_block, Size
 Size hash_of_amg_options(const AmgOptions& options, Size vectors) {
   return hash_of_numbers({1.0 * options.block, options.threshold, options.full_precision ? 1.0 : 0.0,
                           static_cast<double>(options.direct_rows), static_cast<double>(vectors)});
-}
-
-std::optional<double> largest_ritz_value(const LanczosCoefficients& coefficients) {
-  const double* const alphas = coefficients.alphas;
-  const double* const betas = coefficients.betas;
-  if (std::abs(coefficients.mirrored_beta - betas[0]) > 1e-3 * betas[0]) return std::nullopt;
-  // Sturm's count: T - shift I is negative definite if all its pivots are negative.
-  const auto is_above_all = [&](double shift) {
-    double pivot = -1;
-    for (int j = 0; j < lanczos_steps && pivot < 0; ++j)
-      pivot = alphas[j] - shift - (j > 0 ? betas[j - 1] * betas[j - 1] / pivot : 0);
-    return pivot < 0;
-  };
-  // The mean eigenvalue is at most 1, and Gershgorin's discs bound the largest.
-  double low = 1;
-  double high = 1;
-  for (int j = 0; j < lanczos_steps; ++j) high = max(high, alphas[j] + betas[j] + (j > 0 ? betas[j - 1] : 0));
-  for (int halving = 0; halving < 40; ++halving) (is_above_all((low + high) / 2) ? high : low) = (low + high) / 2;
-  return high;
-}
-
-std::array<double, 2> smoother_weights(Spectrum spectrum) {
-  // A narrower interval gives a gentler polynomial, which does not blow up off the real axis.
-  const double high = spectrum.largest;
-  const double low = high / (spectrum.hermitian ? 8 : 4);
-  const double spread = (high - low) * std::sqrt(0.5);
-  return {2 / (high + low + spread), 2 / (high + low - spread)};
 }
 
 std::string text_of(ForPrinting /*tag*/, const AmgSummary& summary) {

@@ -1,15 +1,10 @@
 // Kernels in which a group of lanes shares each row. On a CPU a group is one lane.
 #pragma once
 
-#include <keel/detail/operations/product_pattern.hpp>
+#include <keel/detail/core/reduce.hpp>
+#include <keel/detail/core/sums.hpp>
 
 namespace keel::detail {
-
-/// The levels count in 32 bits and from 0, whatever the caller's matrix does.
-using LevelPattern = Pattern<int, int>;
-
-inline LevelPattern unbased(const BlockPattern<int, int>& A) { return {A.rows, A.cols, A.nnz, A.offsets, A.columns}; }
-inline BlockPattern<int, int> based(const LevelPattern& A) { return {A.rows, A.cols, A.nnz, A.offsets, A.columns}; }
 
 template <int n>
 struct FixedSide {
@@ -20,6 +15,13 @@ struct FixedSide {
 template <class Body>
 KOKKOS_FORCEINLINE_FUNCTION auto with_side(int side, const Body& body) {
   return side == 1 ? body(FixedSide<1>()) : side == 3 ? body(FixedSide<3>()) : body(side);
+}
+
+/// The least shift for which 2 to its power reaches `count`, up to a warp's.
+inline int shift_for_lanes(double count) {
+  int shift = 0;
+  while (shift < 5 && (1 << shift) < count) ++shift;
+  return shift;
 }
 
 struct RowGroups {
@@ -38,11 +40,6 @@ RowGroups groups_for(const Space& space, Size rows, double mean_length, double p
     const double to_fill = static_cast<double>(resident_threads(space)) / static_cast<double>(2 * rows + 1);
     return {rows, shift_for_lanes(max(mean_length / per_lane, min(mean_length, to_fill))), per_task};
   }
-}
-
-template <class Space>
-RowGroups groups_for(const Space& space, const LevelPattern& A, double per_lane = 2) {
-  return groups_for(space, A.rows, mean_length(based(A)), per_lane);
 }
 
 /// One of the lanes that share a row. It takes the entries from `index`, `count` apart.

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <keel/detail/core/text_options.hpp>
+#include <keel/direct_options.hpp>
+
+namespace keel::detail {
+
+/// Every field but the functions.
+OptionTable<DirectOptions> direct_option_table();
+
+}  // namespace keel::detail

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <keel/detail/solvers/stage.hpp>
+
+namespace keel::detail {
+
+/// The direct solver, whose plan can be priced before any factors are made. Factors that are not just those of A, or
+/// are those of a singular A whose null space is given, precondition a Krylov method.
+template <class Space, class Scalar, class Index, class Offset>
+class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
+ public:
+  using Factors = DirectSolver<Scalar, Space, Index, Offset>;
+
+  Factor(const Problem<Space, Scalar, Index, Offset>& problem, DirectOptions options)
+      : problem_(problem), options_(std::move(options)) {}
+
+  [[nodiscard]] const Factors& factors() const { return factors_; }
+  [[nodiscard]] std::optional<FactorSummary> plan() const {
+    return plan_ ? std::optional(plan_->summary()) : std::nullopt;
+  }
+
+  /// Throws if the factors would not fit.
+  const DirectPlan<Scalar, Space, Index, Offset>& analyse(const Context<Space>& context) {
+    if (!plan_) {
+      plan_.emplace(context, matrix(), options_);
+      plan_has_present_values_ = true;
+    }
+    DirectAccess::require_memory(*plan_);
+    return *plan_;
+  }
+
+  void note_new_values() { plan_has_present_values_ = false; }
+
+  Age set_up(const Context<Space>& context) override {
+    if (factors_.rows() > 0) {
+      factors_.update_values(context, matrix());
+    } else {
+      const auto& plan = analyse(context);
+      factors_ = DirectAccess::factor(context, plan, matrix(), plan_has_present_values_);
+    }
+    plan_ = factors_.plan();
+    return plan_has_present_values_ ? Age::fresh : Age::updated;
+  }
+
+  void release(bool forget) override {
+    factors_ = {};
+    if (forget) plan_.reset();
+  }
+
+  [[nodiscard]] bool solves_directly(const SolverOptions& options) const {
+    return options.solver == SolverKind::direct && problem_.is_whole_matrix() && !problem_.null_space &&
+           (this->age == Age::fresh || this->age == Age::updated);
+  }
+
+  std::vector<Outcome> solve(const Context<Space>& context, const Columns<Scalar>& columns,
+                             const SolverOptions& options, double rival_iterations) override {
+    singular_row_.reset();
+    if (solves_directly(options)) return solve_directly(context, *problem_.A, Op::none, columns, options);
+    return iterate(context, problem_, map_of<Space, Scalar>(factors_), columns, options, rival_iterations);
+  }
+
+  /// The checked solve with the factors of op(A), which is `A`. x takes its result unless the guess is better.
+  std::vector<Outcome> solve_directly(const Context<Space>& context, const LinearMap<Space, Scalar>& A, Op op,
+                                      const Columns<Scalar>& columns, const SolveOptions& options) {
+    const auto& [B, X, bundled] = columns;
+    const System<Space, Scalar> system(context, A, nullptr, Precision::extended);
+    Workspace workspace(context);
+    const DenseSpan<Scalar> found = take_matrix<Scalar>(workspace, X.rows, X.cols);
+    copy_matrix<Space, Scalar>(context, Part::whole, false, X, found);
+    const std::vector<DirectResult> checked =
+        solve_checked<Space, Scalar, Index, Offset>(context, DirectAccess::factors_of(factors_), op, B, found);
+    singular_row_ = worst_of(checked).singular_row;
+    std::vector<Outcome> outcomes;
+    for (Size j = 0; j < X.cols; ++j)
+      outcomes.push_back(judge(system, B.column(j), found.column(j), X.column(j), checked[j], options));
+    context.fence();
+    report_ends(options, results_of(outcomes));
+    return outcomes;
+  }
+
+  void describe(SolverReport& report) const override {
+    report.factors = plan();
+    report.singular_row = singular_row_;
+  }
+
+ private:
+  [[nodiscard]] BsrIn<Space, Scalar, Index, Offset> matrix() const {
+    return problem_.entries.value_or(HintedMatrix<Scalar, Space, Index, Offset>{}).A;
+  }
+
+  /// By the tests that an iteration must pass.
+  static Outcome judge(const System<Space, Scalar>& system, Span<const Scalar> b, Span<const Scalar> found,
+                       Span<Scalar> x, const DirectResult& checked, const SolveOptions& options) {
+    Workspace workspace(system.context);
+    Scalar* const r = system.take_vectors(workspace, 2 + TrueResidual<Space, Scalar>::own_vectors);
+    Scalar* const candidate = r + system.padded_rows;
+    const TrueResidual<Space, Scalar> residual(system, b, options, r + 2 * system.padded_rows);
+    if (residual.b_norm == 0) {
+      fill(system.context, x, Scalar{});
+      return {{SolveStatus::converged, 0, 0, 0, 0}};
+    }
+    const Residual of_guess = residual.try_candidate(x, 0, candidate, r);
+    const auto outcome = [&](SolveStatus status, int iterations, Residual of_x) {
+      return Outcome{{status, iterations, of_guess.norm / residual.magnification, of_x.norm / residual.magnification,
+                      of_x.norm / residual.b_norm}};
+    };
+    if (checked.status == SolveStatus::singular || checked.status == SolveStatus::non_finite)
+      return outcome(checked.status, 0, of_guess);
+
+    const Residual of_found = residual.try_candidate(found, 0, candidate, r);
+    const int iterations = checked.iterations + 1;
+    const bool meets_tolerance = of_found.error <= residual.tolerance;
+    const double beyond_rounding =
+        meets_tolerance || !checked.converged() ? of_found.error : residual.error_beyond_rounding(candidate, r);
+    const bool converged = meets_tolerance || (options.rtol == default_rtol && beyond_rounding <= residual.tolerance);
+    const bool replaces_guess = converged || !(of_guess.error <= of_found.error);
+    if (replaces_guess) copy<Space, Scalar>(system.context, found, x);
+    const bool solved = converged || of_guess.error <= residual.tolerance;
+    Outcome result = outcome(solved ? SolveStatus::converged : SolveStatus::stagnation, iterations,
+                             replaces_guess ? of_found : of_guess);
+    result.at_rounding_floor = !solved && 2 * beyond_rounding < of_found.error;
+    return result;
+  }
+
+  const Problem<Space, Scalar, Index, Offset>& problem_;
+  DirectOptions options_;
+  std::optional<DirectPlan<Scalar, Space, Index, Offset>> plan_;
+  bool plan_has_present_values_ = false;
+  Factors factors_;
+  std::optional<Size> singular_row_;  ///< From the last solve.
+};
+
+}  // namespace keel::detail

@@ -1,0 +1,43 @@
+// The pattern of a level, and the lanes that its rows get.
+#pragma once
+
+#include <keel/detail/core/row_groups.hpp>
+#include <keel/detail/operations/product_pattern.hpp>
+
+namespace keel::detail {
+
+inline constexpr const char* amg_routine = "keel::Amg";
+
+/// The numbers that shape a hierarchy, and what each trades.
+struct AmgTuning {
+  /// From so many rows on, a level's faster sweeps repay the planning of its product. A plan's thread takes a whole
+  /// row.
+  static constexpr Size planned_rows_on_cpu = 4096;
+  static constexpr Size planned_rows_on_gpu = 100000;
+  /// With fewer rows, a rank's messages would take longer than its sweeps.
+  static constexpr Size rank_rows_on_cpu = 1000;
+  static constexpr Size rank_rows_on_gpu = 20000;
+  /// The damping of the prolongator: the usual 4 / 3, over the eigenvalue without its margin. Off the real axis that is
+  /// too much: the coarse matrix has eigenvalues like z (1 - omega z)^2, which must stay in the right half-plane.
+  static constexpr double hermitian_damping = 1.4;
+  static constexpr double general_damping = 1.2;
+  /// The smoother damps down to the largest eigenvalue over this. Less is gentler, and does not blow up off the real
+  /// axis.
+  static constexpr double hermitian_smoothed_range = 8;
+  static constexpr double general_smoothed_range = 4;
+  /// A row that is longer than both of these would join far parts of the mesh, and fill the coarse levels.
+  static constexpr Size hub_over_mean_row = 20;
+  static constexpr Size hub_entries = 200;
+};
+
+/// The levels count in 32 bits and from 0, whatever the caller's matrix does.
+using LevelPattern = Pattern<int, int>;
+
+inline LevelPattern unbased(const BasedPattern<int, int>& A) { return {A.rows, A.cols, A.nnz, A.offsets, A.columns}; }
+
+template <class Space>
+RowGroups groups_for(const Space& space, const LevelPattern& A, double per_lane = 2) {
+  return groups_for(space, A.rows, mean_length(A), per_lane);
+}
+
+}  // namespace keel::detail

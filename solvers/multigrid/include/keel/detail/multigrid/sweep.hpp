@@ -1,0 +1,148 @@
+// The one kernel of the cycle: a product with a level's matrix, fused with the sum that follows it.
+#pragma once
+
+#include <keel/detail/multigrid/level_matrix.hpp>
+#include <keel/detail/spmv/spmv_by_slices.hpp>
+
+namespace keel::detail {
+
+/// The vectors that share one cycle. It always works on so many, with zeros for any that it lacks, so a vector's bits
+/// do not depend on its companions.
+inline constexpr int cycle_width = 4;
+
+/// One entry of each of those vectors. They are loaded together, and computed with as one number.
+template <class Scalar>
+struct alignas(16) Interleaved : Several<Scalar, cycle_width> {
+  KOKKOS_FORCEINLINE_FUNCTION Interleaved operator+(const Interleaved& other) const {
+    Interleaved sum = *this;
+    sum += other;
+    return sum;
+  }
+};
+
+template <class Factor, class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION Interleaved<Scalar> operator*(const Factor& factor, const Interleaved<Scalar>& x) {
+  Interleaved<Scalar> product;
+  for (int v = 0; v < cycle_width; ++v) product[v] = factor * x[v];
+  return product;
+}
+
+/// y = of_x x + of_b b + of_product A x: a step of the smoother, a residual or a transfer. A vector whose coefficient
+/// is zero is not read, and y may be b. It is a Product, as spmv_products.hpp describes. An Item is an entry of a
+/// vector, or the Interleaved entries of several.
+template <class Scalar, class Item = Scalar>
+struct Sweep {
+  using Sum = PlainSum<Item>;
+  using Input = Item;
+  using Dots = NoSum;
+  const Item* x;
+  const Item* b;
+  Item* y;
+  RealOf<Scalar> of_x;
+  RealOf<Scalar> of_b;
+  RealOf<Scalar> of_product;
+
+  static Sweep product(const Item* in, Item* out) { return {in, in, out, 0, 0, 1}; }
+
+  KOKKOS_FORCEINLINE_FUNCTION Input load(Size column) const { return x[column]; }
+  Input load(Size base, Size distance) const { return in_register(x + base)[distance]; }
+  void prefetch_input(Size column) const { prefetch(x, column); }
+  void prefetch_output(Size row) const { prefetch(y, row); }
+  KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) { return {value * input}; }
+  KOKKOS_FORCEINLINE_FUNCTION Dots store(Size row, const Sum& sum) const {
+    const Item from_x = of_x != 0 ? x[row] : Item{};
+    const Item from_b = of_b != 0 ? b[row] : Item{};
+    y[row] = of_x * from_x + of_b * from_b + of_product * sum.value();
+    return {};
+  }
+};
+
+/// A group takes a row of blocks of m x n. With m and n 0, the blocks are of any size, and it takes a row of scalars.
+template <class Space, class Scalar, class Item, int m, int n, int batch>
+struct BlockRowSweep {
+  static constexpr int rows = m > 0 ? m : 1;
+  using Sums = Several<Item, rows>;
+  BlockRows<Space, Scalar> A;
+  Sweep<Scalar, Item> sweep;
+
+  /// A lane's part of the row's sums. There is no branch between a batch's loads, so all are under way together,
+  /// and a CPU need not predict a short row's length.
+  KOKKOS_FORCEINLINE_FUNCTION Sums operator()(Size group, Lane lane) const {
+    const int width = n > 0 ? n : A.width;
+    const int area = (m > 0 ? m : A.height) * width;
+    const int node = m > 0 ? static_cast<int>(group) : static_cast<int>(group) / A.height;
+    const int first_row = m > 0 ? 0 : static_cast<int>(group) - node * A.height;
+    const int start = A.pattern.offsets[node];
+    const int length = A.pattern.offsets[node + 1] - start;
+    const int* const columns = A.pattern.columns + start;
+    const Scalar* const values = A.values + Size{start} * area;
+    Sums sums{};
+    KEEL_UNROLL(1)
+    for (int first = lane.index; first < length; first += batch * lane.count) {
+      KEEL_UNROLL(6)
+      for (int u = 0; u < batch; ++u) {
+        const int wanted = first + u * lane.count;
+        int inside = static_cast<int>(u == 0 || wanted < length);
+        if constexpr (on_cpu<Space> && batch > 1) inside = in_register(inside);
+        const int k = first + inside * u * lane.count;
+        const Item* const x = sweep.x + Size{columns[k]} * width;
+        for (int j = 0; j < width; ++j) {
+          const Item factor = u == 0 ? x[j] : static_cast<RealOf<Scalar>>(inside) * x[j];
+          for (int i = 0; i < rows; ++i)
+            sums[i] += values[A.place(length, area, k, (first_row + i) * width + j)] * factor;
+        }
+      }
+    }
+    return sums;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION NoSum operator()(Size group, const Sums& sums) const {
+    for (int i = 0; i < rows; ++i) sweep.store(group * rows + i, {sums[i]});
+    return {};
+  }
+};
+
+template <int m, int n, int batch = 1, class Space, class Scalar, class Item>
+void sweep_block_rows(const Context<Space>& context, BlockRows<Space, Scalar> A, Sweep<Scalar, Item> sweep) {
+  using Kernel = BlockRowSweep<Space, Scalar, Item, m, n, batch>;
+  RowGroups groups =
+      groups_for(context.space(), A.pattern.rows * (m > 0 ? 1 : A.height), mean_length(A.pattern), max(batch, 2));
+  groups.per_task = divide_up(groups.per_task, Kernel::rows);
+  constexpr int resident = m * n * sizeof(Item) <= 8 ? 8 : m * n * sizeof(Item) <= 72 ? 4 : 2;
+  sum_each_row<typename Kernel::Sums, NoSum, resident>(context, "keel::amg::sweep", groups, Kernel{A, sweep},
+                                                       Kernel{A, sweep});
+}
+
+template <class Space, class Scalar, class Item = Scalar>
+void apply_sweep(const Context<Space>& context, const LevelMatrix<Space, Scalar>& matrix, Sweep<Scalar, Item> sweep) {
+  const BlockRows<Space, Scalar>& A = matrix.rows;
+  const auto has = [&](int height, int width) { return A.height == height && A.width == width; };
+  if (matrix.plan && matrix.plan->sliced) {
+    multiply_by_slices(context, matrix.plan->layout, matrix.plan->values, sweep);
+  } else if (has(1, 1) && on_cpu<Space> && A.pattern.nnz > 6 * A.pattern.rows) {
+    sweep_block_rows<1, 1, on_cpu<Space> ? 1 : 4>(context, A, sweep);
+  } else if (has(1, 1)) {
+    sweep_block_rows<1, 1, on_cpu<Space> ? 6 : 4>(context, A, sweep);
+  } else if (has(3, 3)) {
+    sweep_block_rows<3, 3>(context, A, sweep);
+  } else if (has(3, 6)) {
+    sweep_block_rows<3, 6>(context, A, sweep);
+  } else if (has(6, 3)) {
+    sweep_block_rows<6, 3>(context, A, sweep);
+  } else if (has(6, 6)) {
+    sweep_block_rows<6, 6>(context, A, sweep);
+  } else {
+    sweep_block_rows<0, 0>(context, A, sweep);
+  }
+}
+
+template <class Space, class Scalar>
+void apply_interleaved_sweep(const Context<Space>& context, const LevelMatrix<Space, Scalar>& matrix,
+                             Sweep<Scalar, Interleaved<Scalar>> sweep) {
+  apply_sweep(context, matrix, sweep);
+}
+
+KEEL_READY_MADE(apply_sweep)
+KEEL_READY_MADE(apply_interleaved_sweep)
+
+}  // namespace keel::detail
