@@ -3,7 +3,8 @@
 #include <keel/add.hpp>
 #include <keel/csr_assembly.hpp>
 #include <keel/incomplete.hpp>
-#include <keel/solvers.hpp>
+#include <keel/jacobi.hpp>
+#include <keel/krylov.hpp>
 
 #include <iostream>
 

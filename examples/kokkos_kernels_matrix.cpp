@@ -1,6 +1,7 @@
 // A Kokkos Kernels matrix and a keel matrix are handles over the same three Views, so neither direction copies.
 #include <keel/generators.hpp>
-#include <keel/solvers.hpp>
+#include <keel/jacobi.hpp>
+#include <keel/krylov.hpp>
 
 #include <KokkosSparse_CrsMatrix.hpp>
 

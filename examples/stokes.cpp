@@ -73,11 +73,13 @@ bool flow(Grid grid) {
     keel::axpby(where, 1.0, r, 0.0, z);
   });
   const keel::BlockPreconditioner M(context, A, first, second, keel::SaddleForm::diagonal, by_default, viscosity);
-  const auto iterated = keel::minres(context, A, b, x, M);
+  keel::Solver by_blocks(context, A, M, "--solver minres");
+  by_blocks.set_null_space(constant_pressure);
+  const auto iterated = by_blocks.solve(b, x);
   std::cout << "MINRES: " << iterated << '\n';
 
   // With no word about blocks, but for the null space, keel factors the matrix.
-  keel::Solver solver(context, A, "--solver best");
+  keel::Solver solver(context, A);
   solver.set_null_space(constant_pressure);
   Kokkos::deep_copy(x, 0);
   const auto chosen = solver.solve(b, x);

@@ -42,12 +42,13 @@ target_compile_options(keel_tests PRIVATE -O1)
 keel_add_tests(keel_solver_tests
   solvers/failures_test.cpp
   solvers/operator_test.cpp
+  solvers/pace_test.cpp
   solvers/solve_options_test.cpp
   solvers/solver_test.cpp
   solvers/solvers_test.cpp
   solvers/stopping_test.cpp)
 target_compile_options(keel_solver_tests PRIVATE -O1)
-set_target_properties(keel_solver_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
+set_target_properties(keel_solver_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
 
 keel_add_tests(keel_multigrid_tests multigrid/amg_test.cpp multigrid/hierarchy_test.cpp)
 target_compile_options(keel_multigrid_tests PRIVATE -O1)
@@ -56,12 +57,19 @@ keel_add_tests(keel_direct_tests
   direct/direct_test.cpp
   direct/ordering_test.cpp
   direct/singular_test.cpp
-  solvers/best_test.cpp
   solvers/saddle_point_test.cpp
   solvers/sides_test.cpp)
 set_target_properties(keel_direct_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 target_compile_options(keel_direct_tests PRIVATE -O1)
 target_link_libraries(keel_direct_tests PRIVATE keel_netlib)
+
+keel_add_tests(keel_best_tests
+  solvers/best_test.cpp
+  solvers/composing_test.cpp
+  solvers/defaults_test.cpp
+  solvers/new_values_test.cpp)
+target_compile_options(keel_best_tests PRIVATE -O1)
+target_link_libraries(keel_best_tests PRIVATE keel_netlib)
 
 keel_add_tests(keel_structure_tests
   sparse/add_test.cpp

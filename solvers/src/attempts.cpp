@@ -103,8 +103,11 @@ class AttemptList {
     const Cost iterating =
         facts_.strongly_dominant ? cost_of_jacobi(facts_, method) : cost_of_multigrid(facts_, method);
     if (!facts_.over_ranks) {
+      // A large matrix passes only once it has a plan, from earlier values.
+      const double generous = BestTuning::allowance_for_factors + iterating.per_column(1);
+      const bool is_small = cost_of_factors(facts_, std::nullopt).per_column(1) <= generous;
       add(SolverKind::direct, Kind::direct, "factoring A is about as cheap as iterating").worth =
-          BestTuning::allowance_for_factors + iterating.per_column(1);
+          is_small ? generous : iterating.per_column(1);
     }
     // A mass matrix, or a short time step, is solved in less time than any set-up would take.
     if (may_suit_jacobi)

@@ -158,7 +158,8 @@ TYPED_TEST(CSolvers, FlexibleMethodsTakeAnInnerSolver) {
   const keel_sparse matrix = this->stored(host);
   keel_solver* inner = nullptr;
   keel_preconditioner*& M = this->new_preconditioner();
-  EXPECT_STATUS(KEEL_C(solver_create)(this->context, "--rtol 0.1", &matrix, nullptr, &inner), KEEL_SUCCESS);
+  EXPECT_STATUS(KEEL_C(solver_create)(this->context, "--precond jacobi --rtol 0.1", &matrix, nullptr, &inner),
+                KEEL_SUCCESS);
   EXPECT_STATUS(keel_preconditioner_from_solver(this->context, inner, &M), KEEL_SUCCESS);
   keel_solver_destroy(this->context, inner);
   // Each outer iteration gains about the inner solve's digit.
@@ -176,7 +177,7 @@ TYPED_TEST(CSolvers, ASolverTakesACallbackAndItsNullSpace) {
   const auto create = [&](const std::string& options) {
     return KEEL_C(solver_from_operator)(this->context, options.c_str(), A, &near, &solver);
   };
-  EXPECT_STATUS(create("--solver best"), KEEL_INVALID_VALUE, "whole matrix");
+  EXPECT_STATUS(create("--solver cg --restart 3"), KEEL_INVALID_VALUE, "would be ignored");
   EXPECT_STATUS(create("--solver minres --precond ic0" + this->tolerance), KEEL_SUCCESS);
   const keel_dense constant{this->upload(std::vector(n, TypeParam{2})), 0, n, 1, n, KEEL_COLUMN_MAJOR};
   EXPECT_STATUS(keel_solver_set_null_space(this->context, solver, &constant), KEEL_SUCCESS);
@@ -243,12 +244,46 @@ TYPED_TEST(CSolvers, EachColumnHasItsOwnResultInEitherLayout) {
   }
 }
 
+TYPED_TEST(CSolvers, APreconditionerIsMadeFromTextAndNearNullVectorsAndServesASolver) {
+  // The unknowns change sign from node to node, so the constant is no near-null vector, and those signs are.
+  constexpr int side = 21;
+  auto host = poisson<TypeParam>(side).matrix();
+  for (TypeParam& value : host.values) value = detail::magnitude(value);
+  std::vector<TypeParam> signs(side * side);
+  for (int i = 0; i < side * side; ++i) signs[i] = i % 2 == 0 ? 1 : -1;
+  const keel_sparse A = this->stored(host);
+  const keel_dense near_null{this->upload(signs), 0, host.rows(), 1, host.rows(), KEEL_COLUMN_MAJOR};
+  const auto make = [&](const char* text, const keel_dense* vectors, keel_preconditioner*& M) {
+    return KEEL_C(preconditioner_from_text)(this->context, text, &A, vectors, &M);
+  };
+  keel_preconditioner*& plain = this->new_preconditioner();
+  keel_preconditioner*& M = this->new_preconditioner();
+  EXPECT_STATUS(make("--precond ilu0", &near_null, M), KEEL_INVALID_VALUE, "near-null");
+  EXPECT_STATUS(make(nullptr, nullptr, M), KEEL_INVALID_VALUE, "must name");
+  EXPECT_STATUS(make("--precond amg", nullptr, plain), KEEL_SUCCESS);
+  EXPECT_STATUS(make("--precond amg --amg.threshold 0.3", &near_null, M), KEEL_SUCCESS);
+  EXPECT_LT(2 * this->iterations_by(KEEL_CG, host, this->planned(A), M),
+            this->iterations_by(KEEL_CG, host, this->planned(A), plain));
+
+  keel_solver* solver = nullptr;
+  keel_solve_result result{};
+  const auto b = this->random.template values<TypeParam>(host.rows());
+  const keel_buffer x = this->upload(std::vector<TypeParam>(host.rows()));
+  EXPECT_STATUS(
+      KEEL_C(solver_from_preconditioner)(this->context, ("--solver cg" + this->tolerance).c_str(), &A, M, &solver),
+      KEEL_SUCCESS);
+  EXPECT_STATUS(keel_solver_solve(this->context, solver, this->upload(b), x, &result), KEEL_SUCCESS);
+  EXPECT_LE(true_relative_residual(host, b, this->template download<TypeParam>(x)), 1.1 * this->rtol);
+  EXPECT_LT(result.iterations, 20);
+  keel_solver_destroy(this->context, solver);
+}
+
 TYPED_TEST(CSolvers, BestSaysWhatItChoseAndWhy) {
   const keel_sparse A = this->stored(staggered_stokes<TypeParam>(3));
   keel_solver* solver = nullptr;
   const char* options = "";
   const char* reason = "";
-  EXPECT_STATUS(KEEL_C(solver_create)(this->context, "--solver best", &A, nullptr, &solver), KEEL_SUCCESS);
+  EXPECT_STATUS(KEEL_C(solver_create)(this->context, nullptr, &A, nullptr, &solver), KEEL_SUCCESS);
   EXPECT_STATUS(keel_solver_options(this->context, solver, &options), KEEL_SUCCESS);
   EXPECT_STATUS(keel_solver_reason(this->context, solver, &reason), KEEL_SUCCESS);
   EXPECT_THAT(options, HasSubstr("--solver direct"));

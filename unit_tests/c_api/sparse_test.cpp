@@ -187,7 +187,8 @@ TYPED_TEST(CSparse, MultigridTakesRigidBodyModes) {
 
   const keel_sparse A = this->template sparse<TypeParam>({0, 1, 2}, {0, 1}, {4, 0, 0, 4, 1, 0, 0, 1}, 0, 2);
   keel_solver* solver = nullptr;
-  EXPECT_STATUS(KEEL_C(solver_create)(this->context, "", &A, &modes, &solver), KEEL_INVALID_VALUE, "--precond amg");
+  EXPECT_STATUS(KEEL_C(solver_create)(this->context, "--precond ic0", &A, &modes, &solver), KEEL_INVALID_VALUE,
+                "for amg");
   EXPECT_STATUS(KEEL_C(solver_create)(this->context, "--precond amg", &A, &points, &solver), KEEL_INVALID_SIZE,
                 "near_null");
   EXPECT_STATUS(KEEL_C(solver_create)(this->context, "--precond amg", &A, &modes, &solver), KEEL_SUCCESS);

@@ -1,6 +1,6 @@
-add_executable(keel_mpi_tests main.cpp assembly_test.cpp cholesky_test.cpp halo_test.cpp matrix_test.cpp
+add_executable(keel_mpi_tests main.cpp assembly_test.cpp best_test.cpp cholesky_test.cpp halo_test.cpp matrix_test.cpp
                               members_test.cpp multigrid_test.cpp ranks_test.cpp)
-set_target_properties(keel_mpi_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
+set_target_properties(keel_mpi_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 9)
 target_include_directories(keel_mpi_tests PRIVATE ${PROJECT_SOURCE_DIR}/unit_tests)
 target_compile_options(keel_mpi_tests PRIVATE -O1)
 target_link_libraries(keel_mpi_tests PRIVATE keel::mpi keel_netlib GTest::gmock)

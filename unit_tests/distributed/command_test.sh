@@ -8,10 +8,10 @@ write diagonal.mtx 'coordinate real symmetric' '2 2 2' '1 1 2' '2 2 4'
 write v.mtx 'array real general' '2 1' 6 2
 write zero.mtx 'coordinate real general' '3 3 3' '1 1 1' '2 2 1' '3 3 0'
 write short.mtx 'coordinate real general' '2 2 2' '1 1 1' '2 2'
-alone=$("$1" solve laplace2d:50 --json | grep -o '"iterations":[0-9]*,')
+alone=$("$1" solve laplace2d:50 --precond jacobi --json | grep -o '"iterations":[0-9]*,')
 
 keel=("$2" -n 3 "$1")
-expect 0 "$alone" solve laplace2d:50 --json
+expect 0 "$alone" solve laplace2d:50 --precond jacobi --json
 [[ $(wc -l <printed) == 1 ]] || fail "more than one rank spoke: $(<printed)"
 expect 0 converged solve - --rhs v.mtx -o x.mtx <diagonal.mtx
 [[ $(values_of x.mtx) == '3 0.5' ]] || fail "x is $(values_of x.mtx)"
@@ -36,10 +36,14 @@ scattered() {
 scattered 0 >scattered.mtx
 seq 4000 >b.txt
 expect 0 converged solve scattered.mtx --rhs b.txt --precond amg --rtol 1e-10 -o x.mtx
-"$1" solve scattered.mtx --rhs b.txt --x0 x.mtx --json | grep -q '"iterations":0,' || fail "x is not in the file's order"
+"$1" solve scattered.mtx --rhs b.txt --x0 x.mtx --precond jacobi --json | grep -q '"iterations":0,' || fail "x is not in the file's order"
 scattered 1234 >scattered.mtx
-expect 1 'row 1233 (counted from 0)' solve scattered.mtx
-expect 1 'row 2 (counted from 0)' solve zero.mtx
+expect 1 'row 1233 (counted from 0)' solve scattered.mtx --precond jacobi
+expect 1 'row 2 (counted from 0)' solve zero.mtx --precond jacobi
+write saddle.mtx 'coordinate real symmetric' '3 3 4' '1 1 2' '2 2 2' '3 1 1' '3 2 1'
+expect 0 converged solve saddle.mtx -o x.mtx
+[[ $(values_of x.mtx | xargs printf '%.6f ') == '1.000000 1.000000 1.000000 ' ]] || fail "x is $(values_of x.mtx)"
+expect 0 '"preconditioner":"amg"' solve laplace2d:100 --json
 expect 2 'short.mtx:4: ' solve short.mtx
 expect 2 'would overwrite' solve diagonal.mtx --history diagonal.mtx
 expect 2 'only solve' info diagonal.mtx

@@ -108,9 +108,8 @@ TEST_F(DoubleMultigridOverRanks, ThrowsOnAllRanks) {
   options.threshold = 0.1 * rank;
   EXPECT_TRUE(ranks == 1 ||
               refuses(ErrorCode::invalid_value, "ranks differ", [&] { return Amg(context, A, options); }));
-  for (const char* text : {"--solver direct", "--solver best"})
-    EXPECT_TRUE(
-        refuses(ErrorCode::invalid_value, "whole matrix on one rank", [&] { return Solver(context, A, text); }));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_value, "whole matrix on one rank",
+                      [&] { return Solver(context, A, "--solver direct"); }));
 
   Amg M(context, A);
   const Kokkos::View<double*> r("r", last - first);

@@ -135,11 +135,11 @@ contains
     D = random_definite(n) + random_matrix(n, n)
     B = random_matrix(n, 3)
     call from_dense(D, A)
-    call succeeds(keel_solver_create(context, '--solver best --rtol 1e-5   ', A, solver))
+    call succeeds(keel_solver_create(context, '--direct.kind lu --rtol 1e-5   ', A, solver))
     call succeeds(keel_solver_options(context, solver, text))
-    call expect(index(text, '--solver bicgstab') == 1, 'the options: '//text)
+    call expect(text == '--solver direct --precond none --rtol 1e-05 --direct.kind lu', 'the options: '//text)
     call succeeds(keel_solver_reason(context, solver, text))
-    call expect(index(text, 'diagonal') > 0, 'the reason: '//text)
+    call expect(index(text, 'as cheap as iterating') > 0, 'the reason: '//text)
 
     X = 7
     call succeeds(keel_solver_solve(context, solver, B(:, 1), X(1::2, 1), result))

@@ -20,6 +20,11 @@ def laplacian(side: int) -> sp.csr_array:
     return sp.csr_array(sp.kronsum(line, line, format="csr"))
 
 
+def neumann(side: int) -> sp.csr_array:
+    A = laplacian(side)
+    return sp.csr_array(A - sp.diags_array(A.sum(axis=1)))
+
+
 def definite(side: int, dtype: DTypeLike = np.float64) -> sp.csr_array:
     """A grid's Laplacian, made Hermitian and not symmetric if the dtype is complex."""
     A = laplacian(side)

@@ -5,14 +5,9 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from scipy.sparse.linalg import spsolve
-from support import Dtype, assert_close, definite, general, laplacian, random, tolerance
+from support import Dtype, assert_close, definite, general, laplacian, neumann, random, tolerance
 
 import keel
-
-
-def neumann(side: int) -> sp.csr_array:
-    A = laplacian(side)
-    return sp.csr_array(A - sp.diags_array(A.sum(axis=1)))
 
 
 @pytest.mark.parametrize("problem", [definite, general])
@@ -34,8 +29,8 @@ def test_solve_takes_lists_of_integers() -> None:
     assert_close(keel.solve([[2, 1], [1, 3]], [4, 7]), np.array([1.0, 2.0]))
 
 
-@pytest.mark.parametrize("solver", ["auto", "best", "direct", "cg", "minres", "bicgstab", "gmres", "fgmres"])
-@pytest.mark.parametrize("precond", ["none", "jacobi", "block-jacobi", "ilu0", "ic0", "amg"])
+@pytest.mark.parametrize("solver", ["auto", "best", "cg", "minres", "bicgstab", "gmres", "fgmres"])
+@pytest.mark.parametrize("precond", ["none", "jacobi", "block-jacobi", "ilu0", "ic0", "amg", "direct"])
 def test_each_method_reports_its_true_residual(solver: Any, precond: Any) -> None:
     A, b = laplacian(20), random(400)
     result = keel.Solver(A, solver=solver, precond=precond, rtol=1e-6).solve(b)
@@ -58,7 +53,7 @@ def test_each_column_is_solved(dtype: Dtype, order: Any) -> None:
 
 def test_several_columns_report_the_worst() -> None:
     B = np.column_stack([np.zeros(400), random(400), np.zeros(400)])
-    result = keel.Solver(laplacian(20), max_iterations=3).solve(B)
+    result = keel.Solver(laplacian(20), precond="jacobi", max_iterations=3).solve(B)
     assert (result.status, result.iterations) == ("iteration_limit", 3)
     assert result.residual == pytest.approx(np.linalg.norm(B - laplacian(20) @ result.x))
 
@@ -72,15 +67,16 @@ def test_the_guess_is_used_and_left_alone() -> None:
     assert np.array_equal(guess, kept)
 
 
-def test_a_failure_raises_with_advice_in_keywords() -> None:
-    with pytest.raises(keel.SolveError, match="precond='ic0', or more max_iterations") as caught:
-        keel.solve(laplacian(20), random(400), solver="cg", max_iterations=2)
+def test_a_failure_raises_with_its_cause() -> None:
+    with pytest.raises(keel.SolveError, match="the iteration limit was reached; if neither") as caught:
+        keel.solve(laplacian(20), random(400), precond="jacobi", max_iterations=2)
     copy = pickle.loads(pickle.dumps(caught.value))
     assert (copy.status, str(copy)) == ("iteration_limit", str(caught.value))
+    assert np.array_equal(copy.x, caught.value.x) and copy.x.any()
 
 
 def test_a_singular_matrix_raises() -> None:
-    with pytest.raises(np.linalg.LinAlgError, match="singular: row 1 .* null_space"):
+    with pytest.raises(np.linalg.LinAlgError, match="singular: row 1 .* null space"):
         keel.solve(sp.diags_array([1.0, 0.0, 2.0]), np.ones(3))
 
 
@@ -107,16 +103,30 @@ def test_options_make_the_same_solver() -> None:
     A, b = laplacian(100), random(10000)
     solver = keel.Solver(A, solver="best", rtol=1e-9)
     solver.solve(b)
-    assert solver.options == {"solver": "cg", "precond": "amg", "rtol": 1e-9, "scaled": True}
+    assert solver.options == {"solver": "cg", "precond": "amg", "rtol": 1e-9}
     assert "large" in solver.reason
     assert keel.Solver(A, **solver.options).options == solver.options
 
 
 def test_every_keyword_reaches_the_library() -> None:
     options: dict[str, Any] = {"solver": "gmres", "precond": "ilu0", "block": 2, "ordering": "multicolour"}
-    options |= {"restart": 7, "rtol": np.float64(1e-3), "atol": 0.5, "scaled": np.True_, "max_iterations": 9}
+    options |= {"restart": 7, "rtol": np.float64(1e-3), "atol": 0.5, "scaled": np.False_, "max_iterations": 9}
     options |= {"divergence_limit": 1e30, "extended": True, "flexible": True, "keep_until": 1.5}
     assert keel.Solver(laplacian(4), **options).options == options
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"solver": "cg", "precond": "amg", "amg": {"threshold": 0.5, "full_precision": True, "direct_rows": 9}},
+        {"solver": "direct", "precond": "none", "direct": {"kind": "lu", "elimination_order": [3, 1, 0, 2]}},
+        {"solver": "gmres", "precond": "inner", "inner": {"precond": "amg", "amg": {"threshold": 0.5}}},
+    ],
+)
+def test_options_nest(options: dict[str, Any]) -> None:
+    solver = keel.Solver(laplacian(2), **options)
+    assert solver.options == options
+    assert_close(solver @ np.ones(4), np.full(4, 0.5))
 
 
 @pytest.mark.parametrize(
@@ -124,10 +134,13 @@ def test_every_keyword_reaches_the_library() -> None:
     [
         ({"maxiter": 3}, TypeError, "'maxiter' is not an option.*max_iterations"),
         ({"solver": "qmr"}, ValueError, "solver is 'qmr', and the choices are auto, cg"),
-        ({"solver": "cg --rtol 1"}, ValueError, "one word"),
+        ({"solver": "cg --rtol 1"}, ValueError, "solver is 'cg --rtol 1'"),
         ({"max_iterations": 2.5}, ValueError, ": max_iterations is '2.5'"),
         ({"rtol": None}, ValueError, "rtol is 'None'"),
-        ({"near_null": np.ones(16)}, ValueError, "are for precond='amg'"),
+        ({"near_null": np.ones(16), "precond": "ic0"}, ValueError, "near-null vectors.* would be ignored"),
+        ({"solver": "direct", "precond": "amg"}, ValueError, "would be ignored"),
+        ({"amg": {"treshold": 1}}, ValueError, "'amg.treshold' is not an option.*amg.threshold"),
+        ({"amg": 0.5}, ValueError, "'amg' is not an option"),
         ({"null_space": "ones"}, ValueError, "'constant' or an array"),
         ({"null_space": np.ones(3)}, ValueError, r"null_space must have shape \(16,\)"),
     ],

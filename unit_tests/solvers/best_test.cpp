@@ -1,21 +1,12 @@
 // A Solver's own choices: `best`, `direct`, null spaces, and preconditioners that are kept.
-#include "support/direct.hpp"
 #include "support/outside_data.hpp"
-#include "support/solving.hpp"
+#include "support/systems.hpp"
 
 #include <keel/csr_file.hpp>
 #include <keel/generators.hpp>
-#include <keel/solver.hpp>
 
 namespace keel::test {
 namespace {
-
-template <class Scalar>
-HostMatrix<Scalar> shifted(HostMatrix<Scalar> A, double shift) {
-  Size k = 0;
-  A.each(Op::none, [&](Size i, Size j, Scalar /*value*/) { A.values[k++] += number<Scalar>(i == j ? shift : 0); });
-  return A;
-}
 
 template <class Scalar>
 struct Choices : WithContext<Scalar> {
@@ -43,7 +34,7 @@ struct Choices : WithContext<Scalar> {
   }
 
   /// What `best` has come to after a solve, whose monitor must count each iteration once.
-  std::string chosen_for(const HostMatrix<Scalar>& A, SolverOptions options = options_of("--solver best")) {
+  std::string chosen_for(const HostMatrix<Scalar>& A, SolverOptions options = options_of("")) {
     std::vector<int> seen;
     options.monitor = [&](const SolveProgress& step) { seen.push_back(step.iteration); };
     const Solver solver(this->context, A.csr(), options);
@@ -57,17 +48,65 @@ TYPED_TEST_SUITE(Choices, Scalars, );
 
 TYPED_TEST(Choices, BestTakesTheCheapestMethodThatWorks) {
   using testing::StartsWith;
-  EXPECT_THAT(this->chosen_for(this->laplacian(10, 4)), StartsWith("cg jacobi"));
-  EXPECT_THAT(this->chosen_for(random_system<TypeParam>(100, false, this->random)), StartsWith("bicgstab jacobi"));
-  EXPECT_THAT(this->chosen_for(line_matrix<TypeParam>(240)), StartsWith("direct none: A is small"));
+  EXPECT_THAT(this->chosen_for(this->laplacian(10, 4)), StartsWith("direct none: factoring A is about as cheap"));
   EXPECT_THAT(this->chosen_for(staggered_stokes<TypeParam>(4)), StartsWith("direct none: A's diagonal"));
-  SolverOptions cramped = this->options_of("--solver best");
-  cramped.direct.memory_limit = 1;
+  const SolverOptions cramped = this->options_of("--direct.memory-limit 1");
+  EXPECT_THAT(this->chosen_for(this->laplacian(10, 4), cramped), StartsWith("cg jacobi"));
+  EXPECT_THAT(this->chosen_for(random_system<TypeParam>(100, false, this->random), cramped),
+              StartsWith("bicgstab jacobi"));
   EXPECT_THAT(this->chosen_for(staggered_stokes<TypeParam>(4), cramped), StartsWith("minres none"));
   EXPECT_THAT(this->chosen_for(line_matrix<TypeParam>(240), cramped), StartsWith("cg amg"));
   if (on_fibers) return;
   EXPECT_THAT(this->chosen_for(this->laplacian(100)), StartsWith("cg amg"));
   EXPECT_THAT(this->chosen_for(this->laplacian(100, -1.003)), StartsWith("direct none: multigrid"));
+}
+
+TYPED_TEST(Choices, NamingOnePartPinsThatPartAlone) {
+  using testing::StartsWith;
+  EXPECT_THAT(this->chosen_for(this->laplacian(8), this->options_of("--solver gmres")), StartsWith("gmres direct"));
+  EXPECT_THAT(this->chosen_for(this->laplacian(8), this->options_of("--precond ilu0")), StartsWith("cg ilu0"));
+  EXPECT_THAT(this->chosen_for(this->laplacian(5, -2.5), this->options_of("--precond jacobi")),
+              StartsWith("gmres jacobi: a cheaper"));
+  EXPECT_EQ(this->chosen_for(this->laplacian(8), this->options_of("--solver minres --precond none")), "minres none: ");
+}
+
+TEST(Best, SpendsProductsOnJacobiOnlyWhereItCanWinAndTrustsItOnlyWhereItIsRight) {
+  const Context context;
+  const auto chosen = [&](const HostMatrix<double>& A) {
+    const Solver solver(context, A.csr(), "--direct.memory-limit 1");
+    const PreconditionerKind before_any_solve = solver.options().preconditioner;
+    EXPECT_TRUE(finds_solution(solver, A));
+    return before_any_solve;
+  };
+  const auto grid = host_matrix(laplace2d<double>(context, 30));
+  EXPECT_EQ(chosen(grid), "amg");
+  EXPECT_EQ(chosen(changed(shifted(grid, 4), [](Size i, Size /*j*/, double value) { return i == 7 ? -value : value; })),
+            "jacobi");
+  // The mass matrix of a line's linear elements, squared, is well conditioned and not dominant.
+  const auto mass = [](double diagonal) {
+    return changed(with_pattern<double>(900, 900, [](Size i) { return std::set{i - 2, i - 1, i, i + 1, i + 2}; }),
+                   [&](Size i, Size j, double /*one*/) {
+                     return i == j ? diagonal : std::abs(i - j) == 1 ? 8.0 : 1.0;
+                   });
+  };
+  EXPECT_EQ(chosen(mass(18)), "jacobi");
+  // One pair of rows that is nearly singular shows in no row's sum.
+  const auto with_weak_pair = changed(mass(18), [](Size i, Size j, double value) {
+    return i > 1 && j > 1 ? value : i > 1 || j > 1 ? 0 : i == j ? 1 + 0x1p-20 : 1;
+  });
+  EXPECT_NE(Solver(context, with_weak_pair.csr(), "--direct.memory-limit 1").options().preconditioner, "jacobi");
+}
+
+TEST(Best, IteratesOnWhereFactorsWouldTakeLonger) {
+  if (on_fibers) GTEST_SKIP() << "too large";
+  // With no strong link, multigrid is only its smoother, and takes many iterations.
+  const Context context;
+  const auto A = host_matrix(laplace3d7<double>(context, 40));
+  SolverOptions options = parse_solver_options("--amg.threshold 2");
+  options.direct.announce = [](const FactorSummary& /*factors*/) { ADD_FAILURE() << "it factors"; };
+  const Solver solver(context, A.csr(), options);
+  const auto found = solved_by(solver, known_solution<double>(A.rows()));
+  EXPECT_TRUE(found.converged() && found.iterations > 30) << SolveResult(found);
 }
 
 TEST(Best, IsNotFooledByPenaltyRowsAndKeepsTheGuessIfItFails) {
@@ -87,32 +126,29 @@ TEST(Best, IsNotFooledByPenaltyRowsAndKeepsTheGuessIfItFails) {
   EXPECT_EQ(solve(context, free.csr(), view_of(b), x).status, SolveStatus::singular);
   EXPECT_LE(true_relative_residual(free, b, items_of(x)), before);
   const Operator<double> matrix = A.csr();
-  EXPECT_TRUE(refuses(ErrorCode::invalid_value, "--solver best needs the whole matrix",
-                      [&] { return Solver(context, matrix, A.csr(), parse_solver_options("--solver best")); }));
+  EXPECT_TRUE(finds_solution(Solver(context, matrix, shifted(A, 0.01).csr()), A));
 }
 
 TEST(Best, SeesTheUnknownsOfANode) {
   const Context context;
-  const auto block_of = [&](const auto& A) { return detail::facts_of(context, detail::blocks_of(A)).block; };
+  const auto block_of = [&](const auto& A) { return detail::unknowns_to_a_node(context, detail::blocks_of(A)); };
   EXPECT_EQ(block_of(fem3<double>(context, 4)), 3);
   EXPECT_EQ(block_of(laplace3d27<double>(context, 6)), 1);
 }
 
 TEST(Best, TakesUpASetUpThatAMonitorEnded) {
   const Context context;
-  bool interrupts = true;
-  SolverOptions options = parse_solver_options("--solver best");
+  bool interrupts = false;
+  SolverOptions options;
   options.direct.monitor = [&](double /*share*/) {
     if (interrupts) throw std::domain_error("interrupted");
   };
-  const auto A = line_matrix<double>(240).csr();
-  const Solver solver(context, A, options);
-  const std::vector<double> b(A.rows(), 1);
-  const Kokkos::View<double*> x("x", A.rows());
-  EXPECT_THROW(static_cast<void>(solver.solve(view_of(b), x)), std::domain_error);
+  const auto A = line_matrix<double>(240);
+  Solver solver(context, shifted(A, 1).csr(), options);
+  interrupts = true;
+  EXPECT_THROW(solver.update_values(A.csr()), std::domain_error);
   interrupts = false;
-  EXPECT_TRUE(solver.solve(view_of(b), x).converged());
-  EXPECT_LE(true_relative_residual(host_matrix(A), b, items_of(x)), 1e-8);
+  EXPECT_TRUE(finds_solution(solver, A));
 }
 
 TYPED_TEST(Choices, BestGoesOnWhenNewValuesDefeatItsChoice) {
@@ -186,7 +222,7 @@ TYPED_TEST(Choices, ARightHandSideInTheNullSpaceGivesZero) {
   }
 }
 
-TEST(NewValues, WhoseFactorsDoNotFitTakeBestOn) {
+TEST(NewValuesInDouble, WhoseFactorsDoNotFitTakeBestOn) {
   const Context context;
   auto A = shifted(host_matrix(laplace2d<double>(context, 8)), -3);
   A.values[0] = -1;
@@ -217,12 +253,13 @@ TEST(NullVectors, MustFitAndBeIndependent) {
   EXPECT_TRUE(refuses(ErrorCode::invalid_value, "overlap", [&] { return solver.solve(b, b); }));
 }
 
-TEST_F(OutsideData, BestSolvesWhatTheDirectSolverDoes) {
-  for_each_file("matrices", [&](auto zero, const std::string& path, Expected& /*expected*/) {
+TEST_F(OutsideData, BestSolvesEveryMatrixThatIsNotSingular) {
+  const std::set<std::string> singular{"ca-GrQc.mtx", "plsk1919.mtx", "rajat01.mtx"};
+  for_each_file("matrices", [&](auto zero, const std::string& path, Expected& expected) {
     using Scalar = decltype(zero);
     const Context context;
     const auto A = read_csr<Scalar>(context, path);
-    if (A.rows() != A.cols() || !std::isfinite(DirectSolver(context, A).log_determinant(context))) return;
+    if (A.rows() != A.cols() || singular.count(expected["file"]) > 0) return;
     const auto b = view_of(std::vector<Scalar>(A.rows()));
     const Kokkos::View<Scalar*> x("x", A.rows());
     spmv(context, A, view_of(Random(1).values<Scalar>(A.rows())), b);

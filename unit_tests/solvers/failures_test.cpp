@@ -91,13 +91,13 @@ TYPED_TEST(HardSolves, PenaltyRowsShowInTheScaledResidualWhichASolveCanStopOn) {
   b.front() = number<TypeParam>(penalty);
   b.back() = number<TypeParam>(2 * penalty);
   for (const std::string method : {"cg", "bicgstab", "gmres --restart 50"}) {
-    const std::string text = "--solver " + method + (single<TypeParam> ? " --rtol 1e-5" : "");
-    const Solver fooled(this->context, A.csr(), text);
+    const std::string text = "--precond jacobi --solver " + method + (single<TypeParam> ? " --rtol 1e-5" : "");
+    const Solver fooled(this->context, A.csr(), text + " --scaled=false");
     const Kokkos::View<TypeParam*> x("x", n);
     EXPECT_TRUE(fooled.solve(view_of(b), x).converged());
     EXPECT_GT(fooled.scaled_residual(view_of(b), x), 0.1);
 
-    const Solver careful(this->context, A.csr(), text + " --scaled");
+    const Solver careful(this->context, A.csr(), text);
     Kokkos::deep_copy(x, TypeParam{});
     EXPECT_TRUE(careful.solve(view_of(b), x).converged());
     EXPECT_LE(careful.scaled_residual(view_of(b), x), careful.options().rtol);

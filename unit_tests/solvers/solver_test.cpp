@@ -1,11 +1,8 @@
 #include "support/members.hpp"
 #include "support/solving.hpp"
 
-#include <keel/detail/solvers/advice.hpp>
 #include <keel/generators.hpp>
 #include <keel/solver.hpp>
-
-#include <regex>
 
 namespace keel::test {
 namespace {
@@ -22,9 +19,10 @@ TYPED_TEST(SolverObject, SolvesWithEveryChoiceAndWithNewValues) {
   auto host = random_system<TypeParam>(102, true, random);
   const auto b = random.values<TypeParam>(host.rows());
   const double rtol = reachable<TypeParam>().rtol;
-  for (const char* method : {"auto", "bicgstab", "gmres", "fgmres", "minres", "direct", "best"}) {
-    for (const char* M :
-         {"none", "jacobi", "block-jacobi --block 4", "ilu0", "ic0 --block 4 --ordering multicolour", "amg"}) {
+  for (const char* method : {"cg", "bicgstab", "gmres", "fgmres", "minres", "direct", "best"}) {
+    for (const char* M : {"none", "jacobi", "block-jacobi --block 4", "ilu0", "ic0 --block 4 --ordering multicolour",
+                          "amg", "direct", "auto"}) {
+      if (method == std::string("direct") && M != std::string("none")) continue;
       const std::string text = concatenate("--solver ", method, " --precond ", M, " --rtol ", rtol);
       for (const bool in_blocks : {false, true}) {
         const auto with_matrix = [&](const auto& use) {
@@ -46,16 +44,17 @@ TYPED_TEST(SolverObject, SolvesWithEveryChoiceAndWithNewValues) {
   }
 }
 
-TYPED_TEST(SolverObject, ChoosesCgOnlyForAHermitianMatrixWithAPositiveDiagonal) {
+TYPED_TEST(SolverObject, ChoosesCgOnlyForAHermitianMatrixWithADiagonalOfOneSign) {
   const double rounding = 4 * detail::unit_roundoff<RealOf<TypeParam>>;
   const auto chosen = [&](double below, double diagonal, const char* text) {
     return Solver(this->context, from_rows<TypeParam>({{diagonal, 1}, {below, 3}}).csr(), text).options().solver;
   };
-  EXPECT_EQ(chosen(1, 2, ""), SolverKind::cg);
-  EXPECT_EQ(chosen(1, -2, ""), SolverKind::bicgstab);
-  EXPECT_EQ(chosen(1 + rounding, 2, ""), SolverKind::bicgstab);
+  EXPECT_EQ(chosen(1, 2, "--precond jacobi"), SolverKind::cg);
+  EXPECT_EQ(chosen(1, -2, "--precond jacobi"), SolverKind::bicgstab);
+  EXPECT_EQ(chosen(1.001, 2, "--precond jacobi"), SolverKind::bicgstab);
   EXPECT_EQ(chosen(1 + rounding, 2, "--precond ic0"), SolverKind::cg);
-  EXPECT_TRUE(refuses(ErrorCode::invalid_value, "(0, 1), counted from 0, differs from its mirror image by 0.125",
+  EXPECT_TRUE(refuses(ErrorCode::invalid_value,
+                      "(0, 1), counted from 0, differs from the conjugate of its mirror image by 0.125",
                       [&] { return chosen(1.375, 3, "--precond ic0"); }));
 }
 
@@ -74,17 +73,39 @@ TYPED_TEST(SolverObject, IsAMemberAndAnOperator) {
       refuses(ErrorCode::invalid_value, "values and x overlap", [&] { return cg(this->context, A, b, A.values()); }));
 }
 
-TEST(SolverText, SetsEveryOptionAndPrintsItBack) {
+TEST(SolverText, SetsEachOptionAloneAndPrintsItBack) {
+  const std::vector<OptionText> all = options_as_text(SolverOptions());
+  for (const OptionText& option : all) {
+    const std::size_t bar = option.takes.rfind('|');
+    const std::string value = option.takes.empty()       ? (option.value == "true" ? "false" : "true")
+                              : option.name == "solver"  ? "cg"
+                              : bar != std::string::npos ? option.takes.substr(bar + 1)
+                                                         : "7";
+    const SolverOptions options = parse_solver_options("--" + option.name + "=" + value);
+    for (const OptionText& seen : options_as_text(parse_solver_options(concatenate(options)))) {
+      EXPECT_EQ(seen.is_default, seen.name != option.name) << option.name << " and " << seen.name;
+      EXPECT_TRUE(seen.is_default || seen.value == value) << seen.name;
+    }
+  }
+  EXPECT_EQ(all.size(), 23U);
+}
+
+TEST(SolverText, SetsTheFields) {
   const std::string text =
       "--solver gmres --precond block-jacobi --block 3 --ordering multicolour --restart 7 --rtol 1e-10 --atol 0.25 "
-      "--scaled --max-iterations 10 --divergence-limit 1000 --extended";
+      "--scaled=false --max-iterations 10 --divergence-limit 1000 --extended --amg.threshold 0.5 --direct.kind lu "
+      "--direct.memory-limit 5000000000 --direct.elimination-order 2,0,1 --inner.rtol 0.1";
   const SolverOptions options = parse_solver_options(text);
   EXPECT_EQ(std::tuple(options.solver, options.preconditioner, options.block, options.ordering, options.restart),
             std::tuple(SolverKind::gmres, PreconditionerKind::block_jacobi, 3, Ordering::multicolour, 7));
   EXPECT_EQ(std::tuple(options.rtol, options.atol, options.scaled, options.divergence_limit, options.precision),
-            std::tuple(1e-10, 0.25, true, 1e3, Precision::extended));
+            std::tuple(1e-10, 0.25, false, 1e3, Precision::extended));
+  EXPECT_EQ(std::tuple(options.amg.threshold, options.direct.kind, options.direct.memory_limit,
+                       options.direct.elimination_order),
+            std::tuple(0.5, Factorisation::lu, 5'000'000'000U, std::vector<Size>{2, 0, 1}));
   EXPECT_EQ(concatenate(options), text);
-  EXPECT_EQ(concatenate(parse_solver_options(" \t\n")), "--solver auto --precond jacobi");
+  EXPECT_EQ(concatenate(parse_solver_options(" \t\n")), "--solver best --precond auto");
+  EXPECT_FALSE(parse_solver_options("--scaled false").scaled);
   EXPECT_EQ(parse_solver_options("--max-iterations 010").max_iterations, 10);
   EXPECT_EQ(parse_solver_options("--rtol 1\r\n--rtol=+.5E-1").rtol, 0.05);
   EXPECT_EQ(concatenate(SolveStatus::diverged, ' ', Norm::one, ' ', SolveResult{SolveStatus::converged, 3, 8, 2, 0.25}),
@@ -94,8 +115,10 @@ TEST(SolverText, SetsEveryOptionAndPrintsItBack) {
 TEST(SolverText, ThatIsBadIsRefusedWithTheChoices) {
   for (const auto& row : std::vector<std::array<const char*, 2>>{
            {"--solver CG", "--solver is 'CG', and the choices are auto, cg, bicgstab, gmres"},
-           {"--precond", "--precond needs a value: none|jacobi|"},
-           {"--precond --rtol 1", "the choices are none, jacobi"},
+           {"--precond", "--precond needs a value: auto|none|jacobi|"},
+           {"--precond --rtol 1", "the choices are auto, none, jacobi"},
+           {"--amg.treshold 1", "the choices are --amg.block, --amg.threshold"},
+           {"--gamg.threshold 1", "starts with none of"},
            {"--tol 1", "'--tol' is not an option, and the choices are --solver, --precond"},
            {"gmres", "'gmres' is not an option"},
            {"--rtol 1e-8x", "--rtol is '1e-8x', and must be a finite number"},
@@ -106,38 +129,6 @@ TEST(SolverText, ThatIsBadIsRefusedWithTheChoices) {
            {"--max-iterations 3000000000", "below 2^31"},
            {"--block 0", "1 or more"}})
     EXPECT_TRUE(refuses(ErrorCode::invalid_value, row[1], [&] { return parse_solver_options(row[0]); }));
-}
-
-/// Whatever goes wrong at each step, following the advice never comes to a setting twice, and comes to an end.
-TEST(Advice, NeverReturnsToASettingThatFailed) {
-  const std::regex flags(R"(try((?: --(?:solver|precond|restart) [-\w]+)+))");
-  for (const Size rows : {20, 479, 5000, 100'000'000}) {
-    std::set<std::string> path;
-    const std::function<void(const SolverOptions&)> follow = [&](const SolverOptions& options) {
-      const std::string setting = concatenate(options);
-      ASSERT_TRUE(path.insert(setting).second) << setting << " comes twice, with " << rows << " rows";
-      std::set<std::string> advices;
-      if (options.preconditioner != PreconditionerKind::none)
-        advices.insert(detail::advice_after_bad_pivot(options, rows));
-      for (const SolveStatus status : {SolveStatus::iteration_limit, SolveStatus::breakdown, SolveStatus::stagnation,
-                                       SolveStatus::non_finite, SolveStatus::diverged})
-        advices.insert(detail::advice_after(options, rows, {status, 1, 1, 0.5, 0.5}));
-      std::set<std::string> changes;
-      for (const std::string& advice : advices) {
-        if (std::smatch match; std::regex_search(advice, match, flags)) changes.insert(match[1]);
-      }
-      for (const std::string& advice : advices) EXPECT_THAT(advice, HasSubstr("--solver best"));
-      changes.erase(" --solver best");
-      EXPECT_TRUE(!changes.empty() ||
-                  (options.solver == SolverKind::gmres && options.preconditioner == PreconditionerKind::none));
-      for (const std::string& change : changes) follow(parse_solver_options(setting + change));
-      path.erase(setting);
-    };
-    for (const char* method : {"cg", "bicgstab", "gmres", "minres"}) {
-      for (const char* M : {"none", "jacobi", "block-jacobi", "ilu0", "ic0", "amg"})
-        follow(parse_solver_options(concatenate("--solver ", method, " --precond ", M)));
-    }
-  }
 }
 
 }  // namespace

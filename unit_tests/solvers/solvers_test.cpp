@@ -157,6 +157,7 @@ TYPED_TEST(Solvers, GmresEndsWithinNStepsOnAnIllConditionedMatrix) {
     A.values[i] = number<TypeParam>(1, 0.1 * i) * number<TypeParam>(std::pow(condition, i / (1.0 - n)));
   SolveOptions options;
   options.rtol = 1e-2;
+  options.scaled = false;
   options.restart = n;
   const auto solved = solve_honestly(Method::gmres, A, std::vector(n, TypeParam{1}), false, options);
   EXPECT_TRUE(solved.converged());

@@ -328,11 +328,11 @@ TEST(Incomplete, RefuseANanWithEveryBitSet) {
 TEST(Incomplete, Ic0ReportsOrShiftsANegativePivot) {
   const auto A = from_rows<double>({{3, -2, 0, 2}, {-2, 3, -2, 0}, {0, -2, 3, -2}, {2, 0, -2, 3}}).csr();
   try {
-    FAIL() << Ic0(Space(), A).shift();
+    FAIL() << Ic0(Space(), A, {Ordering::natural, Schedule::automatic, false}).shift();
   } catch (const PivotError& error) {
     EXPECT_EQ(error.row(), 3);
   }
-  const Ic0Options shifting{Ordering::natural, Schedule::automatic, true};
+  const Ic0Options shifting;
   Ic0 M(Space(), A, shifting);
   EXPECT_EQ(M.shift(), 0.256);  // The pivot is positive from a shift of 2 / sqrt(3) - 1.
   EXPECT_TRUE(cg(Space(), A, vector_of<double>({1, 2, 3, 4}), vector_of<double>({0, 0, 0, 0}), M).converged());

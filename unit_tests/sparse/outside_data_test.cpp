@@ -61,7 +61,11 @@ TEST_F(OutsideData, WhatScipySolvesConverges) {
     EXPECT_TRUE(solved.converged()) << to_string(solved.status);
     const int iterations = std::stoi(expected.at("iterations"));
     if (method == Method::cg) {
-      EXPECT_NEAR(solved.iterations, iterations, std::max(2.0, 0.05 * iterations));
+      SolveOptions as_scipy;
+      as_scipy.scaled = false;
+      const int unscaled = solve_honestly(method, host_matrix(A), items_of(b), true, as_scipy).iterations;
+      EXPECT_LE(solved.iterations, 1.35 * unscaled);
+      EXPECT_NEAR(unscaled, iterations, std::max(2.0, 0.05 * iterations));
     }
   });
 }

@@ -37,13 +37,13 @@ expect 2 'A.cols() is 3 but B.rows() is 2' multiply A.mtx upper.mtx
 expect 2 'only one input' multiply - -
 
 expect 0 '"solver":"cg","preconditioner":"jacobi","status":"converged","iterations":1' \
-  solve diagonal.mtx --rhs v.mtx -o x.mtx --history history.csv --json
+  solve diagonal.mtx --rhs v.mtx -o x.mtx --history history.csv --precond jacobi --json
 [[ $(values_of x.mtx) == '3 0.5' ]] || fail "x is $(values_of x.mtx)"
 [[ $(cut -d, -f1,3 history.csv | xargs) == 'iteration,relative_residual 0,1 1,0' ]] || fail "$(<history.csv)"
-expect 0 '"iterations":0' solve diagonal.mtx --rhs v.mtx --x0 x.mtx --json
-expect 0 '"solver":"bicgstab"' solve upper.mtx --json
+expect 0 '"iterations":0' solve diagonal.mtx --rhs v.mtx --x0 x.mtx --precond jacobi --json
+expect 0 '"solver":"bicgstab"' solve upper.mtx --precond jacobi --json
 expect 0 converged solve swap.mtx --precond none
-expect 1 '"status":"iteration_limit","iterations":3' solve laplace2d:30 --max-iterations 3 --json
+expect 1 '"status":"iteration_limit","iterations":3' solve laplace2d:30 --precond jacobi --max-iterations 3 --json
 expect 1 '"status":"non_finite"' solve infinite.mtx --json
 
 write indefinite.mtx 'coordinate real symmetric' '4 4 8' '1 1 3' '2 1 -2' '4 1 2' '2 2 3' '3 2 -2' '3 3 3' '4 3 -2' '4 4 3'
@@ -52,11 +52,11 @@ expect 0 '"solver":"gmres","preconditioner":"ilu0","status":"converged","iterati
   solve upper.mtx --solver gmres --precond ilu0 --json
 expect 0 '"iterations":1' solve swap.mtx --precond block-jacobi --block 2 --json
 expect 0 '"iterations":1' solve laplace2d:5 --precond ic0 --block 13 --json
-expect 0 '"shift":0.0}' solve laplace2d:9 --precond ic0 --ordering multicolour --json
-expect 0 '"shift":0.256}' solve indefinite.mtx --precond ic0 --json
+expect 0 '"shift":0.0,' solve laplace2d:9 --precond ic0 --ordering multicolour --json
+expect 0 '"shift":0.256,' solve indefinite.mtx --precond ic0 --json
 expect 1 'row 1 (counted from 0) has a singular pivot' solve ones.mtx --precond ilu0
-expect 1 'try --precond ic0' solve laplace2d:30 --max-iterations 3
-expect 2 'try --precond ilu0' solve upper.mtx --precond ic0
+expect 1 'keel chooses them' solve laplace2d:30 --precond jacobi --max-iterations 3
+expect 2 'ilu0 does not' solve upper.mtx --precond ic0
 expect 2 'row 0 (counted from 0) has no diagonal' solve swap.mtx --precond ilu0
 expect 2 'restart' solve upper.mtx --restart 0
 
@@ -95,7 +95,7 @@ expect 2 'vast.mtx:2: ' info vast.mtx
 expect 2 'absent.mtx: ' info absent.mtx
 expect 2 'neither a file nor a generator' info laplace4d:3
 expect 2 'square' solve A.mtx
-expect 2 'try --precond none' solve swap.mtx
+expect 2 'keel chooses them' solve swap.mtx --precond jacobi
 expect 2 '--x v.mtx is 2 x 1' spmv A.mtx --x v.mtx
 expect 2 'rtol' solve diagonal.mtx --rtol -1
 expect 2 'no folder' solve diagonal.mtx -o absent/x.mtx

@@ -27,8 +27,9 @@ results() {
   "$keel" solve mesh:32768 --rhs x.mtx --precond amg -o -
   "$keel" solve fem3:14 --precond amg --block 3 -o -
   "$keel" solve laplace2d:200 --solver direct -o -
+  "$keel" solve laplace2d:200 --amg.threshold 2 -o -
   for solver in cg bicgstab gmres minres; do
-    "$keel" solve mesh:32768 --rhs x.mtx --solver "$solver" -o - --history history.csv
+    "$keel" solve mesh:32768 --rhs x.mtx --solver "$solver" --precond jacobi -o - --history history.csv
     cat history.csv
   done
 }

@@ -14,8 +14,9 @@ double flops_of(const Front& front) {
 
 class Scheduler {
  public:
-  Scheduler(const SupernodeTree& tree, const Tiling& tiling, int sides, int workers) : tree_(tree), tiling_(tiling) {
-    result.sides = sides;
+  Scheduler(const SupernodeTree& tree, const Tiling& tiling, int triangles, int workers)
+      : tree_(tree), tiling_(tiling) {
+    result.triangles = triangles;
     result.workers = workers;
     place_panels();
     cut_subtrees();
@@ -29,7 +30,7 @@ class Scheduler {
  private:
   [[nodiscard]] int count() const { return static_cast<int>(tree_.parents.size()); }
   [[nodiscard]] Size update_size(int f) const {
-    return result.sides * round_up(tiling_.update_items(result.fronts[f].below, result.fronts[f].below), 4);
+    return result.triangles * round_up(tiling_.update_items(result.fronts[f].below, result.fronts[f].below), 4);
   }
 
   [[nodiscard]] bool is_apart(int f) const { return result.workers == 0 && is_narrow(tiling_, result.fronts[f]); }
@@ -38,7 +39,7 @@ class Scheduler {
     result.fronts.resize(count());
     for (int f = 0; f < count(); ++f) {
       Front& front = result.fronts[f];
-      front.panel = result.side_items;
+      front.panel = result.triangle_items;
       front.boundary = tree_.boundary.starts[f];
       front.first = tree_.starts[f];
       front.pivots = tree_.starts[f + 1] - front.first;
@@ -46,9 +47,9 @@ class Scheduler {
       front.first_child = static_cast<int>(tree_.children.starts[f]);
       front.child_count = static_cast<int>(tree_.children[f].size());
       const Size pivots = front.pivots;
-      result.side_items += pivots * front.rows();
-      result.entries += pivots + result.sides * (pivots * (pivots - 1) / 2 + pivots * front.below);
-      result.flops += result.sides * flops_of(front);
+      result.triangle_items += pivots * front.rows();
+      result.entries += pivots + result.triangles * (pivots * (pivots - 1) / 2 + pivots * front.below);
+      result.flops += result.triangles * flops_of(front);
     }
   }
 
@@ -136,12 +137,12 @@ class Scheduler {
 
   void list_launches(Traversal traversal) {
     double left = 0;
-    for (const int f : result.staged) left += result.sides * flops_of(result.fronts[f]);
+    for (const int f : result.staged) left += result.triangles * flops_of(result.fronts[f]);
     for (int turn = 0; turn < stages_.count(); ++turn) {
       const auto stage = stages_[traversal == Traversal::backward ? turn : stages_.count() - 1 - turn];
       const int* const narrow = std::partition_point(stage.begin(), stage.end(), [&](int f) { return !is_apart(f); });
       for (const Lists::Range fronts : {Lists::Range{narrow, stage.end()}, Lists::Range{stage.begin(), narrow}}) {
-        for (const int f : fronts) left -= result.sides * flops_of(result.fronts[f]);
+        for (const int f : fronts) left -= result.triangles * flops_of(result.fronts[f]);
         if (fronts.size() > 0) list_steps(traversal, fronts, min(1 - left / result.flops, 1.0));
       }
     }
@@ -156,7 +157,7 @@ class Scheduler {
       for (const int f : fronts) {
         if (step.index * (traversal == Traversal::factor ? tiling_.pivots : tiling_.chunk) >= result.fronts[f].pivots)
           break;
-        const Size tasks = tasks_in(tiling_, result.sides, result.fronts[f], step);
+        const Size tasks = tasks_in(tiling_, result.triangles, result.fronts[f], step);
         result.task_starts.push_back(std::exchange(launch.tasks, launch.tasks + tasks));
         launch.one_each = launch.one_each && tasks == 1;
         ++launch.front_count;
@@ -174,8 +175,8 @@ class Scheduler {
 
 }  // namespace
 
-FrontSchedule schedule_fronts(const SupernodeTree& tree, const Tiling& tiling, int sides, int workers) {
-  return Scheduler(tree, tiling, sides, workers).result;
+FrontSchedule schedule_fronts(const SupernodeTree& tree, const Tiling& tiling, int triangles, int workers) {
+  return Scheduler(tree, tiling, triangles, workers).result;
 }
 
 }  // namespace keel::detail

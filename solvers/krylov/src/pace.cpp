@@ -9,7 +9,7 @@ struct PaceTuning {
   /// Residuals may rise or lie level before they fall. This is lost to a method that is hopeless.
   static constexpr double trial = 0.25;
   /// This is lost to one that always seems about to end.
-  static constexpr double longest_run = 2;
+  static constexpr double longest_run = 1.5;
 };
 
 constexpr int fewest_for_a_rate = 8;

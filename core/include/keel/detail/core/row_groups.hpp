@@ -7,14 +7,14 @@
 namespace keel::detail {
 
 template <int n>
-struct FixedSide {
+struct FixedBlockSize {
   KOKKOS_FORCEINLINE_FUNCTION constexpr operator int() const { return n; }  // NOLINT(google-explicit-constructor)
 };
 
-/// Calls `body(side)`, with a constant in place of the sides that are worth code of their own.
+/// Calls `body(size)`, with a constant in place of the sizes that are worth code of their own.
 template <class Body>
-KOKKOS_FORCEINLINE_FUNCTION auto with_side(int side, const Body& body) {
-  return side == 1 ? body(FixedSide<1>()) : side == 3 ? body(FixedSide<3>()) : body(side);
+KOKKOS_FORCEINLINE_FUNCTION auto with_common_block_size(int size, const Body& body) {
+  return size == 1 ? body(FixedBlockSize<1>()) : size == 3 ? body(FixedBlockSize<3>()) : body(size);
 }
 
 /// The least shift for which 2 to its power reaches `count`, up to a warp's.

@@ -59,9 +59,13 @@ class GhostNumbering final : public NodeNumbering<Space> {
       ++offsets[row + 1];
     }
     std::partial_sum(offsets.begin() + rows.rows, offsets.end(), offsets.begin() + rows.rows);
-    return {{coarse != nullptr ? coarse->known() : known(), 0, from_vector(context.space(), halo_routine, offsets),
-             followed_by(context, rows.columns, rows.nnz, columns)},
-            transfer_by(context, entries)};
+    // One by one, since GCC 12 destroys a base in braces twice if a later member throws.
+    GhostRows<Space> whole;
+    whole.cols = coarse != nullptr ? coarse->known() : known();
+    whole.offsets = from_vector(context.space(), halo_routine, offsets);
+    whole.columns = followed_by(context, rows.columns, rows.nnz, columns);
+    whole.entries = transfer_by(context, entries);
+    return whole;
   }
 
   SummedRows<Space> sum_rows(const Context<Space>& context, LevelPattern terms) override {

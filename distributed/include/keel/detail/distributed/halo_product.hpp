@@ -178,11 +178,13 @@ class DistributedMap : public LinearMap<Space, Scalar> {
   }
 
   void subtract(const Context<Space>& context, const Scalar* x, Scalar* r) const override {
+    checkpoint(this->ranks());
     product_->multiply(context, SpmvOperands<Scalar>::subtracting({x, this->shape.cols, 1}, {r, this->shape.rows, 1}));
   }
 
   bool measure_rows(const Context<Space>& context, RowMeasure measure, const Scalar* x,
                     Scalar* magnitudes) const override {
+    checkpoint(this->ranks());
     product_->multiply(
         context, SpmvOperands<Scalar>::measuring({x, this->shape.cols, 1}, measure, {magnitudes, this->shape.rows, 1}));
     return true;

@@ -195,7 +195,10 @@ class Fallback {
 
   /// Runs an attempt until it succeeds, fails on a stage that is fresh, or gives way to a rival that is truly cheaper.
   void pursue(const Context<Space>& context, std::size_t k, const Columns<Scalar>& columns, Tally& tally) {
-    const SolverOptions options = recipe(k).first;
+    SolverOptions options = recipe(k).first;
+    // Rounding excuses nothing on a singular A.
+    if (tally.worst().status == SolveStatus::singular)
+      options.rtol = relative_tolerance(options, unit_roundoff<RealOf<Scalar>>);
     const auto count = static_cast<double>(max<Size>(columns.x.cols, 1));
     AnyStage& own = stage(k);
     for (;;) {

@@ -56,6 +56,7 @@ class NullSpace : public LinearMap<Space, Scalar> {
     }
     for (Size j = 0; j < basis_.cols; ++j) {
       const Scalar* const v = basis_.column(j).data;
+      checkpoint(this->ranks());
       A.apply_to_vector(context, v, product);
       const double left = largest_ratio(context, product, sizes);
       if (const double share = left / largest_ratio(context, v, nullptr); share > tolerance)
@@ -117,7 +118,6 @@ class NullSpace : public LinearMap<Space, Scalar> {
 
  private:
   [[nodiscard]] double norm_of(const Context<Space>& context, Span<const Scalar> v) const {
-    checkpoint(this->ranks());
     return norm_over_ranks(this->ranks(), norm_of_vector(context, Norm::two, v));
   }
 

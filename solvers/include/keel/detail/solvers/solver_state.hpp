@@ -81,7 +81,7 @@ std::shared_ptr<SolverState<Space, Scalar, Index, Offset>> make_solver_state(
     const SolverOptions& options) {
   check_solver_options(input, options);
   auto state = std::make_shared<SolverState<Space, Scalar, Index, Offset>>(context, input, options);
-  state->fallback.choose(context);
+  on_all_ranks(state->problem.A->ranks(), [&] { state->fallback.choose(context); });
   state->report = state->fallback.standing();
   context.fence();
   return state;
@@ -92,7 +92,7 @@ void update_solver(const Context<Space>& context, SolverState<Space, Scalar, Ind
                    const HintedMatrix<Scalar, Space, Index, Offset>& given) {
   state.problem.take_values(context, given);
   state.adjoint.reset();
-  state.fallback.choose(context);
+  on_all_ranks(state.problem.A->ranks(), [&] { state.fallback.choose(context); });
   state.report = state.fallback.standing();
   context.fence();
 }
@@ -180,8 +180,11 @@ std::vector<Outcome> solve_with_state(const Context<Space>& context, SolverState
   check_solve(solver_routine, KrylovProblem<Space, Scalar>{A, nullptr, columns}, state.asked);
   const SolveOptions options = options_of_rank(A.ranks(), state.asked);
   SolverReport report;
-  std::vector<Outcome> outcomes = op == Op::none ? solve_compatible(context, state, columns, options, report)
-                                                 : solve_transposed(context, state, columns, op, options, report);
+  std::vector<Outcome> outcomes;
+  on_all_ranks(A.ranks(), [&] {
+    outcomes = op == Op::none ? solve_compatible(context, state, columns, options, report)
+                              : solve_transposed(context, state, columns, op, options, report);
+  });
   const std::vector<SolveResult> results = results_of(outcomes);
   const bool is_pinned = !chooses(state.asked.solver) || state.asked.preconditioner != PreconditionerKind::automatic;
   report.failure = cause_of_failure(worst_of(results), report, is_pinned);

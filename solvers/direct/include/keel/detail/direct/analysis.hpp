@@ -29,8 +29,8 @@ struct FrontPlan {
 
   [[nodiscard]] Size rows() const { return static_cast<Size>(row_positions.size()); }
   [[nodiscard]] FrontArrays arrays() const {
-    return {fronts.data(),    children.data(), boundary_rows.data(),
-            in_parent.data(), schedule.sides,  schedule.side_items};
+    return {fronts.data(),    children.data(),    boundary_rows.data(),
+            in_parent.data(), schedule.triangles, schedule.triangle_items};
   }
   [[nodiscard]] Size bytes() const {
     return static_cast<Size>(fronts.size() * (sizeof(Front) + 2 * sizeof(int)) + task_starts.size() * sizeof(Size) +
@@ -39,11 +39,12 @@ struct FrontPlan {
 };
 
 template <class Space>
-FrontPlan<Space> plan_fronts(const Space& space, const EliminationOrder& elimination, const Tiling& tiling, int sides) {
+FrontPlan<Space> plan_fronts(const Space& space, const EliminationOrder& elimination, const Tiling& tiling,
+                             int triangles) {
   const SupernodeTree& tree = elimination.tree;
   const auto in_space = [&](const auto& items) { return from_vector(space, direct_routine, items); };
   FrontPlan<Space> plan;
-  plan.schedule = schedule_fronts(tree, tiling, sides, on_cpu<Space> ? space.concurrency() : 0);
+  plan.schedule = schedule_fronts(tree, tiling, triangles, on_cpu<Space> ? space.concurrency() : 0);
   plan.fronts = in_space(plan.schedule.fronts);
   plan.task_starts = in_space(std::exchange(plan.schedule.task_starts, {}));
   plan.staged = in_space(plan.schedule.staged);
@@ -128,7 +129,7 @@ std::shared_ptr<const DirectAnalysis<Space>> analyse_direct(const Context<Space>
   auto plan = plan_fronts(context.space(), elimination, tiling, kind == Factorisation::lu ? 2 : 1);
   const FrontSchedule& schedule = plan.schedule;
   const double flops = (is_complex<Scalar> ? 4 : 1) * schedule.flops;
-  const double items = static_cast<double>(schedule.sides) * static_cast<double>(schedule.side_items) +
+  const double items = static_cast<double>(schedule.triangles) * static_cast<double>(schedule.triangle_items) +
                        static_cast<double>(schedule.pool_items);
   const double bytes = items * static_cast<double>(single ? sizeof(SingleOf<Scalar>) : sizeof(Scalar)) +
                        static_cast<double>(plan.bytes() + (A.nnz() + 3 * A.rows()) * sizeof(Scalar));

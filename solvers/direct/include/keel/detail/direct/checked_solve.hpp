@@ -8,7 +8,19 @@
 
 namespace keel::detail {
 
-/// The backward errors of y in the system as given and as scaled. `r` is a spare vector.
+struct RefinementTuning {
+  /// The normwise backward error of a solution, in unit roundoffs. With fewer, long rows would fail by their rounding.
+  static constexpr double roundoffs = 32;
+  /// Of GMRES, in each of its turns. More would mend worse factors, and take longer to give up on hopeless ones.
+  static constexpr std::array<int, 3> iterations{100, 30, 4};
+  /// Each costs a solve. The blind ones are taken before the componentwise error shows any gain.
+  static constexpr int most_plain_steps = 8;
+  static constexpr int blind_steps = 3;
+  /// With so few entries in the factors, a step costs microseconds, and one is always taken. It rounds x correctly.
+  static constexpr Size entries_for_last_digit = 1 << 16;
+};
+
+/// The backward errors of y in the system as given and as scaled. `r` gets the residual.
 template <class Space, class Scalar, class Index, class Offset>
 KEEL_LAUNCHER std::array<double, 2> backward_errors(const Context<Space>& context,
                                                     const DirectFactors<Space, Scalar, Index, Offset>& own, Op op,
@@ -36,6 +48,48 @@ KEEL_LAUNCHER std::array<double, 2> backward_errors(const Context<Space>& contex
   return errors;
 }
 
+/// The largest |r_i| / (|A| |y| + |b|)_i, which no scaling of the rows or columns changes. `spare` is a vector.
+template <class Space, class Scalar>
+KEEL_LAUNCHER double componentwise_error(const Context<Space>& context, const LinearMap<Space, Scalar>& A,
+                                         const Scalar* b, const Scalar* y, const Scalar* r, Scalar* spare) {
+  using Real = RealOf<Scalar>;
+  const double underflowing = double{std::numeric_limits<Real>::min()} / unit_roundoff<Real>;
+  A.measure_rows(context, RowMeasure::product, y, spare);
+  return reduce_to_host<Largest<double>>(
+             context, "keel::direct::componentwise", A.shape.rows,
+             KOKKOS_LAMBDA(Size i) {
+               return Largest<double>{magnitude(r[i]) / (real_part(spare[i]) + magnitude(b[i]) + underflowing)};
+             })
+      .value;
+}
+
+/// In mixed units, a small norm of the residual can leave whole entries of y wrong. Plain steps of refinement mend
+/// those. They go on while they gain, and keep the normwise error. r holds y's residual, and is overwritten.
+template <class Space, class Scalar, class Index, class Offset>
+void refine_componentwise(const Context<Space>& context, const DirectFactors<Space, Scalar, Index, Offset>& own, Op op,
+                          const LinearMap<Space, Scalar>& A, const Scalar* b, Span<Scalar> y, Scalar* r,
+                          DirectResult& result) {
+  constexpr double u = unit_roundoff<RealOf<Scalar>>;
+  Workspace workspace(context);
+  const Span<Scalar> next{workspace.template take<Scalar>(y.size), y.size};
+  const bool is_tiny = own.analysis->plan.schedule.entries <= RefinementTuning::entries_for_last_digit;
+  double before = largest<double>;
+  for (int step = 0; step < RefinementTuning::most_plain_steps; ++step) {
+    const double error = componentwise_error(context, A, b, y.data, r, next.data);
+    // It stays near 1 until every entry has a digit, and for ever if the exact y has zeros.
+    const bool gains = 2 * error < before || (error > 0.1 && step < RefinementTuning::blind_steps);
+    if (error <= (step == 0 && is_tiny ? 0 : std::pow(u, 0.75)) || !gains) return;
+    before = error;
+    own.inverse(op).apply_to_vector(context, r, next.data);
+    axpby<Space, Scalar>(context, {Scalar{1}}, y, {Scalar{1}}, next, next);
+    const auto errors = backward_errors(context, own, op, A, b, next.data, r);
+    if (!(max(errors[0], errors[1]) <= RefinementTuning::roundoffs * u)) return;
+    copy<Space, Scalar>(context, next, y);
+    result.backward_error = errors[0];
+    ++result.iterations;
+  }
+}
+
 /// Improves y, a solution of the scaled system with the right-hand side b.
 template <class Space, class Scalar, class Index, class Offset>
 DirectResult refine(const Context<Space>& context, const DirectFactors<Space, Scalar, Index, Offset>& own, Op op,
@@ -52,9 +106,9 @@ DirectResult refine(const Context<Space>& context, const DirectFactors<Space, Sc
   options.scaled = false;
   options.rtol = 0;
   // The first attempts aim at what the rounding of y would leave, and the last at whatever can be had.
-  for (const int most_iterations : {100, 30, 4}) {
+  for (const int most_iterations : RefinementTuning::iterations) {
     options.max_iterations = most_iterations;
-    options.atol = most_iterations > 4 ? u * (product_norm() + b_norm) : 0;
+    options.atol = most_iterations > RefinementTuning::iterations.back() ? u * (product_norm() + b_norm) : 0;
     if (!is_finite(options.atol))
       return {SolveStatus::non_finite, result.iterations, std::numeric_limits<double>::quiet_NaN()};
     const KrylovProblem<Space, Scalar> problem{A, &own.inverse(op), {as_column(b), as_column(y)}};
@@ -62,11 +116,12 @@ DirectResult refine(const Context<Space>& context, const DirectFactors<Space, Sc
     const auto errors = backward_errors(context, own, op, A, b.data, y.data, spare);
     result.backward_error = errors[0];
     if (!is_finite(errors[0])) return {SolveStatus::non_finite, result.iterations, errors[0]};
-    if (max(errors[0], errors[1]) > 32 * u) continue;
+    if (max(errors[0], errors[1]) > RefinementTuning::roundoffs * u) continue;
     // A solution so large that b is lost in the rounding of A y is a null vector, whatever its backward error.
     const bool lost = b_norm < own.singular_below() * norm_of_vector<Space, Scalar>(context, Norm::two, y);
     result.status = lost ? SolveStatus::singular : SolveStatus::converged;
     if (lost) result.singular_row = peak_of<Space, Scalar>(context, y).position;
+    if (!lost) refine_componentwise(context, own, op, A, b.data, y, spare, result);
     break;
   }
   return result;

@@ -14,12 +14,12 @@ KEEL_LAUNCHER void scatter_entries(const Context<Space>& context, const FrontPla
   const int* const row_positions = plan.row_positions.data();
   const int* const column_positions = plan.column_positions.data();
   const int* const front_of_pivot = plan.front_of_pivot.data();
-  fill(context, Span<Stored>{factor, tree.sides * tree.side_items}, Stored{});
+  fill(context, Span<Stored>{factor, tree.triangles * tree.triangle_items}, Stored{});
   for_each_share(
       context, "keel::direct::scatter", {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
         A.each_entry(share, [&](Size row, Size k) {
-          const int side = row_positions[row] < column_positions[A.column(k)] ? 1 : 0;
-          if (side == tree.sides) return;
+          const int triangle = row_positions[row] < column_positions[A.column(k)] ? 1 : 0;
+          if (triangle == tree.triangles) return;
           const int i = max(row_positions[row], column_positions[A.column(k)]);
           const int j = min(row_positions[row], column_positions[A.column(k)]);
           const Front& front = tree.fronts[front_of_pivot[j]];
@@ -28,8 +28,8 @@ KEEL_LAUNCHER void scatter_entries(const Context<Space>& context, const FrontPla
               i < front.first + front.pivots
                   ? i - front.first
                   : front.pivots + partition_point<int>(0, front.below, [&](int at) { return rows[at] >= i; });
-          tree.panel(factor, front, side)(local, j - front.first) =
-              rounded_to<Stored>(conjugate_if(side == 1, A.values[k]), 1);
+          tree.panel(factor, front, triangle)(local, j - front.first) =
+              rounded_to<Stored>(conjugate_if(triangle == 1, A.values[k]), 1);
         });
       });
 }

@@ -100,7 +100,7 @@ template <class Space, class Scalar, class Index, class Offset, class Stored, cl
 void factor_in(const Context<Space>& context, DirectFactors<Space, Scalar, Index, Offset>& own,
                std::pair<Kokkos::View<Stored*, MemoryOf<Space>>, Kokkos::View<Real*, MemoryOf<Space>>>& arrays) {
   const DirectAnalysis<Space>& analysis = *own.analysis;
-  const Size items = analysis.plan.schedule.sides * analysis.plan.schedule.side_items;
+  const Size items = analysis.plan.schedule.triangles * analysis.plan.schedule.triangle_items;
   if (static_cast<Size>(arrays.first.size()) != items)
     arrays = {allocate<Stored, MemoryOf<Space>>(direct_routine, items),
               allocate<Real, MemoryOf<Space>>(direct_routine, own.rows())};

@@ -10,14 +10,15 @@ namespace keel::detail {
 /// The product for up to `width` of a region's columns from j, within one block.
 template <class Space, class Scalar>
 KOKKOS_FORCEINLINE_FUNCTION SignedProduct<Scalar> product_at(const FrontStorage<Space, Scalar>& in, const Front& front,
-                                                             Size stack, int side, Region region, int j, int width) {
+                                                             Size stack, int triangle, Region region, int j,
+                                                             int width) {
   const int cols = min(width, region.right - j);
   const int depth = region.left - region.from;
   const Scalar* const factor = in.factor;
-  return {in.from_diagonal(front, stack, side, j).block(0, 0, region.bottom - j, cols),
-          in.panel(factor, front, side).block(j, region.from, region.bottom - j, depth),
-          in.panel(factor, front, in.opposite(side)).block(j, region.from, cols, depth), in.signs(front, region.from),
-          true};
+  return {in.from_diagonal(front, stack, triangle, j).block(0, 0, region.bottom - j, cols),
+          in.panel(factor, front, triangle).block(j, region.from, region.bottom - j, depth),
+          in.panel(factor, front, in.opposite(triangle)).block(j, region.from, cols, depth),
+          in.signs(front, region.from), true};
 }
 
 /// The part of a Region that a task takes. It is empty if it would lie above the diagonal.
@@ -27,9 +28,9 @@ KOKKOS_FORCEINLINE_FUNCTION SignedProduct<Scalar> product_of_task(const FrontSto
   constexpr Tiling tiling = Tiling::of<Space, Scalar>();
   const Region region = region_of(tiling, task.front, task.step.index);
   const auto down = static_cast<int>(divide_up(region.bottom - region.left, tiling.product_rows));
-  const int part = task.number / in.sides;
+  const int part = task.number / in.triangles;
   const SignedProduct<Scalar> columns =
-      product_at(in, task.front, task.stack, task.number % in.sides, region,
+      product_at(in, task.front, task.stack, task.number % in.triangles, region,
                  region.left + part / down * tiling.product_columns, tiling.product_columns);
   // A CPU's tasks are few, so they are made even.
   const Size height = on_cpu<Space>
@@ -54,12 +55,12 @@ template <class Space, class Scalar>
 struct ProductsOnGpu {
   static constexpr int threads = 256;
   static constexpr int resident = 2;
-  static constexpr int side = Tiling::of<Space, Scalar>().product_columns;
+  static constexpr int edge = Tiling::of<Space, Scalar>().product_columns;
   static constexpr int depth = 16;
-  static constexpr int across = side / 4;
+  static constexpr int across = edge / 4;
   struct Scratch {
-    Scalar P[depth][side];
-    Scalar Q[depth][side];
+    Scalar P[depth][edge];
+    Scalar Q[depth][edge];
   };
   FrontStorage<Space, Scalar> in;
 
@@ -73,11 +74,11 @@ struct ProductsOnGpu {
     for (Size first = 0; first < own.P.cols; first += depth) {
       crew.barrier();
       KEEL_UNROLL(4)
-      for (int item = crew.thread(); item < depth * side; item += threads) {
-        const int i = item % side;
-        const Size k = first + item / side;
-        s.P[item / side][i] = k < own.P.cols && i < own.C.rows ? own.P(i, k) : Scalar{};
-        s.Q[item / side][i] = k < own.P.cols && i < own.C.cols ? own.signed_q(i, k) : Scalar{};
+      for (int item = crew.thread(); item < depth * edge; item += threads) {
+        const int i = item % edge;
+        const Size k = first + item / edge;
+        s.P[item / edge][i] = k < own.P.cols && i < own.C.rows ? own.P(i, k) : Scalar{};
+        s.Q[item / edge][i] = k < own.P.cols && i < own.C.cols ? own.signed_q(i, k) : Scalar{};
       }
       crew.barrier();
       const auto count = static_cast<int>(min<Size>(own.P.cols - first, depth));
@@ -108,9 +109,9 @@ template <class Space, class Scalar>
 KEEL_LAUNCHER void subtract_by_blas(const Context<Space>& context, const FrontStorage<Space, Scalar>& in,
                                     const Front& front, Region region, Scalar* spare) {
   constexpr int width = Tiling::of<Space, Scalar>().block;
-  for (int side = 0; side < in.sides; ++side) {
+  for (int triangle = 0; triangle < in.triangles; ++triangle) {
     for (int j = region.left; j < region.right; j += width) {
-      const SignedProduct<Scalar> product = product_at(in, front, 0, side, region, j, width);
+      const SignedProduct<Scalar> product = product_at(in, front, 0, triangle, region, j, width);
       DenseSpan<const Scalar> Q = product.Q;
       if (product.signs != nullptr) {
         for_each(
@@ -123,7 +124,7 @@ KEEL_LAUNCHER void subtract_by_blas(const Context<Space>& context, const FrontSt
   }
 }
 
-/// Multiplies some rows below a tile by the adjoint of the opposite side's diagonal block, and by S.
+/// Multiplies some rows below a tile by the adjoint of the opposite triangle's diagonal block, and by S.
 template <class Space, class Scalar>
 struct ScaleRows {
   static constexpr int width = Tiling::of<Space, Scalar>().pivots;
@@ -139,13 +140,13 @@ struct ScaleRows {
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Crew& crew, Scratch& scratch, const FrontTask& task) const {
     const Front front = task.front;
-    const int side = task.number % in.sides;
+    const int triangle = task.number % in.triangles;
     const int first = task.step.index * width;
     const int n = min(front.pivots - first, int{width});
-    const int top = first + n + task.number / in.sides * height;
+    const int top = first + n + task.number / in.triangles * height;
     const DenseSpan<Scalar> rows =
-        in.panel(in.factor, front, side).block(top, first, min(front.rows() - top, int{height}), n);
-    const DenseSpan<Scalar> block = in.panel(in.factor, front, in.opposite(side)).block(first, first, n, n);
+        in.panel(in.factor, front, triangle).block(top, first, min(front.rows() - top, int{height}), n);
+    const DenseSpan<Scalar> block = in.panel(in.factor, front, in.opposite(triangle)).block(first, first, n, n);
     const RealOf<Scalar>* const signs = in.signs(front, first);
     if constexpr (on_cpu<Space>) {
       thread_gemm<Scalar>({rows, rows, block}, Into::assign);

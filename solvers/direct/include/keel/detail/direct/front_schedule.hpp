@@ -32,9 +32,9 @@ struct FrontSchedule {
   std::vector<Size> task_starts;
   std::array<std::vector<Launch>, 3> launches;  ///< For each Traversal.
   std::vector<Subtree> subtrees;                ///< By falling work.
-  int sides;
+  int triangles;
   int workers;  ///< The threads that take subtrees.
-  Size side_items;
+  Size triangle_items;
   Size pool_items;
   Size first_stack;  ///< In the pool.
   Size stack_items;  ///< Of each worker.
@@ -43,6 +43,6 @@ struct FrontSchedule {
 };
 
 /// With no `workers`, as on a GPU, every front is in a stage.
-FrontSchedule schedule_fronts(const SupernodeTree& tree, const Tiling& tiling, int sides, int workers);
+FrontSchedule schedule_fronts(const SupernodeTree& tree, const Tiling& tiling, int triangles, int workers);
 
 }  // namespace keel::detail

@@ -17,14 +17,15 @@ struct FrontStorage : FrontArrays {
 
   /// The front from entry (j, j) on, as far as its columns lie at one distance: to the end of the pivots, or of a
   /// block.
-  KOKKOS_FORCEINLINE_FUNCTION DenseSpan<Scalar> from_diagonal(const Front& front, Size stack, int side, int j) const {
-    if (j < front.pivots) return panel(factor, front, side).block(j, j, front.rows() - j, front.pivots - j);
+  KOKKOS_FORCEINLINE_FUNCTION DenseSpan<Scalar> from_diagonal(const Front& front, Size stack, int triangle,
+                                                              int j) const {
+    if (j < front.pivots) return panel(factor, front, triangle).block(j, j, front.rows() - j, front.pivots - j);
     constexpr Tiling cut = tiling();
     const int column = j - front.pivots;
     const int within = column % cut.block;
     const Size height = front.below - (column - within);
     Scalar* const block = pool + (front.on_stack != 0 ? stack : 0) + front.update +
-                          side * cut.update_items(front.below, front.below) +
+                          triangle * cut.update_items(front.below, front.below) +
                           cut.update_items(front.below, column - within);
     return {block + within * (height + 1), height - within, min<Size>(cut.block, height) - within, 1, height};
   }
@@ -35,7 +36,7 @@ struct FrontStorage : FrontArrays {
   }
 };
 
-/// A task takes some columns of one side. It clears those of the update, and adds the children's in their order.
+/// A task takes some columns of one triangle. It clears those of the update, and adds the children's in their order.
 template <class Space, class Scalar, int crew_size>
 struct AssembleFronts {
   using Scratch = int;
@@ -47,12 +48,12 @@ struct AssembleFronts {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Crew& crew, Scratch& /*scratch*/, const FrontTask& task) const {
     constexpr Tiling tiling = Tiling::of<Space, Scalar>();
     const Front front = task.front;
-    const int side = task.number % in.sides;
-    const int left = task.number / in.sides * tiling.assembly_columns;
+    const int triangle = task.number % in.triangles;
+    const int left = task.number / in.triangles * tiling.assembly_columns;
     const int right = min(left + tiling.assembly_columns, front.rows());
     for (int j = max(left, front.pivots) + crew.warp(); j < right; j += Crew::warps) {
       // Products write above the diagonal too, so that part must hold numbers.
-      const DenseSpan<Scalar> column = in.from_diagonal(front, task.stack, side, j);
+      const DenseSpan<Scalar> column = in.from_diagonal(front, task.stack, triangle, j);
       for (Size i = crew.lane() - (j - front.pivots) % tiling.block; i < column.rows; i += Crew::lanes)
         column.data[i] = Scalar{};
     }
@@ -62,8 +63,8 @@ struct AssembleFronts {
       crew.barrier();
       const int first = left == 0 ? 0 : partition_point<int>(0, child.below, [&](int i) { return rows[i] >= left; });
       for (int j = first + crew.warp(); j < child.below && rows[j] < right; j += Crew::warps) {
-        const Scalar* const __restrict from = in.from_diagonal(child, task.stack, side, child.pivots + j).data;
-        Scalar* const __restrict to = in.from_diagonal(front, task.stack, side, rows[j]).data;
+        const Scalar* const __restrict from = in.from_diagonal(child, task.stack, triangle, child.pivots + j).data;
+        Scalar* const __restrict to = in.from_diagonal(front, task.stack, triangle, rows[j]).data;
         const int top = rows[j];
         // The rows differ, so a batch's loads may all come before its stores.
         constexpr int batch = 4;

@@ -1,10 +1,10 @@
 // The multifrontal method (Duff and Reid, 1983). Each supernode has a front: a dense matrix over its pivots and its
 // boundary. That takes A's entries and its children's updates, its pivots are eliminated, and what remains is its own
-// update. Only lower triangles are stored. LU keeps a second one, or `side`, for the adjoint of the upper triangle.
+// update. Only lower triangles are stored. LU keeps a second one, for the adjoint of the upper triangle.
 //
 // The pivots go in tiles. For the diagonal block D of a tile, row operations X and column operations Y make
 // X D Y^H = S, a diagonal of signs. For Hermitian kinds Y is X, and only LDL^H has negative signs. X and Y take D's
-// place on the two sides. They hold all the pivoting, so the rest of a factorisation or a solve is plain products.
+// place on the two triangles. They hold all the pivoting, so the rest of a factorisation or a solve is plain products.
 //
 // A factorisation or a solve is a list of steps, each of which cuts every front into tasks that are independent.
 #pragma once
@@ -14,7 +14,7 @@
 namespace keel::detail {
 
 struct Front {
-  Size panel;     ///< In a side of the factor: its pivots' columns, whole and column-major.
+  Size panel;     ///< In a triangle of the factor: its pivots' columns, whole and column-major.
   Size update;    ///< In the pool of updates.
   Size boundary;  ///< In the arrays that have an item for each row of every boundary.
   int first;      ///< Its first pivot.
@@ -137,7 +137,7 @@ inline bool is_narrow(const Tiling& tiling, const Front& front) {
   return front.pivots <= tiling.pivots && is_solved_whole(tiling, front);
 }
 
-inline Size tasks_in(const Tiling& tiling, int sides, const Front& front, Step step) {
+inline Size tasks_in(const Tiling& tiling, int triangles, const Front& front, Step step) {
   const bool of_tile = step.phase == Phase::product || step.phase == Phase::pivot || step.phase == Phase::scale;
   const int width = of_tile ? tiling.pivots : tiling.chunk;
   const int left = step.index * width;
@@ -145,14 +145,14 @@ inline Size tasks_in(const Tiling& tiling, int sides, const Front& front, Step s
   const int under = front.rows() - min(left + width, front.pivots);
   const Size apart = is_solved_whole(tiling, front) ? 0 : 1;
   switch (step.phase) {
-    case Phase::assemble: return sides * divide_up(front.rows(), tiling.assembly_columns);
+    case Phase::assemble: return triangles * divide_up(front.rows(), tiling.assembly_columns);
     case Phase::product: {
       const Region region = region_of(tiling, front, step.index);
       if (region.goes_to_blas(tiling)) return 0;
-      return sides * divide_up(region.right - region.left, tiling.product_columns) *
+      return triangles * divide_up(region.right - region.left, tiling.product_columns) *
              divide_up(region.bottom - region.left, tiling.product_rows);
     }
-    case Phase::scale: return sides * divide_up(under, tiling.scaling_rows);
+    case Phase::scale: return triangles * divide_up(under, tiling.scaling_rows);
     case Phase::below: return apart * divide_up(under, tiling.solve_rows);
     case Phase::above:
       return apart * divide_up(step.index > 0 ? left : front.below > 0 ? front.pivots : 0, tiling.solve_columns);
@@ -168,19 +168,19 @@ struct FrontArrays {
   const int* children;
   const int* boundary_rows;
   const int* in_parent;
-  int sides;
-  Size side_items;
+  int triangles;
+  Size triangle_items;
 
   KOKKOS_FORCEINLINE_FUNCTION const Front& child(const Front& front, int i) const {
     return fronts[children[front.first_child + i]];
   }
 
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION DenseSpan<T> panel(T* factor, const Front& front, int side) const {
-    return {factor + side * side_items + front.panel, front.rows(), front.pivots, 1, front.rows()};
+  KOKKOS_FORCEINLINE_FUNCTION DenseSpan<T> panel(T* factor, const Front& front, int triangle) const {
+    return {factor + triangle * triangle_items + front.panel, front.rows(), front.pivots, 1, front.rows()};
   }
-  /// The side that multiplies this one.
-  KOKKOS_FORCEINLINE_FUNCTION int opposite(int side) const { return sides - 1 - side; }
+  /// The triangle that multiplies this one.
+  KOKKOS_FORCEINLINE_FUNCTION int opposite(int triangle) const { return triangles - 1 - triangle; }
 };
 
 /// What the kernels of a substitution work on.
@@ -188,7 +188,7 @@ template <class Scalar>
 struct FrontVectors {
   FrontArrays tree;
   const Scalar* factor;
-  int side;
+  int triangle;
   DenseSpan<Scalar> solution;    ///< In the order of elimination.
   DenseSpan<Scalar> boundaries;  ///< The part of each front's vector that is on its boundary.
 };

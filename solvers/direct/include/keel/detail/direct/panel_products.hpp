@@ -6,12 +6,12 @@
 
 namespace keel::detail {
 
-/// Products of a column-major M with `sides` vectors, whose entries are `x(i, side)`. `store(i, side, sum)` takes the
+/// Products of a column-major M with `nrhs` vectors, whose entries are `x(i, rhs)`. `store(i, rhs, sum)` takes the
 /// results. A thread has many loads of M under way together, since their latency is most of the time.
-template <class Space, class Scalar, int sides, int warps>
+template <class Space, class Scalar, int nrhs, int warps>
 struct PanelProducts {
   using Matrix = DenseSpan<const Scalar>;
-  using Partials = Scalar[warps][sides][gpu_warp_size];
+  using Partials = Scalar[warps][nrhs][gpu_warp_size];
 
   /// M x. The lanes take rows, and the warps share the columns.
   template <class Crew, class X, class Store>
@@ -22,7 +22,7 @@ struct PanelProducts {
     KEEL_UNROLL(1)
     for (int top = 0; top < M.rows; top += gpu_warp_size) {
       const int i = top + crew.lane();
-      Scalar sums[sides]{};
+      Scalar sums[nrhs]{};
       KEEL_UNROLL(1)
       for (int j = crew.warp(); j < cols && i < M.rows; j += together * warps) {
         const Scalar* const first = M.data + i + j * M.col_stride;
@@ -32,15 +32,15 @@ struct PanelProducts {
         KEEL_UNROLL(16)
         for (int u = 0; u < together; ++u) {
           if (j + u * warps >= cols) continue;
-          for (int s = 0; s < sides; ++s) sums[s] += entries[u] * x(j + u * warps, s);
+          for (int s = 0; s < nrhs; ++s) sums[s] += entries[u] * x(j + u * warps, s);
         }
       }
       if constexpr (warps == 1) {
-        for (int s = 0; s < sides && i < M.rows; ++s) store(i, s, sums[s]);
+        for (int s = 0; s < nrhs && i < M.rows; ++s) store(i, s, sums[s]);
       } else {
-        for (int s = 0; s < sides; ++s) partials[crew.warp()][s][crew.lane()] = sums[s];
+        for (int s = 0; s < nrhs; ++s) partials[crew.warp()][s][crew.lane()] = sums[s];
         crew.barrier();
-        if (crew.warp() < sides && i < M.rows) {
+        if (crew.warp() < nrhs && i < M.rows) {
           Scalar sum{};
           for (int warp = 0; warp < warps; ++warp) sum += partials[warp][crew.warp()][crew.lane()];
           store(i, crew.warp(), sum);
@@ -69,25 +69,25 @@ struct PanelProducts {
     const auto rows = static_cast<int>(M.rows);
     KEEL_UNROLL(1)
     for (int j = 4 * crew.warp(); j < M.cols; j += 4 * warps) {
-      Scalar sums[sides][4]{};
+      Scalar sums[nrhs][4]{};
       KEEL_UNROLL(1)
       for (int i = crew.lane(); i < rows; i += together * gpu_warp_size) {
         Scalar entries[together][4];
-        Scalar factors[together][sides];
+        Scalar factors[together][nrhs];
         for (int u = 0; u < together; ++u) {
           const int row = i + u * gpu_warp_size;
           for (int c = 0; c < 4; ++c)
             entries[u][c] = row < rows && j + c < M.cols ? M.data[row + (j + c) * M.col_stride] : Scalar{};
-          for (int s = 0; s < sides; ++s) factors[u][s] = row < rows ? x(row, s) : Scalar{};
+          for (int s = 0; s < nrhs; ++s) factors[u][s] = row < rows ? x(row, s) : Scalar{};
         }
         for (int u = 0; u < together; ++u) {
-          for (int s = 0; s < sides; ++s) {
+          for (int s = 0; s < nrhs; ++s) {
             for (int c = 0; c < 4; ++c) sums[s][c] += conjugate(entries[u][c]) * factors[u][s];
           }
         }
       }
       const int own = j + crew.lane() / 8;
-      for (int s = 0; s < sides; ++s) {
+      for (int s = 0; s < nrhs; ++s) {
         const Scalar sum = sum_by_quarters(crew.lane(), sums[s]);
         if (crew.lane() % 8 == 0 && own < M.cols) store(own, s, sum);
       }

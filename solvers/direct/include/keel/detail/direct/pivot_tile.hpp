@@ -186,7 +186,7 @@ struct PivotTiles {
     for (int j = crew.warp(); j < n; j += Crew::warps) {
       for (int i = crew.lane(); i < n; i += Crew::lanes) {
         lower(i, j) = s.scales[i] * s.X[j][s.pivot_rows[i]];
-        if (in.sides == 2) upper(i, j) = s.Y[j][s.pivot_columns[i]];
+        if (in.triangles == 2) upper(i, j) = s.Y[j][s.pivot_columns[i]];
       }
     }
   }

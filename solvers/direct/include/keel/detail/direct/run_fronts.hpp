@@ -80,7 +80,7 @@ void run_subtrees(const Context<Space>& context, const FrontSchedule& schedule, 
         const Front& front =
             schedule.fronts[traversal == Traversal::backward ? subtree.root - turn : subtree.first + turn];
         each_step(traversal, tiling, front.pivots, [&](Step step) {
-          const Size tasks = tasks_in(tiling, schedule.sides, front, step);
+          const Size tasks = tasks_in(tiling, schedule.triangles, front, step);
           for (int number = 0; number < tasks; ++number)
             with_kernel(
                 step, [&](const auto& kernel) { run_on_one_thread(kernel, {front, step, number, 0, stack}, columns); });

@@ -3,7 +3,7 @@
 //   forwards   y(tile) = X y(tile);   the rows below -= P y(tile)
 //   between    y = S y
 //   backwards  y(tile) = Y^H (y(tile) - Q^H the rows below)
-// P and X are of one side, and Q and Y of the opposite one. Exchanging the sides solves with the adjoint.
+// P and X are of one triangle, and Q and Y of the opposite one. Exchanging the triangles solves with the adjoint.
 #pragma once
 
 #include <keel/detail/direct/solve_on_cpu.hpp>
@@ -12,7 +12,7 @@
 namespace keel::detail {
 
 /// A GPU takes this many right-hand sides in each pass over a panel, unless there is only one.
-inline constexpr int shared_sides = 4;
+inline constexpr int shared_nrhs = 4;
 
 template <class Space, class Scalar>
 void substitute_fronts(const Context<Space>& context, const FrontPlan<Space>& plan, Traversal traversal,
@@ -28,8 +28,8 @@ void substitute_fronts(const Context<Space>& context, const FrontPlan<Space>& pl
   } else if (columns == 1) {
     run(1, SolveOnGpu<Space, Scalar, 1, 1>{in}, SolveOnGpu<Space, Scalar, 1, warps_per_team>{in});
   } else {
-    run(columns / shared_sides, SolveOnGpu<Space, Scalar, shared_sides, 1>{in},
-        SolveOnGpu<Space, Scalar, shared_sides, warps_per_team>{in});
+    run(columns / shared_nrhs, SolveOnGpu<Space, Scalar, shared_nrhs, 1>{in},
+        SolveOnGpu<Space, Scalar, shared_nrhs, warps_per_team>{in});
   }
 }
 
@@ -50,13 +50,13 @@ KEEL_LAUNCHER void solve_fronts(const Context<Space>& context, const DirectAnaly
   for (Size first = 0; first < R.cols; first += vectors_per_substitution) {
     const auto count = static_cast<int>(min(R.cols - first, vectors_per_substitution));
     Workspace workspace(context);
-    const Size padded = on_cpu<Space> || count == 1 ? count : round_up(count, shared_sides);
+    const Size padded = on_cpu<Space> || count == 1 ? count : round_up(count, shared_nrhs);
     const DenseSpan<Scalar> Y = take_matrix<Scalar>(workspace, n, padded);
     const DenseSpan<Scalar> boundaries = take_matrix<Scalar>(workspace, plan.in_parent.size() + 1, padded);
-    const auto substitute = [&](Traversal traversal, bool on_second_side) {
+    const auto substitute = [&](Traversal traversal, bool in_second_triangle) {
       substitute_fronts<Space, Scalar>(
           context, plan, traversal,
-          {plan.arrays(), factor, on_second_side ? plan.schedule.sides - 1 : 0, Y, boundaries});
+          {plan.arrays(), factor, in_second_triangle ? plan.schedule.triangles - 1 : 0, Y, boundaries});
     };
     for_each(
         context.space(), label, n, KOKKOS_LAMBDA(Size i) {

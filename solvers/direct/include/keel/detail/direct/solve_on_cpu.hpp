@@ -132,7 +132,7 @@ struct SolveOnCpu : FrontVectors<Scalar> {
   }
 
   void operator()(OneThread /*crew*/, Scratch& tile, const FrontTask& task) const {
-    const Local at{this->tree.panel(this->factor, task.front, this->side),
+    const Local at{this->tree.panel(this->factor, task.front, this->triangle),
                    &this->solution(task.front.first, task.column), &this->boundaries(task.front.boundary, task.column)};
     const Phase phase = task.step.phase;
     phase == Phase::descend || phase == Phase::below ? forwards(tile, task, at) : backwards(tile, task, at);

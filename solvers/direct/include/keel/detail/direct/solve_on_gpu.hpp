@@ -1,4 +1,4 @@
-// A GPU's tasks in the substitutions. Each works on a copy in scratch of up to a chunk of a front's vector, for `sides`
+// A GPU's tasks in the substitutions. Each works on a copy in scratch of up to a chunk of a front's vector, for `nrhs`
 // right-hand sides at once. A narrow front gets one warp, and any other task a team.
 #pragma once
 
@@ -7,20 +7,20 @@
 
 namespace keel::detail {
 
-template <class Space, class Scalar, int sides, int warps>
+template <class Space, class Scalar, int nrhs, int warps>
 struct SolveOnGpu : FrontVectors<Scalar> {
-  using Products = PanelProducts<Space, Scalar, sides, warps>;
+  using Products = PanelProducts<Space, Scalar, nrhs, warps>;
   using Matrix = DenseSpan<const Scalar>;
   static constexpr int threads = warps * gpu_warp_size;
-  static constexpr int resident = (sides * sizeof(Scalar) > 8 ? 512 : warps > 1 ? 768 : 1024) / threads;
+  static constexpr int resident = (nrhs * sizeof(Scalar) > 8 ? 512 : warps > 1 ? 768 : 1024) / threads;
   static constexpr int width = Tiling::of<Space, Scalar>().pivots;
   static constexpr int chunk = Tiling::of<Space, Scalar>().chunk;
   /// The loads that a thread has under way when it moves a long boundary.
   static constexpr int together = warps > 1 ? 4 : 1;
   struct Scratch {
     typename Products::Partials partials;
-    Scalar y[sides][chunk];
-    Scalar tile[sides][width];
+    Scalar y[nrhs][chunk];
+    Scalar tile[nrhs][width];
   };
 
   /// Asks for the lines of a block's lower trapezium, which is then read a tile at a time.
@@ -32,7 +32,7 @@ struct SolveOnGpu : FrontVectors<Scalar> {
     }
   }
 
-  /// `y(i, side)` += the sums that the children pass up, in their order.
+  /// `y(i, rhs)` += the sums that the children pass up, in their order.
   template <class Crew, class Y>
   KOKKOS_FORCEINLINE_FUNCTION void add_children(const Crew& crew, const Front& front, int column, const Y& y) const {
     Size boundary = 0;
@@ -50,17 +50,17 @@ struct SolveOnGpu : FrontVectors<Scalar> {
       const int count = shuffle(below, holder);
       for (int first = crew.thread(); first < count; first += together * threads) {
         int rows[together];
-        Scalar sums[together][sides];
+        Scalar sums[together][nrhs];
         for (int u = 0; u < together; ++u) {
           const Size k = start + min(first + u * threads, count - 1);
           rows[u] = this->tree.in_parent[k];
-          for (int s = 0; s < sides; ++s) sums[u][s] = this->boundaries(k, column + s);
+          for (int s = 0; s < nrhs; ++s) sums[u][s] = this->boundaries(k, column + s);
         }
         for (int u = 0; u < together; ++u) {
-          for (int s = 0; s < sides; ++s) sums[u][s] += first + u * threads < count ? y(rows[u], s) : Scalar{};
+          for (int s = 0; s < nrhs; ++s) sums[u][s] += first + u * threads < count ? y(rows[u], s) : Scalar{};
         }
         for (int u = 0; u < together; ++u) {
-          for (int s = 0; s < sides && first + u * threads < count; ++s) y(rows[u], s) = sums[u][s];
+          for (int s = 0; s < nrhs && first + u * threads < count; ++s) y(rows[u], s) = sums[u][s];
         }
       }
       crew.barrier();
@@ -88,7 +88,7 @@ struct SolveOnGpu : FrontVectors<Scalar> {
   KOKKOS_FORCEINLINE_FUNCTION static void each_item(const Crew& crew, Size first, Size last, const Body& body) {
     KEEL_UNROLL(1)
     for (auto i = static_cast<int>(first) + crew.thread(); i < last; i += threads) {
-      for (int v = 0; v < sides; ++v) body(i, v);
+      for (int v = 0; v < nrhs; ++v) body(i, v);
     }
     crew.barrier();
   }
@@ -131,10 +131,10 @@ struct SolveOnGpu : FrontVectors<Scalar> {
     constexpr Tiling tiling = Tiling::of<Space, Scalar>();
     const Front front = task.front;
     const Phase phase = task.step.phase;
-    const int column = task.column * sides;
-    const Matrix panel = this->tree.panel(this->factor, front, this->side);
-    const Stored stored{this->solution.block(front.first, column, front.pivots, sides),
-                        this->boundaries.block(front.boundary, column, front.below, sides)};
+    const int column = task.column * nrhs;
+    const Matrix panel = this->tree.panel(this->factor, front, this->triangle);
+    const Stored stored{this->solution.block(front.first, column, front.pivots, nrhs),
+                        this->boundaries.block(front.boundary, column, front.below, nrhs)};
     const auto solved = [&](int i, int v) {
       return this->solution(this->tree.boundary_rows[front.boundary + (i - front.pivots)], column + v);
     };
@@ -152,7 +152,7 @@ struct SolveOnGpu : FrontVectors<Scalar> {
     } else if (!whole && phase == Phase::above) {
       const int top = left == 0 ? front.pivots : left;
       const int first = task.number * tiling.solve_columns;
-      const DenseSpan<Scalar> x = left == 0 ? stored.boundary : stored.own.block(left, 0, count, sides);
+      const DenseSpan<Scalar> x = left == 0 ? stored.boundary : stored.own.block(left, 0, count, nrhs);
       Products::multiply_adjoint(crew, panel.block(top, first, x.rows, min(top - first, int{tiling.solve_columns})), x,
                                  [&](int j, int v, const Scalar& sum) { stored.own(first + j, v) -= sum; });
     } else if (!whole && phase == Phase::fetch) {

@@ -17,6 +17,7 @@ struct Bicgstab {
   static constexpr bool restarts_after_breakdown = true;
   static constexpr bool squares_operator = true;
   static constexpr bool keeps_last_iterate = false;
+  static constexpr bool resumes = false;
 
   struct State : Progress<Real> {
     /// These are summed over the ranks together.

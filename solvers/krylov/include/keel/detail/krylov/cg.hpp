@@ -19,6 +19,8 @@ struct Cg {
   static constexpr bool squares_operator = false;
   /// The error falls in A's norm at every step, even where the residual rises.
   static constexpr bool keeps_last_iterate = true;
+  /// Its state at the target is that of any other iteration, so it can go on to a lower one.
+  static constexpr bool resumes = true;
 
   struct State : Progress<Real> {
     ProductDots<Scalar> product;  ///< p.q is its `wy`.
@@ -92,6 +94,24 @@ struct Cg {
         });
   }
 
+  /// The recurrence's residual, which is written to `spare` if the array holds it preconditioned.
+  const Scalar* residual(Scalar* spare) const {
+    const auto& c = correction;
+    if (c.inverse_diagonal == nullptr) return c.r;
+    elementwise<Space, Scalar>(system.context, Elementwise::divide, {c.r, c.n}, {c.inverse_diagonal, c.n},
+                               {spare, c.n});
+    return spare;
+  }
+
+  KEEL_LAUNCHER void resume(Real target) const {
+    State* const state = correction.state;
+    for_each(
+        system.context.space(), "keel::cg::resume", 1, KOKKOS_LAMBDA(Size) {
+          state->stop = Stop::not_yet;
+          state->target = target;
+        });
+  }
+
   bool recall(double bound) { return saved.recall(system.context, correction.state, bound); }
 
   /// rho = r.z. A diagonal M is applied here, in the first iteration alone.
@@ -109,7 +129,9 @@ struct Cg {
             return real_part(conjugate(r) * c.r[i]);
           });
         },
-        KOKKOS_LAMBDA(Real rho) { c.state->take_rho(rho); });
+        KOKKOS_LAMBDA(Real rho) {
+          if (c.state->stop == Stop::not_yet) c.state->take_rho(rho);
+        });
   }
 
   KEEL_LAUNCHER void sum_flexible_rho() const {

@@ -20,6 +20,8 @@ struct DriverTuning {
   /// An estimate of x's relative error may be so many times the relative tolerance. With less, easy problems would
   /// iterate on for digits that nobody asked for.
   static constexpr double error_over_tolerance = 100;
+  /// Rounding excuses a residual of at most so many times the tolerance. Above that, x may be mostly a null vector.
+  static constexpr double floor_over_tolerance = 1e4;
   /// Unless the user sets a limit, a residual has diverged once it stays so many times the guess's
   static constexpr double divergence_limit = 1e6;
   /// for three iterations to each row, or so many. With fewer, BiCGStab would be ended in spells that it recovers from.
@@ -104,6 +106,9 @@ class Driver {
       iterations_left_ = pace_.too_slow_for(target_);
       round_.at_limit = iterations_left_.has_value();
     }
+    if constexpr (Method::resumes) {
+      if (round_.stop == Stop::reached && !round_.at_limit && residual_.scales_rows()) resume_if_rows_lag();
+    }
     if (round_.stop != Stop::not_yet || round_.at_limit) status_ = end_round();
   }
 
@@ -182,6 +187,17 @@ class Driver {
     const double ratio =
         std::exchange(error_was_hidden_, hidden) && hidden ? max(seen, residual_.worst_error_ratio()) : seen;
     return (round_.restarted ? 0.5 : 1) / ratio * residual_.tolerance;
+  }
+
+  /// If the recurrence's scaled residual is still too large, it goes on, since a restart would lose what it has learnt.
+  void resume_if_rows_lag() {
+    const double u = unit_roundoff<Real>;
+    const double error = residual_.scaled_relative(method_->residual(residual_.spare())) * unit_ * residual_.b_norm;
+    const double lower = 0.5 * estimate_ * (residual_.tolerance / error);
+    if (!(error > residual_.tolerance && lower > u * u * unit_)) return;
+    target_ = lower;
+    method_->resume(static_cast<Real>(lower / unit_));
+    round_.stop = Stop::not_yet;
   }
 
   [[nodiscard]] Progress<Real> progress_for(Residual start, double unit) const {
@@ -269,7 +285,8 @@ class Driver {
     const bool keeps_last = Method::keeps_last_iterate && round_.stop == Stop::not_yet && !iterations_left_;
     const Residual residual = try_correction(c_.d, keeps_last);
     round_.after = residual.error;
-    const bool falls_short = is_finite(residual.error) && residual.error > residual_.tolerance;
+    const bool falls_short = residual.error > residual_.tolerance &&
+                             residual.error <= DriverTuning::floor_over_tolerance * residual_.tolerance;
     if (falls_short && options_.rtol == default_rtol && has_settled()) {
       give_caller(c_.d, residual);
       return SolveStatus::converged;

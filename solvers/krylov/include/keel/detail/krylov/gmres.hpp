@@ -20,6 +20,7 @@ struct Gmres {
   static constexpr bool restarts_after_breakdown = false;
   static constexpr bool squares_operator = true;
   static constexpr bool keeps_last_iterate = false;
+  static constexpr bool resumes = false;
   static constexpr int dots_per_kernel = on_cpu<Space> ? 32 : 16;
   /// So many rows of the whole basis stay in a core's cache between the subtraction and the dots.
   static constexpr Size rows_per_task = 2048;
@@ -73,6 +74,7 @@ struct Gmres {
 
   /// The basis takes memory as the cycle needs it, so a long restart costs nothing unless it is used.
   KEEL_LAUNCHER void grow_basis() {
+    system.note_new_workspace();
     const auto first = static_cast<Size>(vectors.size());
     const Size count = min<Size>(flexible ? min<Size>(first + 2, vectors_per_allocation) : vectors_per_allocation,
                                  length + Size{1} - first);

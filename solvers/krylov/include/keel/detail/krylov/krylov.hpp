@@ -91,18 +91,21 @@ void check_solve(const char* routine, const KrylovProblem<Space, Scalar>& proble
 template <class Space, class Scalar>
 std::vector<Outcome> krylov_solve(const Context<Space>& context, KrylovMethod method,
                                   const KrylovProblem<Space, Scalar>& problem, const SolveOptions& options) {
-  const auto& [b, x, bundled] = problem.columns;
-  const LocalSolve mark(problem.A.ranks() == nullptr ? x.rows : -1);
-  const System<Space, Scalar> system(context, problem.A, problem.M, options.precision, bundled);
+  const Columns<Scalar>& columns = problem.columns;
+  const LocalSolve mark(problem.A.ranks() == nullptr ? columns.x.rows : -1);
+  const System<Space, Scalar> system(context, problem.A, problem.M, options.precision, columns.bundled);
   const auto solve = method == KrylovMethod::cg         ? solve_in_lockstep<Cg<Space, Scalar>, Space, Scalar>
                      : method == KrylovMethod::minres   ? solve_in_lockstep<Minres<Space, Scalar>, Space, Scalar>
                      : method == KrylovMethod::bicgstab ? solve_in_lockstep<Bicgstab<Space, Scalar>, Space, Scalar>
                                                         : solve_in_lockstep<Gmres<Space, Scalar>, Space, Scalar>;
   std::vector<Outcome> outcomes;
-  for (Size first = 0; first < x.cols; first += bundle_width) {
-    const Size count = min<Size>(x.cols - first, bundle_width);
-    solve(system, b.columns(first, count), x.columns(first, count), options, problem.oversight, outcomes);
-  }
+  on_all_ranks(system.ranks, [&] {
+    for (Size first = 0; first < columns.x.cols; first += bundle_width) {
+      const Size count = min<Size>(columns.x.cols - first, bundle_width);
+      solve(system, columns.b.columns(first, count), columns.x.columns(first, count), options, problem.oversight,
+            outcomes);
+    }
+  });
   context.fence();
   return outcomes;
 }

@@ -13,6 +13,7 @@ template <class Method, class Space, class Scalar>
 void solve_in_lockstep(const System<Space, Scalar>& system, DenseSpan<const Scalar> B, DenseSpan<Scalar> X,
                        const SolveOptions& options, Oversight oversight, std::vector<Outcome>& outcomes) {
   Workspace workspace(system.context);
+  system.note_new_workspace();
   ProgressLog log(options);
   std::deque<Driver<Method, Space, Scalar>> drivers;
   for (Size j = 0; j < X.cols; ++j)
@@ -44,6 +45,7 @@ void solve_in_lockstep(const System<Space, Scalar>& system, DenseSpan<const Scal
         each_running([&](auto& driver) { driver.step(ahead, part); });
         system.finish_products();
       }
+      system.note_iteration();
     }
     each_running([](auto& driver) { driver.look(); });
     report();

@@ -18,6 +18,7 @@ struct Minres {
   static constexpr bool restarts_after_breakdown = false;
   static constexpr bool squares_operator = true;
   static constexpr bool keeps_last_iterate = false;
+  static constexpr bool resumes = false;
 
   struct State : Progress<Real> {
     ProductDots<Scalar> product;  ///< z.q is its `wy`.

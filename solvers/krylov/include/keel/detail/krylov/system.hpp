@@ -88,8 +88,15 @@ class System {
       product_dots<Space, Scalar>(context, n, dots_[v].first, products.out[v].data, dots_[v].second);
   }
 
+  /// From the second on, each iteration takes the temporaries of the one before, and so cannot run out of memory. Until
+  /// then, and again after a method has taken more for itself, each sum has a checkpoint.
+  [[nodiscard]] bool workspace_may_grow() const { return iterations_in_workspace_ < 2; }
+  void note_new_workspace() const { iterations_in_workspace_ = 0; }
+  void note_iteration() const { ++iterations_in_workspace_; }
+
   template <class Sums>
   void sum_over_ranks(Sums* sums, Size count = 1) const {
+    if (workspace_may_grow()) checkpoint(ranks);
     detail::sum_over_ranks<Real>(context, ranks, sums, count);
   }
 
@@ -105,6 +112,7 @@ class System {
   Precision precision_;
   bool bundled_;
   const RankGroup* unshared_errors_ = nullptr;  ///< The ranks, if M could throw on one of them alone.
+  mutable Size iterations_in_workspace_ = 0;
   mutable Bundle<Scalar> for_M_;
   mutable Bundle<Scalar> for_A_;
   mutable std::pair<const Scalar*, ProductDots<Scalar>*> dots_[bundle_width];  ///< Each product's w, and their place.
@@ -113,7 +121,8 @@ class System {
 /// As reduce, over the rows of all ranks.
 template <class Sums, class Space, class Scalar, class Part, class Finish>
 void reduce_rows(const System<Space, Scalar>& system, const char* label, const Part& part, const Finish& finish) {
-  reduce_over_ranks<Sums, RealOf<Scalar>>(system.context, system.ranks, label, system.n, part, finish);
+  reduce_over_ranks<Sums, RealOf<Scalar>>(system.context, system.ranks, label, system.n, part, finish,
+                                          system.workspace_may_grow());
 }
 
 }  // namespace keel::detail

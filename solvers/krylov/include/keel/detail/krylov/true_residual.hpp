@@ -41,6 +41,9 @@ class TrueResidual {
 
   [[nodiscard]] bool scales_rows() const { return weights_.has_value(); }
 
+  /// A vector that each call here overwrites.
+  [[nodiscard]] Scalar* spare() const { return spare_; }
+
   /// A bound on `error` over `norm`.
   [[nodiscard]] double worst_error_ratio() const { return max(worst_error_ratio_, 1.0); }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <keel/detail/multigrid/hierarchy_builder.hpp>
+#include <keel/detail/multigrid/level_survey.hpp>
 
 namespace keel::detail {
 

@@ -102,7 +102,7 @@ KEEL_LAUNCHER void gather_nodal_values(const Context<Space>& context, BlockArray
             }
           }
         };
-        side == 3 && A.size == 1 ? gather_row(FixedSide<3>(), FixedSide<1>()) : gather_row(side, A.size);
+        side == 3 && A.size == 1 ? gather_row(FixedBlockSize<3>(), FixedBlockSize<1>()) : gather_row(side, A.size);
       });
 }
 

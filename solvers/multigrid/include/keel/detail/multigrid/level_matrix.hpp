@@ -74,7 +74,7 @@ KEEL_LAUNCHER void round_values(const Context<Space>& context, ScaledMatrix<Scal
             }
           }
         };
-        in.rows* in.cols == 1 ? round_row(FixedSide<1>(), FixedSide<1>()) : round_row(in.rows, in.cols);
+        in.rows* in.cols == 1 ? round_row(FixedBlockSize<1>(), FixedBlockSize<1>()) : round_row(in.rows, in.cols);
       });
 }
 

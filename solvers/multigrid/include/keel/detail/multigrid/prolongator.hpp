@@ -35,7 +35,7 @@ KEEL_LAUNCHER void smooth_prolongator(const Context<Space>& context, const Coars
   sum_each_row<Sums>(
       context, "keel::amg::prolongator", groups,
       KOKKOS_LAMBDA(Size item, Lane lane) {
-        return with_side(A.block(), [&](auto m) {
+        return with_common_block_size(A.block(), [&](auto m) {
           const int row = static_cast<int>(B.count == 1 ? item : item / B.count);
           const int vector = static_cast<int>(item - Size{row} * B.count);
           const int node = row / m;
@@ -112,7 +112,7 @@ KEEL_LAUNCHER void find_coarse_near_null(const Context<Space>& context, const Co
              k += lane.count) {
           const Scalar* const block = smoothed + transpose.place(k) * m * n;
           const double* const weight = weights + transpose.column(k) * m;
-          sum += with_side(m, [&](auto side) {
+          sum += with_common_block_size(m, [&](auto side) {
             Wide part{};
             for (int i = 0; i < side; ++i)
               part += conjugate(rounded_to<Wide>(block[i * n + p], weight[i])) *

@@ -66,7 +66,7 @@ KEEL_LAUNCHER StrongLinks find_strong_links(const Context<Space>& context, Works
       KOKKOS_LAMBDA(Size node, Lane lane) {
         const Real per_weight = weights[node] > 0 ? 1 / weights[node] : 0;
         const Scalar sign = signed_links ? A.left_scale[node] * conjugate(B(node, 0)) * per_weight : Scalar{};
-        return with_side(A.block(), [&](auto m) {
+        return with_common_block_size(A.block(), [&](auto m) {
           LinkSums sums{};
           for (Size k = pattern.start(node) + lane.index; k < pattern.start(node + 1); k += lane.count) {
             const Size other = pattern.column(k);

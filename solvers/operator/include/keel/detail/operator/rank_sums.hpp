@@ -18,12 +18,11 @@ void sum_over_ranks(const Context<Space>& context, const RankGroup* ranks, Sums*
   transfer<MemoryOf<Space>, Kokkos::HostSpace>(context.space(), numbers.data(), own.data(), own.size());
 }
 
-/// The 2-norm of a vector, from that of each rank's part.
+/// The 2-norm of a vector, from that of each rank's part. It is a checkpoint.
 inline double norm_over_ranks(const RankGroup* ranks, double own) {
   if (ranks == nullptr) return own;
   const SumOfSquares squares = SumOfSquares::of(own);
-  std::vector<double> totals{squares.of_huge, squares.of_middle, squares.of_tiny};
-  ranks->sum(totals);
+  const std::vector<double> totals = totals_over(ranks, {squares.of_huge, squares.of_middle, squares.of_tiny});
   return SumOfSquares{totals[0], totals[1], totals[2]}.root();
 }
 
@@ -43,14 +42,15 @@ struct FinishOrDefer {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Size /*thread*/) const { finish(*deferred); }
 };
 
-/// As reduce.
+/// As reduce. If the workspace `may_grow`, which can fail, there is a checkpoint before the sum.
 template <class Sums, class Real, class Space, class Part, class Finish>
 void reduce_over_ranks(const Context<Space>& context, const RankGroup* ranks, const char* label, Size rows,
-                       const Part& part, const Finish& finish) {
+                       const Part& part, const Finish& finish, bool may_grow = true) {
   Workspace workspace(context);
   const FinishOrDefer<Sums, Finish> last{finish, ranks != nullptr ? workspace.template take<Sums>(1) : nullptr};
   reduce<Sums>(context, label, {rows}, part, last);
   if (last.deferred == nullptr) return;
+  if (may_grow) checkpoint(ranks);
   sum_over_ranks<Real>(context, ranks, last.deferred);
   for_each(context.space(), label, 1, last);
 }

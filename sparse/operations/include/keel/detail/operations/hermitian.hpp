@@ -41,6 +41,11 @@ KEEL_LAUNCHER std::optional<Asymmetry> first_asymmetry(const Context<Space>& con
       context, label, {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
         Smallest found;
         A.each_entry(share, [&](Size row, Size k) {
+          if (found.found()) return;
+          if (n == 1) {
+            const Size image = A.find(A.column(k), row);
+            if (image >= 0 && A.values[k] == conjugate(A.values[image])) return;
+          }
           for (int e = 0; e < n * n; ++e) {
             const Scalar entry = A.block(k)(e / n, e % n);
             if (asymmetry_at(A, row * n + e / n, A.column(k) * n + e % n, entry) > tolerance) found += {k * n * n + e};
