@@ -106,6 +106,22 @@ TEST(DefaultsInDouble, AnIslandInALargePlateGetsItsTemperature) {
   }
 }
 
+TEST(DefaultsInDouble, ASaddlePointInMixedUnitsGetsEveryEntry) {
+  const auto stokes = staggered_stokes<double>(4);
+  for (int seed = 0; seed < 20; ++seed) {
+    const auto draws = Random(seed).values<double>(stokes.rows());
+    const auto unit = [&](Size i) { return std::ldexp(1.0, static_cast<int>(50 * draws[i])); };
+    const auto exact = known_solution<double>(stokes.rows());
+    auto b = times(stokes, exact);
+    for (Size i = 0; i < stokes.rows(); ++i) b[i] *= unit(i);
+    const auto A = changed(stokes, [&](Size i, Size j, double value) { return unit(i) * value * unit(j); });
+    auto found = solved_by(Solver(Context(), A.csr()), b);
+    for (Size i = 0; i < stokes.rows(); ++i) found.x[i] *= unit(i);
+    EXPECT_TRUE(found.converged()) << seed;
+    EXPECT_LE(error_of(found.x, exact), 1e-6) << seed;
+  }
+}
+
 TEST(DefaultsInDouble, ASmallSystemGetsItsSmallEntries) {
   constexpr Size n = 200;
   // Row i is -x(i - 1) + 2.5 x(i) - x(i + 1), which 2^-i meets.

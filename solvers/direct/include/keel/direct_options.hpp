@@ -53,6 +53,8 @@ struct [[nodiscard]] DirectResult {
   double backward_error = 0;
   /// If A is singular, a row, counted from 0, that is zero or a combination of the others.
   std::optional<std::int64_t> singular_row = std::nullopt;
+  /// The largest |b - A x|_i / (|A| |x| + |b|)_i, if it converged. It may be near 1 for a right x that has zeros.
+  double componentwise_error = 0;
 
   [[nodiscard]] bool converged() const { return status == SolveStatus::converged; }
 };

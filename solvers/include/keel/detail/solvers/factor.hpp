@@ -71,8 +71,15 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
         solve_checked<Space, Scalar, Index, Offset>(context, DirectAccess::factors_of(factors_), op, B, found);
     singular_row_ = worst_of(checked).singular_row;
     std::vector<Outcome> outcomes;
-    for (Size j = 0; j < X.cols; ++j)
-      outcomes.push_back(judge(system, B.column(j), found.column(j), X.column(j), checked[j], options));
+    for (Size j = 0; j < X.cols; ++j) {
+      Outcome& outcome =
+          outcomes.emplace_back(judge(system, B.column(j), found.column(j), X.column(j), checked[j], options));
+      // Pivots that were placed for other values can leave single entries wrong, where a new analysis would not.
+      const bool has_old_pivots = this->age == Age::updated && factors_.plan().kind() != Factorisation::cholesky;
+      if (has_old_pivots && outcome.converged() &&
+          (!checked[j].converged() || checked[j].componentwise_error > std::sqrt(unit_roundoff<RealOf<Scalar>>)))
+        outcome.status = SolveStatus::stagnation;
+    }
     context.fence();
     report_ends(options, results_of(outcomes));
     return outcomes;

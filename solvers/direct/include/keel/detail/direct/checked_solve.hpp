@@ -74,11 +74,12 @@ void refine_componentwise(const Context<Space>& context, const DirectFactors<Spa
   const Span<Scalar> next{workspace.template take<Scalar>(y.size), y.size};
   const bool is_tiny = own.analysis->plan.schedule.entries <= RefinementTuning::entries_for_last_digit;
   double before = largest<double>;
-  for (int step = 0; step < RefinementTuning::most_plain_steps; ++step) {
-    const double error = componentwise_error(context, A, b, y.data, r, next.data);
+  for (int step = 0;; ++step) {
+    const double error = result.componentwise_error = componentwise_error(context, A, b, y.data, r, next.data);
     // It stays near 1 until every entry has a digit, and for ever if the exact y has zeros.
     const bool gains = 2 * error < before || (error > 0.1 && step < RefinementTuning::blind_steps);
-    if (error <= (step == 0 && is_tiny ? 0 : std::pow(u, 0.75)) || !gains) return;
+    if (error <= (step == 0 && is_tiny ? 0 : std::pow(u, 0.75)) || !gains || step == RefinementTuning::most_plain_steps)
+      return;
     before = error;
     own.inverse(op).apply_to_vector(context, r, next.data);
     axpby<Space, Scalar>(context, {Scalar{1}}, y, {Scalar{1}}, next, next);
@@ -162,6 +163,7 @@ inline DirectResult worst_of(const std::vector<DirectResult>& results) {
   for (const DirectResult& result : results) {
     if (worst.converged()) std::tie(worst.status, worst.singular_row) = std::tie(result.status, result.singular_row);
     worst.iterations = max(worst.iterations, result.iterations);
+    worst.componentwise_error = max(worst.componentwise_error, result.componentwise_error);
     if (!std::isnan(worst.backward_error) && !(result.backward_error <= worst.backward_error))
       worst.backward_error = result.backward_error;
   }
