@@ -78,14 +78,18 @@ class AttemptList {
     if (suits_diagonal) add_iterations();
     add(facts_.over_ranks ? SolverKind::gmres : SolverKind::direct, Kind::direct,
         suits_diagonal ? "multigrid failed, or would have taken longer" : "A's diagonal has zeros or both signs");
+    if (suits_diagonal && suits_multigrid())
+      add(cheapest_method(facts_), Kind::amg, "multigrid is slow, but A's factors failed").turn = Turn::after_pause;
     add(facts_.hermitian ? SolverKind::minres : SolverKind::gmres,
         facts_.diagonal_sign > 0 || (facts_.full_diagonal && !facts_.hermitian) ? Kind::jacobi : Kind::none,
         "A's factors failed, or would not fit in memory")
-        .is_last_resort = true;
+        .turn = Turn::last_resort;
     return attempts_;
   }
 
  private:
+  [[nodiscard]] bool suits_multigrid() const { return facts_.block <= largest_amg_block; }
+
   Attempt& add(SolverKind method, const Kind& preconditioner, const char* reason) {
     if (!chooses(asked_.solver)) method = asked_.solver;
     const Cost cost = preconditioner == Kind::amg ? cost_of_multigrid(facts_, method) : cost_of_jacobi(facts_, method);
@@ -94,7 +98,7 @@ class AttemptList {
 
   void add_with_retry(SolverKind method, const Kind& preconditioner, const char* reason) {
     if (add(method, preconditioner, reason).method != SolverKind::gmres && chooses(asked_.solver))
-      add(SolverKind::gmres, preconditioner, "a cheaper method failed").is_retry = true;
+      add(SolverKind::gmres, preconditioner, "a cheaper method failed").turn = Turn::after_failure;
   }
 
   void add_iterations() {
@@ -113,7 +117,7 @@ class AttemptList {
     if (may_suit_jacobi)
       add(method, Kind::jacobi, "A is well conditioned, once scaled by its diagonal").needs_probe =
           !facts_.strongly_dominant;
-    add_with_retry(method, Kind::amg, "A is large, and its diagonal suits multigrid");
+    if (suits_multigrid()) add_with_retry(method, Kind::amg, "A is large, and its diagonal suits multigrid");
   }
 
   const MatrixFacts& facts_;

@@ -109,7 +109,7 @@ def test_an_operator_keeps_nothing_of_the_matrix(kind: Any) -> None:
     assert np.array_equal(operator @ x, before)
 
 
-@pytest.mark.parametrize("kind", [keel.Amg, keel.Ilu0, keel.Ic0, keel.Solver])
+@pytest.mark.parametrize("kind", [keel.Amg, keel.Ilu0, keel.Ic0, lambda A: keel.Solver(A, precond="jacobi")])
 def test_a_missing_diagonal_names_its_row(kind: Any) -> None:
     with pytest.raises(keel.PivotError, match="row 2") as caught:
         kind(np.diag([1.0, 2.0, 0.0, 4.0]))

@@ -21,7 +21,7 @@ import keel
 from support import laplacian, random
 
 def endless():
-    solver = keel.Solver(laplacian(600), solver="gmres", restart=1, rtol=1e-14, max_iterations=2**31 - 1)
+    solver = keel.Solver(laplacian(600), solver="gmres", precond="jacobi", restart=1, rtol=1e-14, max_iterations=2**31 - 1)
     return solver, random(600 * 600)
 
 def press_ctrl_c_soon():
@@ -111,19 +111,27 @@ def test_ctrl_c_from_a_thread_ends_a_solve_and_leaves_the_solver_usable() -> Non
     assert output_of(program) == "converged converged"
 
 
-def test_an_object_that_was_interrupted_in_a_set_up_refuses_further_use() -> None:
+def test_an_object_that_was_interrupted_in_a_set_up_gives_no_old_answer_and_recovers() -> None:
     program = """
-        A = laplacian(30)
-        factors = keel.DirectSolver(A)
+        A, b = laplacian(30), random(900)
+        factors, solver = keel.DirectSolver(A), keel.Solver(A)
         keel._core.set_interrupt(True)
-        for _ in range(2):
+        for each in factors, solver:
             try:
-                factors.update_values(A)
-            except (RuntimeError, ValueError) as error:
+                each.update_values(2 * A)
+            except RuntimeError as error:
                 print(error)
-            keel._core.set_interrupt(False)
+        keel._core.set_interrupt(False)
+        try:
+            factors.solve(b)
+        except ValueError as error:
+            print(error)
+        factors.update_values(2 * A)
+        print(np.allclose(2 * A @ factors.solve(b), b), np.allclose(2 * A @ solver.solve(b).x, b))
         """
-    assert output_of(program).endswith("interrupted during a set-up; make a new one")
+    *interrupts, refusal, answers = output_of(program).splitlines()
+    assert interrupts == ["keel: interrupted"] * 2
+    assert refusal.endswith("the last update_values failed") and answers == "True True"
 
 
 def test_other_extensions_load_after_keel() -> None:

@@ -109,6 +109,16 @@ TEST(Best, IteratesOnWhereFactorsWouldTakeLonger) {
   EXPECT_TRUE(found.converged() && found.iterations > 30) << SolveResult(found);
 }
 
+TEST(Best, ReturnsToMultigridIfItGaveWayToFactorsThatFail) {
+  if (on_fibers) GTEST_SKIP() << "too large";
+  const auto A = line_matrix<double>(8000, true);
+  const Solver solver(Context<>{}, A.csr(), "--amg.threshold 2");
+  const auto b = times(A, known_solution<double>(A.rows()));
+  const auto found = solved_by(solver, b);
+  EXPECT_TRUE(found.converged() && true_relative_residual(A, b, found.x) <= 1e-8) << SolveResult(found);
+  EXPECT_EQ(solver.reason(), "multigrid is slow, but A's factors failed");
+}
+
 TEST(Best, IsNotFooledByPenaltyRowsAndKeepsTheGuessIfItFails) {
   const Context context;
   auto A = line_matrix<double>(50);

@@ -158,7 +158,7 @@ struct detail::MapOf<Solver<ItsScalar, ItsSpace, Index, Offset>> {
 /// Solves A x = b from the guess in x, by whatever suits A: it is a Solver, used once. The options are a SolveOptions,
 /// a SolverOptions or a line of text.
 template <class Where, class Matrix, class B, class X, class Options = SolveOptions,
-          class = std::enable_if_t<Kokkos::is_view<X>::value>>
+          class = std::enable_if_t<detail::has_entries<Matrix>>>
 detail::ResultsFor<X> solve(const Where& where, const Matrix& A, const B& b, const X& x, const Options& options = {}) {
   return Solver(where, A, detail::solver_options_of(options)).solve(b, x);
 }

@@ -18,7 +18,7 @@ OptionTable<AmgOptions> amg_option_table() {
 }
 
 void check_amg_options(const AmgOptions& options, Size rows, int own_block, Size vectors) {
-  constexpr Size most = 64;
+  constexpr Size most = largest_amg_block;
   if (options.block < 1 || options.block > most)
     fail(ErrorCode::invalid_value, amg_routine, "a node has ", options.block, " unknowns, outside 1 to ", most);
   if (options.block % own_block != 0 || rows % options.block != 0) {

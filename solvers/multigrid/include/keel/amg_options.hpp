@@ -38,6 +38,9 @@ struct AmgSummary {
 
 namespace detail {
 
+/// The most unknowns of a node on any level, and so the most near-null vectors.
+inline constexpr int largest_amg_block = 64;
+
 std::string text_of(ForPrinting /*tag*/, const AmgSummary& summary);
 
 }  // namespace detail

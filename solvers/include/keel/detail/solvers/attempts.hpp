@@ -55,15 +55,22 @@ struct Cost {
 /// Without a plan, the analysis is still to be paid for, and the factors are taken to be as cheap as a mesh allows.
 Cost cost_of_factors(const MatrixFacts& facts, const std::optional<FactorSummary>& plan);
 
+/// When an attempt is made. Only a regular one is a rival to those before it.
+enum class Turn {
+  regular,
+  after_failure,  ///< Of the same preconditioner with a cheaper method. It is no cure for slowness.
+  after_pause,    ///< The same preconditioner gave way to a rival, which has failed.
+  last_resort,
+};
+
 struct Attempt {
   SolverKind method;
   PreconditionerKind preconditioner;
   std::string reason;
   Cost cost{};
-  double worth = no_rival;      ///< Factors are passed over if they would take more seconds.
-  bool needs_probe = false;     ///< It is passed over unless a random right-hand side shows A well conditioned.
-  bool is_retry = false;        ///< Of the last preconditioner, with a safer method. It is no cure for slowness.
-  bool is_last_resort = false;  ///< It is no rival to the others.
+  double worth = no_rival;   ///< Factors are passed over if they would take more seconds.
+  bool needs_probe = false;  ///< It is passed over unless a random right-hand side shows A well conditioned.
+  Turn turn = Turn::regular;
 };
 
 [[nodiscard]] inline bool chooses(SolverKind solver) {

@@ -113,6 +113,7 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
     };
     if (checked.status == SolveStatus::singular || checked.status == SolveStatus::non_finite)
       return outcome(checked.status, 0, of_guess);
+    if (of_guess.norm == 0) return outcome(SolveStatus::converged, 0, of_guess);
 
     const Residual of_found = residual.try_candidate(found, 0, candidate, r);
     const int iterations = checked.iterations + 1;

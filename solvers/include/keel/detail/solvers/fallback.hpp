@@ -34,6 +34,7 @@ class Fallback {
     const Kind before = attempts_.empty() ? Kind() : attempts_[standing_].preconditioner;
     if (!attempts_.empty() && stage(standing_).age != Age::unmade) stage(standing_).age = Age::outdated;
     factor_.note_new_values();
+    factors_fit_ = true;
     facts_ = leaves_no_choice(asked_) ? MatrixFacts{} : problem_.facts(context);
     facts_.over_ranks = problem_.A->ranks() != nullptr;
     attempts_ = attempts_for(facts_, asked_);
@@ -54,12 +55,16 @@ class Fallback {
     Tally tally(options, columns.x.cols);
     const bool was_outdated = stage(standing_).age == Age::outdated;
     std::size_t last = standing_;
+    std::vector<Kind> gave_way;
     factors_failed_ = false;
     for (std::size_t k = standing_; k < attempts_.size() && !tally.is_over(); ++k) {
-      const bool passed_over =
-          k > standing_ && ((attempts_[k].is_retry && tally.iterations_left()) || (factors(k) && factors_failed_));
-      if (passed_over || !is_ready(context, k, /*renews=*/false)) continue;
+      const Attempt& attempt = attempts_[k];
+      const bool paused = std::count(gave_way.begin(), gave_way.end(), attempt.preconditioner) > 0;
+      const bool applies = attempt.turn == Turn::after_failure ? !paused : attempt.turn != Turn::after_pause || paused;
+      if ((k > standing_ && !applies) || (factors(k) && factors_failed_) || !is_ready(context, k, /*renews=*/false))
+        continue;
       pursue(context, k, columns, tally);
+      if (tally.iterations_left()) gave_way.push_back(attempt.preconditioner);
       factors_failed_ = factors_failed_ || factors(k);
       // What the factors found of A is the cause of any later failure.
       if (!report.singular_row || tally.worst().converged()) describe(k, report);
@@ -188,7 +193,7 @@ class Fallback {
     for (std::size_t next = k + 1; next < attempts_.size() && !factors(k); ++next) {
       if (factors(next)) return factors_fit_ ? Rival{in_iterations(of_factors), next} : Rival{};
       if (attempts_[next].preconditioner == Kind::direct) return {BestTuning::last_chance};
-      if (!attempts_[next].is_retry && !attempts_[next].is_last_resort) return {in_iterations(attempts_[next].cost)};
+      if (attempts_[next].turn == Turn::regular) return {in_iterations(attempts_[next].cost)};
     }
     return {};
   }
@@ -204,7 +209,6 @@ class Fallback {
     for (;;) {
       const Rival rival = rival_of(k, count);
       const int limit = own.age == Age::outdated ? keeping_.patience(asked_.max_iterations) : largest<int>;
-      const bool was_planned = factor_.plan().has_value();
       tally.add(own.solve(context, columns, tally.continuing(options, limit), rival.iterations), factors(k));
       if (tally.is_over()) return;
       if (own.age != Age::fresh) {
@@ -217,7 +221,6 @@ class Fallback {
           factors_are_within(context, *rival.factoring, *left * attempts_[k].cost.iteration, count))
         return;
       // Its rival was only guessed at. It goes on against the true one, or against none.
-      if (was_planned && factors_fit_ && *left == no_rival) return;
     }
   }
 
