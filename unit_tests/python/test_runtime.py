@@ -21,8 +21,8 @@ import keel
 from support import laplacian, random
 
 def endless():
-    solver = keel.Solver(laplacian(600), solver="gmres", precond="jacobi", restart=1, rtol=1e-14, max_iterations=2**31 - 1)
-    return solver, random(600 * 600)
+    options = dict(solver="gmres", precond="jacobi", restart=1, rtol=1e-14, max_iterations=2**31 - 1)
+    return keel.Solver(laplacian(600), **options), random(600 * 600)
 
 def press_ctrl_c_soon():
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -113,6 +113,7 @@ def test_ctrl_c_from_a_thread_ends_a_solve_and_leaves_the_solver_usable() -> Non
 
 def test_an_object_that_was_interrupted_in_a_set_up_gives_no_old_answer_and_recovers() -> None:
     program = """
+        import numpy as np
         A, b = laplacian(30), random(900)
         factors, solver = keel.DirectSolver(A), keel.Solver(A)
         keel._core.set_interrupt(True)
