@@ -1,5 +1,6 @@
-#include "decimal.hpp"
 #include "harness.hpp"
+
+#include <keel/solver_options.hpp>
 
 #include <CLI/CLI.hpp>
 #include <benchmark/benchmark.h>
@@ -8,6 +9,11 @@
 
 namespace keel::perf {
 namespace {
+
+/// CLI11's own reader would take a leading zero for octal.
+std::string positive_decimal(const std::string& text) {
+  return std::to_string(read_whole_number("a size", text, 1, std::numeric_limits<int>::max()));
+}
 
 int run(int argc, char** argv) {
   Settings settings;
@@ -19,17 +25,16 @@ int run(int argc, char** argv) {
   app.add_option("--sizes", settings.sizes,
                  "Time dot and the dense routines at these sizes, in place of the usual cases")
       ->delimiter(',')
-      ->check(CLI::PositiveNumber);
+      ->transform(positive_decimal);
   app.add_option("--uplo", settings.uplo, "The triangle to factor")->check(CLI::IsMember({"lower", "upper"}));
   app.add_option("--block", settings.block, "Time trsm with blocks of this side, on a grid or on --matrix's pattern")
-      ->check(CLI::PositiveNumber);
+      ->transform(positive_decimal);
   app.add_option("--nrhs", settings.nrhs, "The same, or the dense solves of --sizes, with this many right-hand sides")
-      ->check(CLI::PositiveNumber);
+      ->transform(positive_decimal);
   app.add_option("--precision", settings.precision)->check(CLI::IsMember({"single", "double"}));
   app.add_flag("--complex", settings.complex, "Use complex scalars, in all but the solvers and preconditioners");
   app.add_flag("--check", check, "Compare with the reference, and hardly time; a mismatch always sets exit status 1");
   app.allow_extras();
-  tools::read_integers_as_decimal(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

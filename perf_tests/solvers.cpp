@@ -1,5 +1,6 @@
 #include "textbook.hpp"
 
+#include <keel/jacobi.hpp>
 #include <keel/krylov.hpp>
 
 namespace keel::perf {

@@ -1,8 +1,8 @@
 """The numerical failures. Misuse raises Python's own exceptions."""
 
-from typing import Any
-
 from numpy.linalg import LinAlgError
+
+from ._arrays import Array
 
 
 class PivotError(LinAlgError):
@@ -22,7 +22,7 @@ class SolveError(LinAlgError):
     From a `solve`, `x` is the best that was found, and the message has its figures.
     """
 
-    def __init__(self, message: str, status: str, x: Any = None) -> None:
+    def __init__(self, message: str, status: str, x: Array | None = None) -> None:
         super().__init__(message, status)
         self.status = status
         self.x = x

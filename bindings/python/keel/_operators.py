@@ -32,7 +32,7 @@ class Operator(LinearOperator):  # type: ignore[misc]
 
     @on_arrays_gpu
     def update_values(self, A: Matrix) -> None:
-        """Takes new values on the same pattern or a part of it, without new analysis. A new entry raises `ValueError`."""
+        """Takes new values on the same pattern or a part of it, with no analysis. A new entry raises `ValueError`."""
         run(self._native.update_values, as_csr(A).lend(self.dtype))
 
     def dot(self, x: Array) -> Array:

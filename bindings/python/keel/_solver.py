@@ -74,7 +74,7 @@ class Solver(Operator):
         *,
         near_null: Array | None = None,
         null_space: Array | Literal["constant"] | None = None,
-        **options: Any,
+        **options: object,
     ) -> None:
         csr = as_csr(A)
         super().__init__(csr)
@@ -121,7 +121,7 @@ def solve(
     *,
     near_null: Array | None = None,
     null_space: Array | Literal["constant"] | None = None,
-    **options: Any,
+    **options: object,
 ) -> Array:
     """Returns the x for which A x = b, or raises `SolveError` with the reason.
 
