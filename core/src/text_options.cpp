@@ -48,14 +48,14 @@ double read_real(const std::string& key, std::string_view value, double least) {
        is_finite(least) ? concatenate(", ", least, " or more") : "");
 }
 
-Size read_whole(const std::string& key, std::string_view value, Size least, Size most) {
+Size read_whole(const std::string& key, std::string_view value, Size least, Size most, const char* routine) {
   auto number = number_in<Size>(value);
   // Such as 2e9.
   if (const auto real = number_in<double>(value);
       !number && real && *real == std::floor(*real) && std::abs(*real) < 0x1p63)
     number = static_cast<Size>(*real);
   if (number && *number >= least && *number <= most) return *number;
-  fail(ErrorCode::invalid_value, options_routine, key, " is '", value, "', and must be a whole number below 2^",
+  fail(ErrorCode::invalid_value, routine, key, " is '", value, "', and must be a whole number below 2^",
        most > largest<int> ? 63 : 31, ", ", least, " or more");
 }
 

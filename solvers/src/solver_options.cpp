@@ -148,7 +148,7 @@ std::vector<OptionText> options_as_text(const SolverOptions& options) {
 }
 
 std::int64_t read_whole_number(const std::string& key, const std::string& text, std::int64_t least, std::int64_t most) {
-  return detail::read_whole(key, text, least, most);
+  return detail::read_whole(key, text, least, most, "keel");
 }
 
 }  // namespace keel

@@ -155,12 +155,21 @@ struct detail::MapOf<Solver<ItsScalar, ItsSpace, Index, Offset>> {
   }
 };
 
-/// Solves A x = b from the guess in x, by whatever suits A: it is a Solver, used once. The options are a SolveOptions,
-/// a SolverOptions or a line of text.
+/// Solves A x = b from the guess in x, by whatever suits A: it is a Solver that is used once, and makes no copy of A.
+/// The options are a SolveOptions, a SolverOptions or a line of text.
 template <class Where, class Matrix, class B, class X, class Options = SolveOptions,
           class = std::enable_if_t<detail::has_entries<Matrix>>>
 detail::ResultsFor<X> solve(const Where& where, const Matrix& A, const B& b, const X& x, const Options& options = {}) {
-  return Solver(where, A, detail::solver_options_of(options)).solve(b, x);
+  using Space = typename Where::execution_space;
+  using Types = detail::TypesOf<Matrix>;
+  using Arguments =
+      detail::SolverArguments<Space, typename Types::Scalar, typename Types::Index, typename Types::Offset>;
+  const Context<Space> context(where);
+  auto input = Arguments::of_matrix(context, A);
+  input.is_constant = true;
+  const auto state = detail::make_solver_state(context, input, detail::solver_options_of(options));
+  const detail::Columns<typename Types::Scalar> columns = detail::columns_in<Space>(b, x);
+  return detail::results_for<X>(detail::results_of(detail::solve_with_state(context, *state, columns, Op::none)));
 }
 
 }  // namespace keel

@@ -32,7 +32,8 @@ std::string joined(const WordList& words, const char* separator);
 std::size_t read_choice(const std::string& key, const std::string& value, const WordList& words);
 /// A number is decimal, even with leading zeros, or hexadecimal after "0x". It must be finite, and from least to most.
 double read_real(const std::string& key, std::string_view value, double least);
-Size read_whole(const std::string& key, std::string_view value, Size least, Size most);
+Size read_whole(const std::string& key, std::string_view value, Size least, Size most,
+                const char* routine = options_routine);
 /// The shortest text that reads back as the same number.
 std::string exact_text(double number);
 

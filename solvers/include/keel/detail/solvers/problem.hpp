@@ -14,6 +14,7 @@ struct SolverInput {
   SharedMap<Space, Scalar> A;
   std::optional<HintedMatrix<Scalar, Space, Index, Offset>> entries;
   std::optional<Preconditioner<Scalar, Space, Index, Offset>> M;
+  bool is_constant = false;  ///< Nothing changes the entries while the solver lives, so it needs no copy.
 };
 
 template <class Space, class Scalar, class Index, class Offset>
@@ -31,7 +32,7 @@ class Problem {
     if (!A && entries && entries->rank_rows) A = entries->rank_rows->product();
     on_all_ranks(A ? A->ranks() : nullptr, [&] {
       if (A) require_equal(solver_routine, {"A.rows()", A->shape.rows}, {"A.cols()", A->shape.cols});
-      if (entries) keep(context, *entries);
+      if (entries) keep(context, *entries, input.is_constant);
     });
   }
 
@@ -84,7 +85,7 @@ class Problem {
  private:
   using Matrix = BsrIn<Space, Scalar, Index, Offset>;
 
-  void keep(const Context<Space>& context, Hinted& own) {
+  void keep(const Context<Space>& context, Hinted& own, bool is_constant) {
     square_blocks<Space>(solver_routine, own.A);
     if (A) require_equal(solver_routine, {"A.rows()", A->shape.rows}, {"approximation.rows()", own.A.rows()});
     if (own.hints.block < 0)
@@ -97,10 +98,12 @@ class Problem {
       own.hints.near_null = copy;
     }
     if (own.rank_rows) return;
-    if (own.A.offsets().size() > 0)
-      own.A = with_arrays(own.A, copy_of(context, own.A.offsets()), copy_of(context, own.A.columns()),
-                          copy_of(context, own.A.values()));
-    pattern_.emplace(context, own.A);
+    if (!is_constant) {
+      if (own.A.offsets().size() > 0)
+        own.A = with_arrays(own.A, copy_of(context, own.A.offsets()), copy_of(context, own.A.columns()),
+                            copy_of(context, own.A.values()));
+      pattern_.emplace(context, own.A);
+    }
     if (!A) A = map_of<Space, Scalar>(planned_.emplace(context, own.A));
   }
 

@@ -132,7 +132,7 @@ SolverState<Space, Scalar, Index, Offset>& adjoint_of(const Context<Space>& cont
   }
   if (problem.is_whole_matrix() && problem.entries && !first_asymmetry(context, blocks_of(problem.entries->A), 0.0))
     return state;
-  SolverInput<Space, Scalar, Index, Offset> input{nullptr, problem.entries, std::nullopt};
+  SolverInput<Space, Scalar, Index, Offset> input{nullptr, problem.entries, std::nullopt, /*is_constant=*/true};
   if (!problem.is_whole_matrix()) input.A = map_of<Space, Scalar>(Operator<Scalar, Space>(problem.A).adjoint());
   if (state.M) input.M.emplace(state.M->inverse().adjoint(), nullptr);
   if (auto& entries = input.entries) {
