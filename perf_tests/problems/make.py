@@ -136,7 +136,8 @@ def on_mesh(mesh: Path, refinements: int, elastic: bool) -> tuple[sp.csr_matrix,
     return ((k + k.T) / 2)[by_node][:, by_node].tobsr((3, 3)).tocsr(), points[order]
 
 
-def write(request: str, folder: Path, mesh: Path, npz: bool) -> None:
+def problem(request: str, mesh: Path) -> tuple[sp.csr_matrix, np.ndarray, np.ndarray]:
+    """A, b and the nodes' coordinates, of which a grid has none."""
     name, size = request.split(":")[0], int(request.split(":")[1])
     grids = {
         "poisson3d": lambda n: diffusion(n, (1, 1, 1)),
@@ -154,8 +155,12 @@ def write(request: str, folder: Path, mesh: Path, npz: bool) -> None:
         a, xyz = on_mesh(mesh, size, {"heat": False, "elasticity": True}[name])
     a = sp.csr_matrix(a)
     a.sort_indices()
-    b = np.random.default_rng(2).uniform(-1, 1, a.shape[0])
-    stem = f"{name}_{size}"
+    return a, np.random.default_rng(2).uniform(-1, 1, a.shape[0]), xyz
+
+
+def write(request: str, folder: Path, mesh: Path, npz: bool) -> None:
+    a, b, xyz = problem(request, mesh)
+    stem = request.replace(":", "_")
     if npz:
         np.savez(folder / stem, offsets=a.indptr, columns=a.indices, values=a.data, b=b, xyz=xyz)
     else:

@@ -4,8 +4,6 @@
 namespace keel::detail {
 namespace {
 
-using Kind = PreconditionerKind;
-
 /// Two cores of a server, or a large GPU.
 struct Machine {
   double bytes_per_second;
@@ -52,11 +50,11 @@ class AttemptList {
  public:
   AttemptList(const MatrixFacts& facts, const SolverOptions& asked) : facts_(facts), asked_(asked) {}
 
-  std::vector<Attempt> with_pinned(const Kind& preconditioner) {
+  std::vector<Attempt> with_pinned(const PreconditionerKind& preconditioner) {
     const SolverKind cheapest = cheapest_method(facts_);
-    if (preconditioner == Kind::direct && !facts_.over_ranks) {
+    if (preconditioner == PreconditionerKind::direct && !facts_.over_ranks) {
       add(SolverKind::direct, preconditioner, "the factors need no iteration");
-    } else if (preconditioner == Kind::none && facts_.hermitian && cheapest != SolverKind::cg) {
+    } else if (preconditioner == PreconditionerKind::none && facts_.hermitian && cheapest != SolverKind::cg) {
       add_with_retry(SolverKind::minres, preconditioner, "A is Hermitian, and not definite");
     } else if (preconditioner == given_preconditioner) {
       add(SolverKind::gmres, preconditioner, "nothing is known of the preconditioner");
@@ -69,19 +67,22 @@ class AttemptList {
 
   std::vector<Attempt> with_any() {
     if (!facts_.has_entries || !facts_.finite) {
-      add(SolverKind::gmres, Kind::none, facts_.finite ? "A's entries are not known" : "A holds an Inf or a NaN");
+      add(SolverKind::gmres, PreconditionerKind::none,
+          facts_.finite ? "A's entries are not known" : "A holds an Inf or a NaN");
       return attempts_;
     }
     // A Hermitian matrix with both signs on its diagonal is indefinite, unless they belong to parts that do not meet.
     const bool suits_diagonal =
         facts_.full_diagonal && (facts_.diagonal_sign != 0 || !facts_.hermitian || facts_.weakly_dominant);
     if (suits_diagonal) add_iterations();
-    add(facts_.over_ranks ? SolverKind::gmres : SolverKind::direct, Kind::direct,
+    add(facts_.over_ranks ? SolverKind::gmres : SolverKind::direct, PreconditionerKind::direct,
         suits_diagonal ? "multigrid failed, or would have taken longer" : "A's diagonal has zeros or both signs");
     if (suits_diagonal && suits_multigrid())
-      add(cheapest_method(facts_), Kind::amg, "multigrid is slow, but A's factors failed").turn = Turn::after_pause;
+      add(cheapest_method(facts_), PreconditionerKind::amg, "multigrid is slow, but A's factors failed").turn =
+          Turn::after_pause;
     add(facts_.hermitian ? SolverKind::minres : SolverKind::gmres,
-        facts_.diagonal_sign > 0 || (facts_.full_diagonal && !facts_.hermitian) ? Kind::jacobi : Kind::none,
+        facts_.diagonal_sign > 0 || (facts_.full_diagonal && !facts_.hermitian) ? PreconditionerKind::jacobi
+                                                                                : PreconditionerKind::none,
         "A's factors failed, or would not fit in memory")
         .turn = Turn::last_resort;
     return attempts_;
@@ -90,13 +91,14 @@ class AttemptList {
  private:
   [[nodiscard]] bool suits_multigrid() const { return facts_.block <= largest_amg_block; }
 
-  Attempt& add(SolverKind method, const Kind& preconditioner, const char* reason) {
+  Attempt& add(SolverKind method, const PreconditionerKind& preconditioner, const char* reason) {
     if (!chooses(asked_.solver)) method = asked_.solver;
-    const Cost cost = preconditioner == Kind::amg ? cost_of_multigrid(facts_, method) : cost_of_jacobi(facts_, method);
+    const Cost cost =
+        preconditioner == PreconditionerKind::amg ? cost_of_multigrid(facts_, method) : cost_of_jacobi(facts_, method);
     return attempts_.emplace_back(Attempt{method, preconditioner, leaves_no_choice(asked_) ? "" : reason, cost});
   }
 
-  void add_with_retry(SolverKind method, const Kind& preconditioner, const char* reason) {
+  void add_with_retry(SolverKind method, const PreconditionerKind& preconditioner, const char* reason) {
     if (add(method, preconditioner, reason).method != SolverKind::gmres && chooses(asked_.solver))
       add(SolverKind::gmres, preconditioner, "a cheaper method failed").turn = Turn::after_failure;
   }
@@ -110,14 +112,15 @@ class AttemptList {
       // A large matrix passes only once it has a plan, from earlier values.
       const double generous = BestTuning::allowance_for_factors + iterating.per_column(1);
       const bool is_small = cost_of_factors(facts_, std::nullopt).per_column(1) <= generous;
-      add(SolverKind::direct, Kind::direct, "factoring A is about as cheap as iterating").worth =
+      add(SolverKind::direct, PreconditionerKind::direct, "factoring A is about as cheap as iterating").worth =
           is_small ? generous : iterating.per_column(1);
     }
     // A mass matrix, or a short time step, is solved in less time than any set-up would take.
     if (may_suit_jacobi)
-      add(method, Kind::jacobi, "A is well conditioned, once scaled by its diagonal").needs_probe =
+      add(method, PreconditionerKind::jacobi, "A is well conditioned, once scaled by its diagonal").needs_probe =
           !facts_.strongly_dominant;
-    if (suits_multigrid()) add_with_retry(method, Kind::amg, "A is large, and its diagonal suits multigrid");
+    if (suits_multigrid())
+      add_with_retry(method, PreconditionerKind::amg, "A is large, and its diagonal suits multigrid");
   }
 
   const MatrixFacts& facts_;
@@ -138,13 +141,15 @@ Cost cost_of_factors(const MatrixFacts& facts, const std::optional<FactorSummary
 }
 
 bool leaves_no_choice(const SolverOptions& asked) {
-  return asked.solver == SolverKind::direct || (!chooses(asked.solver) && asked.preconditioner != Kind::automatic);
+  return asked.solver == SolverKind::direct ||
+         (!chooses(asked.solver) && asked.preconditioner != PreconditionerKind::automatic);
 }
 
 std::vector<Attempt> attempts_for(const MatrixFacts& facts, const SolverOptions& asked) {
   AttemptList list(facts, asked);
-  if (asked.solver == SolverKind::direct) return list.with_pinned(Kind::direct);
-  return asked.preconditioner == Kind::automatic ? list.with_any() : list.with_pinned(asked.preconditioner);
+  if (asked.solver == SolverKind::direct) return list.with_pinned(PreconditionerKind::direct);
+  return asked.preconditioner == PreconditionerKind::automatic ? list.with_any()
+                                                               : list.with_pinned(asked.preconditioner);
 }
 
 void read_method_options(SolverKind method, OptionReader& options) {
@@ -157,7 +162,7 @@ void read_method_options(SolverKind method, OptionReader& options) {
 
 void require_preconditioner_alone(const SolverOptions& asked) {
   const char* const routine = "keel::maker_for";
-  if (asked.preconditioner == Kind::automatic || asked.preconditioner == Kind::none)
+  if (asked.preconditioner == PreconditionerKind::automatic || asked.preconditioner == PreconditionerKind::none)
     fail(ErrorCode::invalid_value, routine, "the options must name a preconditioner, with precond");
   for (const OptionText& option : options_as_text(OptionReader(asked).options_read())) {
     if (!option.is_default && option.name != "precond")

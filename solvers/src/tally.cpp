@@ -84,7 +84,7 @@ void Keeping::note(const SolveResult& result) {
 
 int Keeping::patience(int max_iterations) const {
   // A solve that is only a little late is cheaper to finish, and the next values renew it.
-  return static_cast<int>(min<double>(max(2 * keep_until_ * first_iterations_, 10.0), max_iterations / 2));
+  return static_cast<int>(min(max(2 * keep_until_ * first_iterations_, 10.0), 0.5 * max_iterations));
 }
 
 void report_ends(const SolveOptions& options, const std::vector<SolveResult>& results) {

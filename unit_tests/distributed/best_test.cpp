@@ -58,7 +58,8 @@ TEST_F(OutOfMemory, AtAnyAllocationOfOneRankEndsAllRanksAlike) {
   const auto host = poisson<double>(20, true).matrix();
   divide(host.rows(), Division::even);
   const auto rows = own(host);
-  const Kokkos::View<double**> B("B", last - first, 2), X("X", last - first, 2);
+  const Kokkos::View<double**> B("B", last - first, 2);
+  const Kokkos::View<double**> X("X", last - first, 2);
   Kokkos::deep_copy(Kokkos::subview(B, Kokkos::ALL, 1), own(times(host, known_solution<double>(host.rows()))));
   static int countdown = 0;
   for (const char* text : {"", "--solver gmres --precond ilu0 --restart 40", "--solver bicgstab --precond jacobi",

@@ -75,7 +75,8 @@ TYPED_TEST(Composing, ACallableOnBlocksGetsTheColumnsTogether) {
     spmv(where, A, X, Y);
   }};
   EXPECT_EQ(this->entries_of({40, 40, product}), this->entries_of(A));
-  const Kokkos::View<TypeParam**> B("B", 40, 3), X("X", 40, 3);
+  const Kokkos::View<TypeParam**> B("B", 40, 3);
+  const Kokkos::View<TypeParam**> X("X", 40, 3);
   Kokkos::deep_copy(B, 1);
   EXPECT_TRUE(worst_of(cg(this->context, product, B, X)).converged());
   EXPECT_EQ(widths, (std::set<std::size_t>{1, 4, 40}));

@@ -90,13 +90,13 @@ struct EliminationTree {
 };
 
 /// The supernode that a node heads so far.
-struct Columns {
+struct Supernode {
   Size pivots;
   Size below;
   Size zeros;
   Size subtree;
 
-  [[nodiscard]] Columns with_child(const Columns& child) const {
+  [[nodiscard]] Supernode with_child(const Supernode& child) const {
     return {pivots + child.pivots, below, zeros + child.zeros + child.pivots * (pivots + below - child.below), subtree};
   }
 
@@ -112,11 +112,11 @@ struct Columns {
 std::vector<int> amalgamate(const EliminationTree& tree, std::vector<int>& parents) {
   const std::vector<Size> below = tree.rows_below();
   const Lists children = positions_of(tree.parents, tree.size());
-  std::vector<Columns> columns(tree.size());
+  std::vector<Supernode> columns(tree.size());
   std::vector<bool> merged(tree.size());
   std::vector<int> candidates;
   for (int j = 0; j < tree.size(); ++j) {
-    Columns& own = columns[j] = {tree.weight(j), below[j], 0, tree.weight(j)};
+    Supernode& own = columns[j] = {tree.weight(j), below[j], 0, tree.weight(j)};
     candidates.assign(children[j].begin(), children[j].end());
     for (const int child : candidates) own.subtree += columns[child].subtree;
     std::sort(candidates.begin(), candidates.end(),

@@ -170,10 +170,10 @@ class Fallback {
       if (attempt.worth != no_rival && !factors_are_within(context, k, attempt.worth, 1)) return false;
       if (!set_up(context, k)) return false;
     }
-    if (attempt.needs_probe && !passes_probe(context, *problem_.A, stage(k), attempt.method, rival_of(k, 1).iterations))
-      return false;
-    attempt.needs_probe = false;
-    return true;
+    if (!attempt.needs_probe) return true;
+    problem_.plan_product(context);
+    attempt.needs_probe = !passes_probe(context, *problem_.A, stage(k), attempt.method, rival_of(k, 1).iterations);
+    return !attempt.needs_probe;
   }
 
   struct Rival {

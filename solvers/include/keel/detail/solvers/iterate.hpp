@@ -14,7 +14,7 @@ class Iterate final : public SolverStage<Space, Scalar, Index, Offset> {
  public:
   Iterate(const Problem<Space, Scalar, Index, Offset>& problem, Maker<Scalar, Space, Index, Offset> make)
       : problem_(problem), make_(std::move(make)) {}
-  Iterate(const Problem<Space, Scalar, Index, Offset>& problem, const Made& given) : problem_(problem), M_(given) {}
+  Iterate(const Problem<Space, Scalar, Index, Offset>& problem, Made given) : problem_(problem), M_(std::move(given)) {}
 
   Age set_up(const Context<Space>& context) override {
     const Hinted given = problem_.entries.value_or(Hinted{});

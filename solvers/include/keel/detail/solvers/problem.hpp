@@ -37,7 +37,12 @@ class Problem {
   }
 
   /// Whether the entries are A's own, and all on this process.
-  [[nodiscard]] bool is_whole_matrix() const { return planned_.has_value(); }
+  [[nodiscard]] bool is_whole_matrix() const { return is_whole_matrix_; }
+
+  /// It is left until the first set-up is over, so that the plan does not add to the peak of memory.
+  void plan_product(const Context<Space>& context) {
+    if (is_whole_matrix_ && !planned_) A = map_of<Space, Scalar>(planned_.emplace(context, entries->A));
+  }
 
   /// Does work that one rank alone may throw in.
   void together(const std::function<void()>& work) const {
@@ -104,7 +109,8 @@ class Problem {
                             copy_of(context, own.A.values()));
       pattern_.emplace(context, own.A);
     }
-    if (!A) A = map_of<Space, Scalar>(planned_.emplace(context, own.A));
+    is_whole_matrix_ = !A;
+    if (!A) A = std::make_shared<UnplannedMap<Space, Matrix>>(WithOp{own.A, Op::none});
   }
 
   void copy_values(const Context<Space>& context, const AnalysedPattern& pattern, const Matrix& given,
@@ -121,6 +127,7 @@ class Problem {
   std::optional<SpmvOperator<Scalar, Space, Index, Offset>> planned_;
   std::optional<AnalysedPattern> pattern_;
   std::optional<MatrixFacts> facts_;
+  bool is_whole_matrix_ = false;
   bool null_space_is_checked_ = true;
 };
 

@@ -57,15 +57,15 @@ struct SolverArguments {
     static_assert(has_entries<Matrix>, "keel::Solver: this needs a matrix, and not an operator");
     static_assert(can_access<Space, WithoutOp<Matrix>>, "keel::Solver: the space must be able to access A");
     if constexpr (is_distributed<Matrix>) {
-      Hinted hinted{{}, hints, RankRowsOf<Matrix>::get(A)};
+      Hinted hinted{{}, std::move(hints), RankRowsOf<Matrix>::get(A)};
       hinted.rank_rows->together([&] { hinted.A = as_bsr(hinted.rank_rows->diagonal_block()); });
       return hinted;
     } else if constexpr (std::is_same_v<Matrix, WithoutOp<Matrix>>) {
-      return {as_bsr(A), hints};
+      return {as_bsr(A), std::move(hints)};
     } else {
       const int side = blocks_of(A.matrix).size;
       if (hints.block == 0 && side > 1) hints.block = side;
-      return {as_bsr(to_csr(context, WithOp{as_csr(context, A.matrix), A.op})), hints};
+      return {as_bsr(to_csr(context, WithOp{as_csr(context, A.matrix), A.op})), std::move(hints)};
     }
   }
 

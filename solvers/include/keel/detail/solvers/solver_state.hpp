@@ -33,45 +33,61 @@ struct SolverState {
   std::shared_ptr<SolverState> adjoint;  ///< Made on first use, for the present values.
 };
 
-/// Throws if an option is out of range, if the ranks differ, or if nothing that may run would read it.
+/// Throws for options that the input cannot serve.
+template <class Input>
+void require_suited_input(const Input& input, const SolverOptions& asked, bool over_ranks) {
+  const auto refuse = [](const auto&... reason) { fail(ErrorCode::invalid_value, solver_routine, reason...); };
+  const PreconditionerKind& kind = asked.preconditioner;
+  const bool direct = asked.solver == SolverKind::direct;
+  const bool named = kind != PreconditionerKind::automatic && kind != PreconditionerKind::none;
+  if (direct && over_ranks) refuse("solver direct needs the whole matrix on one rank");
+  if (direct && (input.M || (named && kind != PreconditionerKind::direct)))
+    refuse("the preconditioner would be ignored by solver direct");
+  if (input.M && kind != PreconditionerKind::automatic)
+    refuse("the option precond would be ignored, since a preconditioner is given");
+  if (!input.entries && (direct || named))
+    refuse(direct ? "solver direct" : "precond " + kind.name, " needs the entries of a matrix");
+}
+
+/// Throws for an option that nothing which may run would read.
+template <class Space, class Scalar, class Index, class Offset>
+void require_options_read(const SolverInput<Space, Scalar, Index, Offset>& input, const SolverOptions& asked) {
+  const PreconditionerKind& kind = asked.preconditioner;
+  OptionReader reader(asked);
+  read_method_options(asked.solver, reader);
+  const auto may_run = [&](const PreconditionerKind& each) { maker_named<Space, Scalar, Index, Offset>(each, reader); };
+  std::string whole = concatenate("solver ", asked.solver);
+  if (asked.solver == SolverKind::direct) {
+    may_run(PreconditionerKind::direct);
+  } else if (input.M) {
+    whole += " with a given preconditioner";
+  } else {
+    whole += " with precond " + kind.name;
+    if (input.entries && kind == PreconditionerKind::automatic) {
+      may_run(PreconditionerKind::amg);
+      may_run(PreconditionerKind::direct);
+    } else if (input.entries) {
+      may_run(kind);
+    }
+  }
+  reader.require_all_read(whole, input.entries && input.entries->hints.near_null.extent(1) > 0);
+}
+
+/// Throws for those faults, for an option that is out of range, and if the ranks differ.
 template <class Space, class Scalar, class Index, class Offset>
 void check_solver_options(const SolverInput<Space, Scalar, Index, Offset>& input, const SolverOptions& asked) {
-  using Kind = PreconditionerKind;
-  const Kind& kind = asked.preconditioner;
-  const auto refuse = [](const auto&... reason) { fail(ErrorCode::invalid_value, solver_routine, reason...); };
-  const bool direct = asked.solver == SolverKind::direct;
-  const bool named = kind != Kind::automatic && kind != Kind::none;
   const RankGroup* const ranks = input.A                                     ? input.A->ranks()
                                  : input.entries && input.entries->rank_rows ? &input.entries->rank_rows->group()
                                                                              : nullptr;
   require_same(ranks, solver_routine, "the solver, or the use of amg", [&] {
     check_options(solver_routine, asked);
-    if (!(asked.keep_until >= 0)) refuse("keep_until is ", asked.keep_until, ", and not 0 or more");
-    if (direct && ranks != nullptr) refuse("solver direct needs the whole matrix on one rank");
-    if (direct && (input.M || (named && kind != Kind::direct)))
-      refuse("the preconditioner would be ignored by solver direct");
-    if (input.M && kind != Kind::automatic)
-      refuse("the option precond would be ignored, since a preconditioner is given");
-    if (!input.entries && (direct || named))
-      refuse(direct ? "solver direct" : "precond " + kind.name, " needs the entries of a matrix");
-
-    OptionReader reader(asked);
-    read_method_options(asked.solver, reader);
-    const std::vector<Kind> may_run = input.M || !input.entries ? std::vector<Kind>{}
-                                      : direct                  ? std::vector<Kind>{Kind::direct}
-                                      : kind == Kind::automatic ? std::vector<Kind>{Kind::amg, Kind::direct}
-                                                                : std::vector<Kind>{kind};
-    for (const Kind& each : may_run) maker_named<Space, Scalar, Index, Offset>(each, reader);
-    reader.require_all_read(concatenate("solver ", asked.solver,
-                                        direct    ? ""
-                                        : input.M ? " with a given preconditioner"
-                                                  : " with precond " + kind.name),
-                            input.entries && input.entries->hints.near_null.extent(1) > 0);
-    return hash_of_numbers({static_cast<double>(asked.solver),
-                            kind == Kind::amg         ? 1.0
-                            : kind == Kind::automatic ? 2.0
-                                                      : 0.0,
-                            asked.keep_until});
+    if (!(asked.keep_until >= 0))
+      fail(ErrorCode::invalid_value, solver_routine, "keep_until is ", asked.keep_until, ", and not 0 or more");
+    require_suited_input(input, asked, ranks != nullptr);
+    require_options_read(input, asked);
+    return hash_of_numbers(
+        {static_cast<double>(asked.solver), static_cast<double>(asked.preconditioner == PreconditionerKind::amg),
+         static_cast<double>(asked.preconditioner == PreconditionerKind::automatic), asked.keep_until});
   });
 }
 
@@ -82,6 +98,7 @@ std::shared_ptr<SolverState<Space, Scalar, Index, Offset>> make_solver_state(
   check_solver_options(input, options);
   auto state = std::make_shared<SolverState<Space, Scalar, Index, Offset>>(context, input, options);
   on_all_ranks(state->problem.A->ranks(), [&] { state->fallback.choose(context); });
+  state->problem.plan_product(context);
   state->report = state->fallback.standing();
   context.fence();
   return state;

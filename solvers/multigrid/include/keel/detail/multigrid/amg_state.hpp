@@ -31,7 +31,7 @@ class AmgState {
     } else {
       const auto blocks = square_blocks<Space>(amg_routine, A);
       pattern_.emplace(context, A);
-      build(context, blocks, near_null, options, {});
+      build(context, blocks, near_null, std::move(options), {});
     }
   }
 
