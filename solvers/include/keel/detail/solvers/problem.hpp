@@ -41,7 +41,7 @@ class Problem {
 
   /// It is left until the first set-up is over, so that the plan does not add to the peak of memory.
   void plan_product(const Context<Space>& context) {
-    if (is_whole_matrix_ && !planned_) A = map_of<Space, Scalar>(planned_.emplace(context, entries->A));
+    if (entries && is_whole_matrix_ && !planned_) A = map_of<Space, Scalar>(planned_.emplace(context, entries->A));
   }
 
   /// Does work that one rank alone may throw in.
