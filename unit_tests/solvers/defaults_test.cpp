@@ -42,7 +42,8 @@ TYPED_TEST(Defaults, TheToleranceFollowsTheScalar) {
     const auto result =
         solved_by(Solver(this->context, A.csr(), text), std::vector(A.rows(), number<TypeParam>(1.0 / 3)));
     EXPECT_TRUE(result.converged()) << text << ": " << SolveResult(result);
-    EXPECT_LE(error_of(result.x, exact), 1e-4) << text;
+    // Refinement with the factors gets nearly every digit.
+    EXPECT_LE(error_of(result.x, exact), std::string(text) == "--solver direct" ? 1e-6 : 1e-4) << text;
   }
 }
 

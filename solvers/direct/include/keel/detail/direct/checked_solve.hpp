@@ -68,17 +68,19 @@ KEEL_LAUNCHER double componentwise_error(const Context<Space>& context, const Li
 template <class Space, class Scalar, class Index, class Offset>
 void refine_componentwise(const Context<Space>& context, const DirectFactors<Space, Scalar, Index, Offset>& own, Op op,
                           const LinearMap<Space, Scalar>& A, const Scalar* b, Span<Scalar> y, Scalar* r,
-                          DirectResult& result) {
+                          bool is_ill_conditioned, DirectResult& result) {
   constexpr double u = unit_roundoff<RealOf<Scalar>>;
   Workspace workspace(context);
   const Span<Scalar> next{workspace.template take<Scalar>(y.size), y.size};
-  const bool is_tiny = own.analysis->plan.schedule.entries <= RefinementTuning::entries_for_last_digit;
+  const bool takes_a_step =
+      is_ill_conditioned || own.analysis->plan.schedule.entries <= RefinementTuning::entries_for_last_digit;
   double before = largest<double>;
   for (int step = 0;; ++step) {
     const double error = result.componentwise_error = componentwise_error(context, A, b, y.data, r, next.data);
     // It stays near 1 until every entry has a digit, and for ever if the exact y has zeros.
     const bool gains = 2 * error < before || (error > 0.1 && step < RefinementTuning::blind_steps);
-    if (error <= (step == 0 && is_tiny ? 0 : std::pow(u, 0.75)) || !gains || step == RefinementTuning::most_plain_steps)
+    if (error <= (step == 0 && takes_a_step ? 0 : std::pow(u, 0.75)) || !gains ||
+        step == RefinementTuning::most_plain_steps)
       return;
     before = error;
     own.inverse(op).apply_to_vector(context, r, next.data);
@@ -122,7 +124,9 @@ DirectResult refine(const Context<Space>& context, const DirectFactors<Space, Sc
     const bool lost = b_norm < own.singular_below() * norm_of_vector<Space, Scalar>(context, Norm::two, y);
     result.status = lost ? SolveStatus::singular : SolveStatus::converged;
     if (lost) result.singular_row = peak_of<Space, Scalar>(context, y).position;
-    if (!lost) refine_componentwise(context, own, op, A, b.data, y, spare, result);
+    // Where even rounding y leaves more than the usual tolerance, a small backward error is far from the best y.
+    const bool is_ill_conditioned = u * product_norm() > relative_tolerance({}, u) * b_norm;
+    if (!lost) refine_componentwise(context, own, op, A, b.data, y, spare, is_ill_conditioned, result);
     break;
   }
   return result;
