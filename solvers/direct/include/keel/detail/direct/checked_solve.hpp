@@ -102,7 +102,7 @@ DirectResult refine(const Context<Space>& context, const DirectFactors<Space, Sc
   Workspace workspace(context);
   Scalar* const spare = workspace.template take<Scalar>(y.size);
   const double b_norm = norm_of_vector(context, Norm::two, b);
-  const auto product_norm = [&] { return own.typical_row_norm * norm_of_vector<Space, Scalar>(context, Norm::two, y); };
+  const auto norm_of_y = [&] { return norm_of_vector<Space, Scalar>(context, Norm::two, y); };
   DirectResult result{SolveStatus::stagnation};
   SolveOptions options;
   options.flexible = true;
@@ -111,7 +111,8 @@ DirectResult refine(const Context<Space>& context, const DirectFactors<Space, Sc
   // The first attempts aim at what the rounding of y would leave, and the last at whatever can be had.
   for (const int most_iterations : RefinementTuning::iterations) {
     options.max_iterations = most_iterations;
-    options.atol = most_iterations > RefinementTuning::iterations.back() ? u * (product_norm() + b_norm) : 0;
+    options.atol =
+        most_iterations > RefinementTuning::iterations.back() ? u * (own.typical_row_norm * norm_of_y() + b_norm) : 0;
     if (!is_finite(options.atol))
       return {SolveStatus::non_finite, result.iterations, std::numeric_limits<double>::quiet_NaN()};
     const KrylovProblem<Space, Scalar> problem{A, &own.inverse(op), {as_column(b), as_column(y)}};
@@ -120,12 +121,13 @@ DirectResult refine(const Context<Space>& context, const DirectFactors<Space, Sc
     result.backward_error = errors[0];
     if (!is_finite(errors[0])) return {SolveStatus::non_finite, result.iterations, errors[0]};
     if (max(errors[0], errors[1]) > RefinementTuning::roundoffs * u) continue;
+    const auto y_norm = norm_of_y();
     // A solution so large that b is lost in the rounding of A y is a null vector, whatever its backward error.
-    const bool lost = b_norm < own.singular_below() * norm_of_vector<Space, Scalar>(context, Norm::two, y);
+    const bool lost = b_norm < own.singular_below() * y_norm;
     result.status = lost ? SolveStatus::singular : SolveStatus::converged;
     if (lost) result.singular_row = peak_of<Space, Scalar>(context, y).position;
     // Where even rounding y leaves more than the usual tolerance, a small backward error is far from the best y.
-    const bool is_ill_conditioned = u * product_norm() > relative_tolerance({}, u) * b_norm;
+    const bool is_ill_conditioned = u * own.typical_row_norm * y_norm > relative_tolerance({}, u) * b_norm;
     if (!lost) refine_componentwise(context, own, op, A, b.data, y, spare, is_ill_conditioned, result);
     break;
   }
