@@ -60,9 +60,8 @@ class Fallback {
     for (std::size_t k = standing_; k < attempts_.size() && !tally.is_over(); ++k) {
       const Attempt& attempt = attempts_[k];
       const bool paused = std::count(gave_way.begin(), gave_way.end(), attempt.preconditioner) > 0;
-      const bool applies = attempt.turn == Turn::after_failure ? !paused : attempt.turn != Turn::after_pause || paused;
-      if ((k > standing_ && !applies) || (factors(k) && factors_failed_) || !is_ready(context, k, /*renews=*/false))
-        continue;
+      const bool is_out_of_turn = k > standing_ && attempt.turn == (paused ? Turn::after_failure : Turn::after_pause);
+      if (is_out_of_turn || (factors(k) && factors_failed_) || !is_ready(context, k, /*renews=*/false)) continue;
       pursue(context, k, columns, tally);
       if (tally.iterations_left()) gave_way.push_back(attempt.preconditioner);
       factors_failed_ = factors_failed_ || factors(k);
