@@ -2,7 +2,8 @@ keel_add_module(operator rank_group.cpp)
 keel_add_module(preconditioners incomplete.cpp jacobi.cpp)
 keel_add_module(multigrid amg_options.cpp coarsening.cpp hierarchy.cpp sweep.cpp)
 keel_add_module(krylov krylov.cpp lanczos.cpp pace.cpp solve_report.cpp stopping.cpp)
-keel_add_module(direct direct.cpp direct_options.cpp front_schedule.cpp fronts.cpp ordering.cpp weak_pivots.cpp)
+keel_add_module(direct direct.cpp direct_options.cpp front_schedule.cpp fronts.cpp ordering.cpp
+  rehearsal.cpp weak_pivots.cpp)
 keel_add_module(. attempts.cpp option_reader.cpp solver.cpp solver_options.cpp tally.cpp)
 
 set_source_files_properties(

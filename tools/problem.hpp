@@ -5,6 +5,7 @@
 #include "inputs.hpp"
 #include "progress.hpp"
 
+#include <keel/detail/direct/stored_triangle.hpp>
 #include <keel/level1.hpp>
 #include <keel/preconditioner.hpp>
 #include <keel/rigid_body_modes.hpp>
@@ -93,7 +94,9 @@ struct SolveInputs {
                                  : filled(context, A.rows(), b.extent(1), Scalar{});
     if (x.extent(1) != b.extent(1))
       throw std::invalid_argument(detail::concatenate("--x0 has ", x.extent(1), " columns, and b has ", b.extent(1)));
-    if (!rhs.given()) spmv(context, A, filled(context, A.rows(), 1, Scalar{1}), b);
+    if (!rhs.given())
+      spmv(context, detail::with_both_triangles<Kokkos::DefaultExecutionSpace, Scalar>(context, "keel solve", A, solve.options.mirror),
+           filled(context, A.rows(), 1, Scalar{1}), b);
     return {A,
             b,
             x,

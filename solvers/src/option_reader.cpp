@@ -13,6 +13,7 @@ OptionReader::OptionReader(const SolverOptions& options) : given_(options) {
   read_.solver = options.solver;
   read_.preconditioner = options.preconditioner;
   read_.keep_until = options.keep_until;
+  read_.mirror = options.mirror;
 }
 
 std::string OptionReader::word(const std::string& name, const std::string& otherwise) {

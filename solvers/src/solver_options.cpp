@@ -57,6 +57,8 @@ const OptionTable<SolverOptions>& solver_option_table() {
         flag_option<O>("flexible", &O::flexible, "Let the preconditioner of CG or GMRES vary"),
         number_option<O>("keep-until", &O::keep_until, 0,
                          "On new values, keep the preconditioner until the iterations rise by this factor"),
+        choice_option<O>("mirror", &O::mirror, {"none", "symmetric", "hermitian"},
+                         "A holds one triangle, and the other is this image of it"),
     };
     nest(own, "amg", &O::amg, amg_option_table());
     nest(own, "direct", &O::direct, direct_option_table());

@@ -8,7 +8,7 @@ namespace keel::detail {
 namespace {
 
 bool is_settled(const Outcome& outcome) {
-  return outcome.converged() || outcome.at_rounding_floor || !is_finite(outcome.initial_residual);
+  return outcome.converged() || outcome.at_rounding_floor || outcome.is_final || !is_finite(outcome.initial_residual);
 }
 
 const char* cause_of(SolveStatus status, SolverKind solver) {
@@ -103,7 +103,7 @@ std::string cause_of_failure(const SolveResult& result, const SolverReport& repo
   if (!is_finite(result.initial_residual)) return "the input holds an Inf or a NaN";
   if (result.status == SolveStatus::singular) {
     return concatenate(DirectResult{result.status, 0, 0, report.singular_row},
-                       "; if A is meant to be singular, give its null space");
+                       "; to remove the part of b that no x can match, give the null space");
   }
   if (result.status == SolveStatus::stagnation && report.options.rtol != default_rtol &&
       result.relative_residual < 1e-3)

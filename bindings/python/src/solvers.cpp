@@ -54,10 +54,11 @@ auto choice_of(Held<Solver<Scalar>>& self) {
 
 template <class Scalar>
 Held<DirectSolver<Scalar>> make_direct_solver(const CsrArrays<Scalar>& A, const std::string& kind,
-                                              bool single_precision, std::size_t memory_limit) {
+                                              bool single_precision, std::size_t memory_limit, const std::string& mirror) {
   using Kind = Factorisation;
   DirectOptions options;
-  options.kind = enumerator_named("kind", kind, {Kind::automatic, Kind::cholesky, Kind::ldl, Kind::lu});
+  options.kind = enumerator_named("kind", kind, {Kind::automatic, Kind::cholesky, Kind::ldl, Kind::lu, Kind::ldlt});
+  options.mirror = enumerator_named("mirror", mirror, {Mirror::none, Mirror::symmetric, Mirror::hermitian});
   options.single_precision = single_precision;
   options.memory_limit = memory_limit;
   options.monitor = ThrowOnInterrupt();
@@ -87,6 +88,22 @@ auto plan_of(Held<DirectSolver<Scalar>>& self) {
 }
 
 template <class Scalar>
+Size rank_of(Held<DirectSolver<Scalar>>& self) {
+  return self.use([](const Context<>& /*context*/, const auto& solver) { return solver.rank(); });
+}
+
+template <class Scalar>
+void null_space_from(Held<DirectSolver<Scalar>>& self, const Columns<Scalar>& V, const std::string& op_name) {
+  const Op op = enumerator_named("op", op_name, {Op::none, Op::transpose, Op::conjugate_transpose});
+  self.use([&](const Context<>& context, const DirectSolver<Scalar>& solver) {
+    const Staged<Scalar> vectors(context, V);
+    Kokkos::deep_copy(context.space(), vectors.columns(), solver.null_space(context, op));
+    context.fence();
+    vectors.finish();
+  });
+}
+
+template <class Scalar>
 double log_determinant_from(Held<DirectSolver<Scalar>>& self) {
   return self.use([](const Context<>& context, const auto& solver) { return solver.log_determinant(context); });
 }
@@ -113,6 +130,8 @@ void bind_solvers(nb::module_& module) {
   operator_class<DirectSolver<Scalar>>(module, "DirectSolver")
       .def("solve", &solve_by_factors<Scalar>, WithoutGil())
       .def("plan", &plan_of<Scalar>)
+      .def("rank", &rank_of<Scalar>)
+      .def("null_space", &null_space_from<Scalar>, WithoutGil())
       .def("log_determinant", &log_determinant_from<Scalar>, WithoutGil())
       .def("condition", &condition_from<Scalar>, WithoutGil())
       .def("inertia", &inertia_from<Scalar>, WithoutGil());

@@ -16,7 +16,7 @@ OptionTable<DirectOptions> direct_option_table() {
     return joined(columns, ",");
   };
   return {
-      choice_option<O>("kind", &O::kind, {"automatic", "cholesky", "ldl", "lu"}, "The factorisation"),
+      choice_option<O>("kind", &O::kind, {"automatic", "cholesky", "ldl", "lu", "ldlt"}, "The factorisation"),
       flag_option<O>("single-precision", &O::single_precision, "Keep the factors of a double matrix in float"),
       number_option<O>("memory-limit", &O::memory_limit, 0,
                        "The most bytes that the factors may need; 0 is what is free"),
@@ -26,8 +26,10 @@ OptionTable<DirectOptions> direct_option_table() {
 }
 
 std::string text_of(ForPrinting /*tag*/, Factorisation kind) {
-  return enumerator_name(kind, {"automatic", "cholesky", "ldl", "lu"});
+  return enumerator_name(kind, {"automatic", "cholesky", "ldl", "lu", "ldlt"});
 }
+
+std::string text_of(ForPrinting /*tag*/, Mirror mirror) { return enumerator_name(mirror, {"none", "symmetric", "hermitian"}); }
 
 std::string text_of(ForPrinting /*tag*/, const Inertia& inertia) {
   return concatenate(inertia.positive, " positive, ", inertia.negative, " negative, ", inertia.zero, " zero");
@@ -35,7 +37,7 @@ std::string text_of(ForPrinting /*tag*/, const Inertia& inertia) {
 
 std::string text_of(ForPrinting /*tag*/, const DirectResult& result) {
   if (result.singular_row)
-    return concatenate("singular: row ", *result.singular_row, " (counted from 0) is zero or depends on the others");
+    return concatenate("singular: row ", *result.singular_row, " (counted from 0) is zero or depends on the others, and b does not match that");
   return concatenate(result.status, " after ", result.iterations, " iterations, backward error ",
                      result.backward_error);
 }

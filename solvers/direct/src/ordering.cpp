@@ -61,56 +61,94 @@ struct Groups {
   }
 };
 
-void take_scaling(const Matching& matching, bool symmetric, EliminationOrder& result) {
-  // The duals are fixed up to a constant, which is chosen to give the rows and columns equal shares.
-  const double shift = (std::accumulate(matching.row_scale.begin(), matching.row_scale.end(), 0.0) -
-                        std::accumulate(matching.column_scale.begin(), matching.column_scale.end(), 0.0)) /
-                       (2.0 * static_cast<double>(matching.row_scale.size()));
-  const auto rounded = [](double exponent) { return static_cast<int>(std::lround(std::clamp(exponent, -1e4, 1e4))); };
-  for (std::size_t i = 0; i < matching.row_scale.size(); ++i) {
-    const double row = matching.row_scale[i] - shift;
-    const double column = matching.column_scale[i] + shift;
-    result.row_exponents[i] = rounded(symmetric ? (row + column) / 2 : row);
-    result.column_exponents[i] = rounded(symmetric ? (row + column) / 2 : column);
+/// Adds the matching's scales to the exponents and the magnitudes, unless some leave the range in which a right-hand
+/// side is safe. The matrix is then beyond what any scaling could mend.
+void take_scaling(Matching matching, const PivotRules& rules, const Lists& pattern, std::vector<double>& magnitudes,
+                  StaticPivots& result) {
+  std::vector<double>& rows = matching.row_scale;
+  std::vector<double>& columns = matching.column_scale;
+  const int n = pattern.count();
+  for (int i = 0; i < n; ++i) {
+    if (rules.symmetric) rows[i] = columns[i] = (rows[i] + columns[i]) / 2;
+    if (max(std::abs(rows[i]), std::abs(columns[i])) > rules.most_shift) return;
+  }
+  for (int i = 0; i < n; ++i) {
+    result.row_shifts[i] = static_cast<int>(std::lround(rows[i]));
+    result.column_shifts[i] = static_cast<int>(std::lround(columns[i]));
+    for (Size k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+      if (const double shift = rows[i] + columns[pattern.items[k]]; shift != 0) magnitudes[k] *= std::exp2(shift);
+    }
   }
 }
 
-/// Sets the tree and the positions. Row i takes the place of column `column_of[i]`. The columns come in the order of
-/// `sequence`, or without those by nested dissection.
-void eliminate(const Lists& pattern, const std::vector<int>& column_of, const EliminationSequence& sequence,
-               EliminationOrder& result) {
+/// Whether nearly all the entries that the matching takes in place of the diagonal have large mirror images.
+bool has_symmetric_mates(const Lists& pattern, const std::vector<double>& magnitudes, const std::vector<int>& column_of) {
+  Size moved = 0;
+  Size one_sided = 0;
+  for (int i = 0; i < pattern.count(); ++i) {
+    moved += column_of[i] != i ? 1 : 0;
+    one_sided += column_of[i] != i && magnitude_at(pattern, magnitudes, column_of[i], i) < PivotTuning::weak ? 1 : 0;
+  }
+  return 20 * one_sided <= moved;
+}
+
+/// The weak pivots wait in the order that is best for fill. If that spoils it, mates are dissected as one vertex.
+EliminationOrder order_weak_pivots(const Lists& pattern, const std::vector<double>& magnitudes,
+                                   const std::vector<int>& column_of, const EliminationOrder& for_fill, int tile,
+                                   bool may_dissect) {
+  const auto with_waits = [&](const EliminationOrder& order) {
+    return order_in_sequence(pattern, delay_weak_pivots(pattern, magnitudes, order), tile);
+  };
+  EliminationOrder waiting = with_waits(for_fill);
+  if (!may_dissect || waiting.tree.entries() <= PivotTuning::most_fill_by_waiting * for_fill.tree.entries()) return waiting;
+  EliminationOrder merged =
+      with_waits(order_in_sequence(pattern, {{}, {}, pair_along_cycles(pattern, magnitudes, column_of)}, tile));
+  return merged.tree.entries() < waiting.tree.entries() ? std::move(merged) : std::move(waiting);
+}
+
+}  // namespace
+
+EliminationOrder order_in_sequence(const Lists& pattern, const EliminationSequence& sequence, int tile) {
   const int n = pattern.count();
   const bool given = !sequence.positions.empty();
+  const std::vector<int> column_of = sequence.column_of.empty() ? identity(n) : sequence.column_of;
   const Groups groups(sequence.pair_leaders.empty() ? identity(n) : sequence.pair_leaders,
                       given ? identity(n) : first_twins(pattern, column_of));
   std::vector<int> group_of_row(n);
   for (int row = 0; row < n; ++row) group_of_row[row] = groups.of_unknown[column_of[row]];
   const Graph graph = quotient_graph(pattern, group_of_row, groups.of_unknown, groups.count());
-  result.tree =
-      find_supernodes(graph, given ? groups.in_order_of(sequence.positions) : nested_dissection(graph), groups.paired);
-
+  EliminationOrder result{std::vector<int>(n), std::vector<int>(n),
+                          find_supernodes(graph, given ? groups.in_order_of(sequence.positions) : nested_dissection(graph),
+                                          groups.paired, tile)};
   std::vector<int> next = std::move(result.tree.first_unknown);
   for (int column = 0; column < n; ++column) result.column_positions[column] = next[groups.of_unknown[column]]++;
   for (int row = 0; row < n; ++row) result.row_positions[row] = result.column_positions[column_of[row]];
+  return result;
 }
 
-}  // namespace
-
-EliminationOrder order_unknowns(const Lists& pattern, const std::vector<double>& magnitudes, Factorisation kind,
-                                const std::vector<std::int64_t>& ordering, const std::vector<int>& earlier) {
+StaticPivots choose_static_pivots(const Lists& pattern, std::vector<double> magnitudes, const PivotRules& rules,
+                                  const std::vector<std::int64_t>& ordering, const std::vector<int>& earlier) {
   const int n = pattern.count();
-  EliminationSequence sequence{ordering.empty() ? earlier : checked_positions(ordering, n), {}};
-  EliminationOrder result;
-  result.row_exponents = result.column_exponents = result.row_positions = result.column_positions = std::vector<int>(n);
-  Matching matching;
-  if (kind != Factorisation::cholesky) {
-    matching = match_largest_product(pattern, magnitudes);
-    result.unmatched_row = matching.first_unmatched;
-    take_scaling(matching, kind == Factorisation::ldl, result);
+  StaticPivots result;
+  EliminationSequence sequence{{}, ordering.empty() ? earlier : checked_positions(ordering, n), {}};
+  std::vector<int> column_of;
+  if (!magnitudes.empty()) {
+    const Matching matching = match_largest_product(pattern, magnitudes, PivotTuning::strong);
+    result.row_shifts = result.column_shifts = std::vector<int>(n);
+    take_scaling(matching, rules, pattern, magnitudes, result);
+    result.matched_columns = column_of = matching.column_of;
+    for (int i = 0; i < n; ++i) {
+      if (!(magnitude_at(pattern, magnitudes, i, column_of[i]) >= PivotTuning::weak)) result.matched_columns[i] = -1;
+    }
+    if (!rules.symmetric && !has_symmetric_mates(pattern, magnitudes, column_of)) {
+      result.order = order_in_sequence(pattern, {column_of, ordering.empty() ? std::vector<int>() : sequence.positions, {}}, rules.tile);
+      return result;
+    }
   }
-  eliminate(pattern, kind == Factorisation::lu ? matching.column_of : identity(n), sequence, result);
-  if (kind == Factorisation::ldl && matching.column_of != identity(n))
-    eliminate(pattern, identity(n), delay_weak_pivots(pattern, magnitudes, matching, result), result);
+  result.order = order_in_sequence(pattern, sequence, rules.tile);
+  result.for_fill = result.order.column_positions;
+  if (!column_of.empty() && column_of != identity(n))
+    result.order = order_weak_pivots(pattern, magnitudes, column_of, result.order, rules.tile, ordering.empty());
   return result;
 }
 

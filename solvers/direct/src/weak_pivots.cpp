@@ -1,5 +1,6 @@
 #include <keel/detail/core/scalar.hpp>
 #include <keel/detail/direct/weak_pivots.hpp>
+#include <keel/detail/graph/matching.hpp>
 
 #include <numeric>
 
@@ -30,36 +31,63 @@ std::vector<int> choose_mates(const Lists& pattern, std::vector<double> magnitud
       if (weak[earlier]) magnitudes[k] *= sizes[homes[earlier]] / sizes[max(homes[i], homes[j])];
     }
   }
-  return pair_along_cycles(pattern, magnitudes, match_largest_product(pattern, magnitudes));
+  return pair_along_cycles(pattern, magnitudes, match_largest_product(pattern, magnitudes, PivotTuning::weak).column_of);
 }
 
 /// Within a closed region a pressure is fixed only up to a constant, which no matching can see. A region is the weak
-/// unknowns that the strong ones so far have joined. Each leaves one that is waiting to the next supernode.
+/// unknowns that the strong ones so far have joined. It is open if one of those has no other weak neighbour.
+class Regions {
+ public:
+  Regions(const Lists& pattern, const std::vector<bool>& weak, const std::vector<int>& homes)
+      : pattern_(pattern), weak_(weak), homes_(homes), leaders_(weak.size()), open_(weak.size()) {
+    std::iota(leaders_.begin(), leaders_.end(), 0);
+  }
+
+  void join_around(int strong) {
+    int region = -1;
+    int neighbours = 0;
+    for (const int j : pattern_[strong]) {
+      if (!weak_[j]) continue;
+      const int other = leader_of(j);
+      if (neighbours++ == 0) region = other;
+      const int earlier = homes_[other] <= homes_[region] ? other : std::exchange(region, other);
+      leaders_[earlier] = region;
+      open_[region] = open_[region] || open_[earlier];
+    }
+    if (neighbours == 1) open_[region] = true;
+  }
+
+  [[nodiscard]] bool is_last_of_closed_region(int i) const { return leaders_[i] == i && !open_[i]; }
+
+ private:
+  int leader_of(int i) {
+    while (leaders_[i] != i) i = leaders_[i] = leaders_[leaders_[i]];
+    return i;
+  }
+
+  const Lists& pattern_;
+  const std::vector<bool>& weak_;
+  const std::vector<int>& homes_;
+  std::vector<int> leaders_;  ///< A region is named by its member that is eliminated last.
+  std::vector<bool> open_;
+};
+
+/// Each closed region leaves an unknown that is waiting to the next supernode, as long as that has room for guests.
 void keep_regions_open(const Lists& pattern, const SupernodeTree& tree, const std::vector<bool>& weak,
                        const std::vector<bool>& waiting, std::vector<int>& homes) {
-  // A region is named by its member that is eliminated last.
-  std::vector<int> leaders(pattern.count());
-  std::iota(leaders.begin(), leaders.end(), 0);
-  const auto leader_of = [&](int i) {
-    while (leaders[i] != i) i = leaders[i] = leaders[leaders[i]];
-    return i;
-  };
+  Regions regions(pattern, weak, homes);
   const Lists members = positions_of(homes, static_cast<int>(tree.parents.size()));
   std::vector<std::vector<int>> received(members.count());
   for (int s = 0; s < members.count(); ++s) {
     for (const int i : members[s]) {
       if (waiting[i]) received[s].push_back(i);
-      int region = -1;
-      for (const int j : pattern[i]) {
-        if (weak[i] || !weak[j]) continue;
-        const int other = leader_of(j);
-        const int earlier = region < 0 || homes[other] <= homes[region] ? other : std::exchange(region, other);
-        leaders[earlier] = region = region < 0 ? other : region;
-      }
+      if (!weak[i]) regions.join_around(i);
     }
+    const int parent = tree.parents[s];
     for (const int i : std::exchange(received[s], {})) {
-      if (leaders[i] != i || tree.parents[s] < 0) continue;
-      received[homes[i] = tree.parents[s]].push_back(i);
+      if (parent >= 0 && regions.is_last_of_closed_region(i) &&
+          static_cast<Size>(received[parent].size()) < members[parent].size() + PivotTuning::spare_guests)
+        received[homes[i] = parent].push_back(i);
     }
   }
 }
@@ -67,16 +95,14 @@ void keep_regions_open(const Lists& pattern, const SupernodeTree& tree, const st
 }  // namespace
 
 EliminationSequence delay_weak_pivots(const Lists& pattern, const std::vector<double>& magnitudes,
-                                      const Matching& matching, const EliminationOrder& for_fill) {
+                                      const EliminationOrder& for_fill) {
   const int n = pattern.count();
   const SupernodeTree& tree = for_fill.tree;
   const auto supernodes = static_cast<int>(tree.parents.size());
-  // As a share of the matched entry. More would delay more pivots, for more fill; less would let the factors grow.
-  constexpr double weak_pivot = 0.05;
   std::vector<bool> weak(n);
-  for (int i = 0; i < n; ++i) weak[i] = scaled_magnitude(pattern, magnitudes, matching, i, i) < weak_pivot;
+  for (int i = 0; i < n; ++i) weak[i] = magnitude_at(pattern, magnitudes, i, i) < PivotTuning::weak;
   std::vector<int> homes = supernode_of_each(for_fill);
-  EliminationSequence sequence{std::vector<int>(n), choose_mates(pattern, magnitudes, tree, homes, weak)};
+  EliminationSequence sequence{{}, std::vector<int>(n), choose_mates(pattern, magnitudes, tree, homes, weak)};
 
   std::vector<bool> waiting(n);
   for (int i = 0; i < n; ++i) {
@@ -89,11 +115,16 @@ EliminationSequence delay_weak_pivots(const Lists& pattern, const std::vector<do
   }
   keep_regions_open(pattern, tree, weak, waiting, homes);
 
+  // Within a supernode, the strong come first, and the pairs last, when the most has been added to their diagonals.
+  std::vector<bool> paired(n);
+  for (int i = 0; i < n; ++i) {
+    if (sequence.pair_leaders[i] != i) paired[i] = paired[sequence.pair_leaders[i]] = true;
+  }
   std::vector<int> keys(n);
-  for (int i = 0; i < n; ++i) keys[for_fill.column_positions[i]] = 2 * homes[i] + (weak[i] ? 1 : 0);
+  for (int i = 0; i < n; ++i) keys[for_fill.column_positions[i]] = 3 * homes[i] + (paired[i] ? 2 : weak[i] ? 1 : 0);
   std::vector<int> new_positions(n);
   int next = 0;
-  const Lists sorted = positions_of(keys, 2 * supernodes);
+  const Lists sorted = positions_of(keys, 3 * supernodes);
   for (const int position : sorted.items) new_positions[position] = next++;
   for (int i = 0; i < n; ++i) sequence.positions[i] = new_positions[for_fill.column_positions[i]];
   return sequence;

@@ -71,8 +71,9 @@ class Solver {
     detail::update_solver<Space, Scalar, Index, Offset>(context, state(), Arguments::entries_of(context, A));
   }
 
-  /// For a singular A: the columns of a View span the null space of A, and of its adjoint. Solves then remove it from b
-  /// and from x, and their residuals are those of the system that is left. A View with no columns ends that.
+  /// For a singular A: the columns of a View span its null space, which solves then remove from x. Unless A's entries
+  /// show that its adjoint has another, they remove it from b too, and their residuals are those of the system that is
+  /// left. A View with no columns ends that.
   /// Errors: invalid_value if the vectors are not independent, or if A does not annihilate them.
   template <class Vectors>
   void set_null_space(const Vectors& vectors) {
@@ -89,7 +90,7 @@ class Solver {
     detail::on_all_ranks(state().problem.A->ranks(), [&] {
       detail::require_equal(routine, {"b.extent(0)", b.extent(0)}, detail::NamedSize("A.rows()", rows()));
     });
-    const auto& null_space = state().problem.null_space;
+    const auto& null_space = state().problem.left_null_space;
     return null_space ? null_space->share_of(state().context, detail::vector_in<Space>(b)) : 0;
   }
 

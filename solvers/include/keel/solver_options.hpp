@@ -56,6 +56,7 @@ struct SolverOptions : SolveOptions {
   double keep_until = 0;
   /// The options of preconditioners that have no field here, such as {"inner.rtol", "1e-2"}.
   std::map<std::string, std::string> nested;
+  Mirror mirror = Mirror::none;  ///< For a matrix of which one triangle is stored.
 };
 
 /// The options that a line such as "--precond amg --amg.threshold 0.5 --rtol 1e-10" sets, over the defaults.

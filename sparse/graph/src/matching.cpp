@@ -10,8 +10,6 @@ namespace {
 
 constexpr double unreachable = 1e300;
 
-double cost_of(double magnitude) { return magnitude > 0 && is_finite(magnitude) ? -std::log2(magnitude) : unreachable; }
-
 /// The assignment problem by shortest augmenting paths. The reduced cost of an entry is cost - u(row) - v(column). It
 /// is never negative, and is zero if the entry is matched.
 class Assignment {
@@ -21,7 +19,7 @@ class Assignment {
   std::vector<int> column_of;
   std::vector<int> row_of;
 
-  Assignment(const Lists& pattern, const std::vector<double>& magnitudes)
+  Assignment(const Lists& pattern, const std::vector<double>& magnitudes, double large_enough)
       : u(pattern.count(), unreachable),
         v(u),
         column_of(u.size(), -1),
@@ -31,7 +29,9 @@ class Assignment {
         distances_(u),
         reached_from_(u.size()),
         closed_(u.size()) {
-    std::transform(magnitudes.begin(), magnitudes.end(), costs_.begin(), cost_of);
+    std::transform(magnitudes.begin(), magnitudes.end(), costs_.begin(), [&](double size) {
+      return !(size > 0 && is_finite(size)) ? unreachable : size < large_enough ? std::log2(large_enough) - std::log2(size) : 0;
+    });
     const int n = pattern.count();
     for (int row = 0; row < n; ++row) {
       each_entry(row, [&](int /*column*/, double cost) { u[row] = min(u[row], cost); });
@@ -39,7 +39,10 @@ class Assignment {
     }
     std::replace(u.begin(), u.end(), unreachable, 0.0);
     std::replace(v.begin(), v.end(), unreachable, 0.0);
-    // The diagonal has the first choice, since it keeps the pattern as symmetric as it is.
+    // Exchanges and then the diagonal have the first choice, since they keep the pattern as symmetric as it is.
+    for (int row = 0; row < n; ++row) {
+      if (column_of[row] < 0 && !is_tight(row, row)) exchange_with_largest(row, magnitudes);
+    }
     for (const bool diagonal : {true, false}) {
       for (int row = 0; row < n; ++row) {
         each_entry(row, [&](int column, double cost) {
@@ -99,6 +102,25 @@ class Assignment {
     }
   }
 
+  [[nodiscard]] bool is_tight(int row, int column) const {
+    const Size k = pattern_.find(row, column);
+    return k >= 0 && costs_[k] - u[row] <= v[column];
+  }
+
+  /// Matches an entry and its mirror image, if some pair is free and costs nothing.
+  void exchange_with_largest(int row, const std::vector<double>& magnitudes) {
+    Size best = -1;
+    for (Size k = pattern_.starts[row]; k < pattern_.starts[row + 1]; ++k) {
+      const int other = pattern_.items[k];
+      if (column_of[other] < 0 && costs_[k] - u[row] <= v[other] && (best < 0 || magnitudes[k] > magnitudes[best]) &&
+          is_tight(other, row))
+        best = k;
+    }
+    if (best < 0) return;
+    match(row, pattern_.items[best]);
+    match(pattern_.items[best], row);
+  }
+
   void relax(int row, double base, Search& search) {
     each_entry(row, [&](int column, double cost) {
       const double distance = base + max(cost - u[row] - v[column], 0.0);
@@ -134,8 +156,8 @@ class Assignment {
 
 }  // namespace
 
-Matching match_largest_product(const Lists& pattern, const std::vector<double>& magnitudes) {
-  Assignment assignment(pattern, magnitudes);
+Matching match_largest_product(const Lists& pattern, const std::vector<double>& magnitudes, double large_enough) {
+  Assignment assignment(pattern, magnitudes, large_enough);
   std::vector<int> unmatched;
   for (int row = 0; row < pattern.count(); ++row) {
     if (assignment.column_of[row] < 0 && !assignment.augment(row)) unmatched.push_back(row);
@@ -145,26 +167,22 @@ Matching match_largest_product(const Lists& pattern, const std::vector<double>& 
     while (assignment.row_of[column] >= 0) ++column;
     assignment.match(row, column);
   }
-  return {std::move(assignment.column_of), unmatched.empty() ? std::nullopt : std::optional(unmatched.front()),
-          std::move(assignment.u), std::move(assignment.v)};
+  return {std::move(assignment.column_of), std::move(assignment.u), std::move(assignment.v)};
 }
 
-double scaled_magnitude(const Lists& pattern, const std::vector<double>& magnitudes, const Matching& matching, int i,
-                        int j) {
-  const int* const found = std::lower_bound(pattern[i].begin(), pattern[i].end(), j);
-  if (found == pattern[i].end() || *found != j) return 0;
-  return std::exp2(matching.row_scale[i] + matching.column_scale[j] -
-                   cost_of(magnitudes[found - pattern.items.data()]));
+double magnitude_at(const Lists& pattern, const std::vector<double>& magnitudes, int i, int j) {
+  const Size k = pattern.find(i, j);
+  return k >= 0 ? magnitudes[k] : 0;
 }
 
 std::vector<int> pair_along_cycles(const Lists& pattern, const std::vector<double>& magnitudes,
-                                   const Matching& matching) {
-  const auto size_at = [&](int i, int j) { return scaled_magnitude(pattern, magnitudes, matching, i, j); };
+                                   const std::vector<int>& column_of) {
+  const auto size_at = [&](int i, int j) { return magnitude_at(pattern, magnitudes, i, j); };
   std::vector<int> leaders(pattern.count(), -1);
   std::vector<int> cycle;
   for (int start = 0; start < pattern.count(); ++start) {
     cycle.clear();
-    for (int i = start; leaders[i] < 0; i = matching.column_of[i]) cycle.push_back(leaders[i] = i);
+    for (int i = start; leaders[i] < 0; i = column_of[i]) cycle.push_back(leaders[i] = i);
     if (cycle.size() % 2 != 0) {
       const auto single =
           std::min_element(cycle.begin(), cycle.end(), [&](int a, int b) { return size_at(a, a) > size_at(b, b); });

@@ -1,7 +1,6 @@
 #include <keel/detail/graph/supernodes.hpp>
 
 #include <algorithm>
-#include <iterator>
 #include <numeric>
 
 namespace keel::detail {
@@ -138,29 +137,34 @@ std::vector<int> amalgamate(const EliminationTree& tree, std::vector<int>& paren
   return supernode_of;
 }
 
-/// Within a supernode, the pairs come last, when the most has been added to their diagonals. If that would put them at
-/// odd places, the last vertex of odd weight follows them.
-void number_unknowns(const Graph& graph, const std::vector<bool>& paired, Lists& vertices, SupernodeTree& result) {
-  const auto is_odd = [&](int v) { return graph.weights[v] % 2 != 0; };
-  const auto is_paired = [&](int v) { return paired[v]; };
+/// Numbers the unknowns in the vertices' order. Where a pair would lie across two tiles, the supernode is cut into a
+/// child and its parent.
+void number_unknowns(const Graph& graph, const std::vector<bool>& paired, int tile, Lists& vertices,
+                     SupernodeTree& result) {
   result.first_unknown.resize(graph.size());
+  std::vector<Size> first_vertices;
+  std::vector<int> first_parts;
   int next = 0;
   for (int s = 0; s < vertices.count(); ++s) {
-    result.starts.push_back(next);
-    const auto first = vertices.items.begin() + vertices.starts[s];
-    const auto last = vertices.items.begin() + vertices.starts[s + 1];
-    // With libstdc++ 12, std::stable_partition makes Clang 19 warn of a deprecated call.
-    std::vector<int> in_pairs;
-    std::copy_if(first, last, std::back_inserter(in_pairs), is_paired);
-    if (!in_pairs.empty()) {
-      const auto pairs = std::remove_if(first, last, is_paired);
-      std::copy(in_pairs.begin(), in_pairs.end(), pairs);
-      const auto after_odd = std::find_if(std::reverse_iterator(pairs), std::reverse_iterator(first), is_odd).base();
-      if (std::count_if(first, pairs, is_odd) % 2 != 0) std::rotate(after_odd - 1, after_odd, last);
+    first_parts.push_back(static_cast<int>(result.starts.size()));
+    for (Size k = vertices.starts[s]; k < vertices.starts[s + 1]; ++k) {
+      const int v = vertices.items[k];
+      if (k == vertices.starts[s] || (paired[v] && (next + 1 - result.starts.back()) % tile == 0)) {
+        first_vertices.push_back(k);
+        result.starts.push_back(next);
+      }
+      result.first_unknown[v] = std::exchange(next, next + graph.weights[v]);
     }
-    for (const int v : vertices[s]) result.first_unknown[v] = std::exchange(next, next + graph.weights[v]);
   }
+  std::vector<int> parents(result.starts.size());
+  std::iota(parents.begin(), parents.end(), 1);
+  first_parts.push_back(static_cast<int>(parents.size()));
+  for (int s = 0; s < vertices.count(); ++s)
+    parents[first_parts[s + 1] - 1] = result.parents[s] >= 0 ? first_parts[result.parents[s]] : -1;
+  result.parents = std::move(parents);
   result.starts.push_back(next);
+  first_vertices.push_back(graph.size());
+  vertices.starts = std::move(first_vertices);
 }
 
 /// A supernode's boundary is what its own columns and its children's boundaries have after its pivots.
@@ -196,15 +200,15 @@ void find_boundaries(const Graph& graph, const Lists& vertices, SupernodeTree& r
 
 }  // namespace
 
-SupernodeTree find_supernodes(const Graph& graph, const std::vector<int>& order, const std::vector<bool>& paired) {
+SupernodeTree find_supernodes(const Graph& graph, const std::vector<int>& order, const std::vector<bool>& paired,
+                              int tile) {
   const EliminationTree tree(graph, order);
   SupernodeTree result;
   const std::vector<int> supernode_of = amalgamate(tree, result.parents);
-  const auto count = static_cast<int>(result.parents.size());
-  result.children = positions_of(result.parents, count);
-  Lists vertices = positions_of(supernode_of, count);
+  Lists vertices = positions_of(supernode_of, static_cast<int>(result.parents.size()));
   for (int& node : vertices.items) node = tree.order[node];
-  number_unknowns(graph, paired, vertices, result);
+  number_unknowns(graph, paired, tile, vertices, result);
+  result.children = positions_of(result.parents, vertices.count());
   find_boundaries(graph, vertices, result);
   return result;
 }

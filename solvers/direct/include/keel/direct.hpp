@@ -1,7 +1,9 @@
-// A sparse direct solver: Cholesky, LDL^H or LU of a square CsrMatrix or BsrMatrix, with both triangles stored.
+// A sparse direct solver: Cholesky, LDL^H, LDL^T or LU of a square CsrMatrix or BsrMatrix.
 #pragma once
 
 #include <keel/detail/direct/checked_solve.hpp>
+#include <keel/detail/direct/factor_values.hpp>
+#include <keel/detail/direct/stored_triangle.hpp>
 #include <keel/operator.hpp>
 
 namespace keel {
@@ -13,7 +15,7 @@ template <class Scalar, class Space, class Index, class Offset>
 class DirectSolver;
 
 /// The analysis of a matrix: its kind, its ordering and the cost of its factors, none of which it allocates.
-/// LDL^H and LU choose their pivots' places from A's values, so a plan suits values that are like those.
+/// A solver whose pivots must be delayed, or whose values call for other pivots, replaces it by a plan of its own.
 template <class Scalar, class Space = Kokkos::DefaultExecutionSpace, class Index = std::int32_t, class Offset = Index>
 class DirectPlan {
  public:
@@ -25,8 +27,9 @@ class DirectPlan {
   DirectPlan(const Where& where, const Matrix& A, const DirectOptions& options = {}) {
     static_assert(detail::can_access<Where, Matrix>, "keel::DirectPlan: the space must be able to access A");
     const Context<Space> context(where);
-    analysis_ = detail::analyse_direct<Space, Scalar, Index, Offset>(context, detail::as_csr(context, A), options,
-                                                                     Factorisation::automatic, {});
+    const auto whole = detail::with_both_triangles<Space, Scalar, Index, Offset>(context, detail::direct_routine,
+                                                                                 detail::as_csr(context, A), options.mirror);
+    analysis_ = detail::analyse_direct<Space, Scalar, Index, Offset>(context, whole, options, {});
   }
 
   /// Never `automatic`.
@@ -67,14 +70,16 @@ class DirectSolver {
   /// An empty solver, to be assigned later. Its sizes are 0, and any other use throws.
   DirectSolver() = default;
 
-  /// Analyses and factors, and waits for `where`. A singular A is no error here: `solve` reports it.
+  /// Analyses and factors, and waits for `where`. A singular A is no error.
   /// Throws out_of_memory, with the figures, before it allocates factors that would not fit, and a PivotError if
   /// Cholesky was asked for and A is not positive definite.
   template <class Where, class Matrix>
   DirectSolver(const Where& where, const Matrix& A, const DirectOptions& options = {}) {
     const Context<Space> context(where);
-    const auto entries = entries_of(context, A);
-    start(context, entries, Plan(context, entries, options), true);
+    const auto entries = entries_of(context, A, options);
+    Plan plan;
+    plan.analysis_ = detail::analyse_direct<Space, Scalar, Index, Offset>(context, entries, options, {});
+    start(context, entries, plan, true);
   }
 
   /// The same with a plan, which any number of matrices with its pattern may share.
@@ -84,8 +89,8 @@ class DirectSolver {
     start(context, on_pattern_of(plan.analysis(), context, A), plan, false);
   }
 
-  /// Factors new values on the same pattern or a part of it, and waits. There is no new analysis, unless the kind was
-  /// automatic and no longer suits. After a PivotError the solver is unusable until the next call.
+  /// Factors new values on the same pattern or a part of it, and waits. There is a new analysis only if the kind or
+  /// the pivots no longer suit. After an error in the factorisation the solver is unusable until the next call.
   template <class Where, class Matrix>
   void update_values(const Where& where, const Matrix& A) {
     const Context<Space> context(where);
@@ -95,12 +100,16 @@ class DirectSolver {
 
   /// Solves op(A) x = b, refines x, and waits. b and x are vectors, or rank-2 Views with a vector in each column, and
   /// may be the same. x is not read. A column has converged if its backward error is at most 32 unit roundoffs. One
-  /// that stagnates gets the best x that was found, unless that would overwrite b.
+  /// that stagnates gets the best x that was found, unless that would overwrite b. If A is singular, a compatible b gets
+  /// one of its solutions, and any other the status `singular`.
   template <class Where, class B, class X>
   DirectResult solve(const Where& where, const B& b, const X& x, Op op = Op::none) const {
     check<Where>(b, x);
+    const auto in = detail::dense_span_of(b);
+    const auto out = detail::dense_span_of(x);
     return detail::worst_of(detail::solve_checked<Space, Scalar, Index, Offset>(
-        Context<Space>(where), state(), op, detail::dense_span_of(b), detail::dense_span_of(x)));
+        Context<Space>(where), state(), op, in, out,
+        [&](SolveStatus status) { return status == SolveStatus::stagnation && in.data != out.data; }));
   }
 
   /// The substitutions alone, as a preconditioner applies them. They neither allocate, wait nor check.
@@ -114,33 +123,42 @@ class DirectSolver {
   [[nodiscard]] std::int64_t rows() const { return state_ ? state_->rows() : 0; }
   [[nodiscard]] std::int64_t cols() const { return rows(); }
 
-  /// The plan in use, whose kind may have changed from an automatic one's first choice.
+  /// The plan in use, with the kind and the pivots that the values have called for.
   [[nodiscard]] Plan plan() const {
     Plan result;
     result.analysis_ = state().analysis;
     return result;
   }
 
-  /// The natural logarithm of the determinant's magnitude; minus infinity if A is singular, and NaN if pivots that had
-  /// to be replaced have changed it.
-  /// Cost: a solve or a few, to learn whether A is singular. It waits.
+  /// The rows, less the pivots that are zero to working precision.
+  [[nodiscard]] std::int64_t rank() const { return rows() - state().nullity(); }
+
+  /// A basis of the null space of op(A), in `rows() - rank()` columns of norm 1, which need not be orthogonal. It waits.
+  template <class Where>
+  [[nodiscard]] auto null_space(const Where& where, Op op = Op::none) const {
+    const auto vectors = detail::allocate_view<Kokkos::View<Scalar**, Kokkos::LayoutLeft, detail::MemoryOf<Space>>>(
+        routine, rows(), state().nullity());
+    detail::null_vectors_of<Space, Scalar, Index, Offset>(Context<Space>(where), state(), op, detail::dense_span_of(vectors));
+    return vectors;
+  }
+
+  /// The natural logarithm of the determinant's magnitude; minus infinity if A is singular. It waits.
   template <class Where>
   [[nodiscard]] double log_determinant(const Where& where) const {
     return detail::log_determinant_of<Space, Scalar, Index, Offset>(Context<Space>(where), state());
   }
 
   /// An estimate of the condition number in the 1-norm, from below; infinity if A is singular.
-  /// Cost: a solve or a few, to learn whether A is singular. It waits.
+  /// Cost: 4 to 10 substitutions. It waits.
   template <class Where>
   [[nodiscard]] double condition(const Where& where) const {
     return detail::estimate_condition<Space, Scalar, Index, Offset>(Context<Space>(where), state());
   }
 
-  /// The numbers of positive, negative and zero eigenvalues; none for LU, or if replaced pivots hide them.
-  /// Cost: a solve or a few, to learn whether A is singular. It waits.
+  /// The numbers of positive, negative and zero eigenvalues; none unless the kind is Cholesky or LDL^H.
   template <class Where>
-  [[nodiscard]] std::optional<Inertia> inertia(const Where& where) const {
-    return detail::inertia_of<Space, Scalar, Index, Offset>(Context<Space>(where), state());
+  [[nodiscard]] std::optional<Inertia> inertia(const Where& /*where*/) const {
+    return detail::inertia_of(state());
   }
 
  private:
@@ -152,15 +170,15 @@ class DirectSolver {
   [[nodiscard]] Factors& state() const { return detail::state_of(routine, state_); }
 
   template <class Matrix>
-  static typename Factors::Matrix entries_of(const Context<Space>& context, const Matrix& A) {
+  static typename Factors::Matrix entries_of(const Context<Space>& context, const Matrix& A, const DirectOptions& options) {
     static_assert(detail::can_access<Space, Matrix>, "keel::DirectSolver: the space must be able to access A");
-    return detail::as_csr(context, A);
+    return detail::with_both_triangles<Space, Scalar, Index, Offset>(context, routine, detail::as_csr(context, A), options.mirror);
   }
 
   template <class Matrix>
   static typename Factors::Matrix on_pattern_of(const detail::DirectAnalysis<Space>& analysis,
                                                 const Context<Space>& context, const Matrix& A) {
-    return detail::as_csr(context, analysis.pattern.completed(routine, context, entries_of(context, A)));
+    return detail::as_csr(context, analysis.pattern.completed(routine, context, entries_of(context, A, analysis.options)));
   }
 
   void start(const Context<Space>& context, const typename Factors::Matrix& A, const Plan& plan, bool just_analysed) {

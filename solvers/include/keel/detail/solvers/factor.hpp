@@ -39,7 +39,7 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
       factors_ = DirectAccess::factor(context, plan, matrix(), plan_has_present_values_);
     }
     plan_ = factors_.plan();
-    return plan_has_present_values_ ? Age::fresh : Age::updated;
+    return Age::fresh;
   }
 
   void release(bool forget) override {
@@ -48,8 +48,7 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
   }
 
   [[nodiscard]] bool solves_directly(const SolverOptions& options) const {
-    return options.solver == SolverKind::direct && problem_.is_whole_matrix() && !problem_.null_space &&
-           (this->age == Age::fresh || this->age == Age::updated);
+    return options.solver == SolverKind::direct && problem_.is_whole_matrix() && !problem_.null_space && this->age == Age::fresh;
   }
 
   std::vector<Outcome> solve(const Context<Space>& context, const Columns<Scalar>& columns,
@@ -67,18 +66,13 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
     Workspace workspace(context);
     const DenseSpan<Scalar> found = take_matrix<Scalar>(workspace, X.rows, X.cols);
     copy_matrix<Space, Scalar>(context, Part::whole, false, X, found);
-    const std::vector<DirectResult> checked =
-        solve_checked<Space, Scalar, Index, Offset>(context, DirectAccess::factors_of(factors_), op, B, found);
-    singular_row_ = worst_of(checked).singular_row;
+    const std::vector<CheckedResult> checked = solve_checked<Space, Scalar, Index, Offset>(
+        context, DirectAccess::factors_of(factors_), op, B, found, [](SolveStatus /*any*/) { return true; });
     std::vector<Outcome> outcomes;
     for (Size j = 0; j < X.cols; ++j) {
-      Outcome& outcome =
-          outcomes.emplace_back(judge(system, B.column(j), found.column(j), X.column(j), checked[j], options));
-      // Pivots that were placed for other values can leave single entries wrong, where a new analysis would not.
-      const bool has_old_pivots = this->age == Age::updated && factors_.plan().kind() != Factorisation::cholesky;
-      if (has_old_pivots && outcome.converged() &&
-          (!checked[j].converged() || checked[j].componentwise_error > std::sqrt(unit_roundoff<RealOf<Scalar>>)))
-        outcome.status = SolveStatus::stagnation;
+      outcomes.push_back(judge(system, B.column(j), found.column(j), X.column(j), checked[j], options));
+      if (outcomes[j].status == SolveStatus::singular)
+        singular_row_ = checked[j].singular_row ? checked[j].singular_row : DirectAccess::factors_of(factors_).null.dependent_row;
     }
     context.fence();
     report_ends(options, results_of(outcomes));
@@ -96,8 +90,8 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
   }
 
   /// By the tests that an iteration must pass.
-  static Outcome judge(const System<Space, Scalar>& system, Span<const Scalar> b, Span<const Scalar> found,
-                       Span<Scalar> x, const DirectResult& checked, const SolveOptions& options) {
+  Outcome judge(const System<Space, Scalar>& system, Span<const Scalar> b, Span<const Scalar> found,
+                       Span<Scalar> x, const CheckedResult& checked, const SolveOptions& options) const {
     Workspace workspace(system.context);
     Scalar* const r = system.take_vectors(workspace, 2 + TrueResidual<Space, Scalar>::own_vectors);
     Scalar* const candidate = r + system.padded_rows;
@@ -111,13 +105,21 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
       return Outcome{{status, iterations, of_guess.norm / residual.magnification, of_x.norm / residual.magnification,
                       of_x.norm / residual.b_norm}};
     };
-    if (checked.status == SolveStatus::singular || checked.status == SolveStatus::non_finite)
-      return outcome(checked.status, 0, of_guess);
+    if (!checked.has_x) return outcome(checked.status, 0, of_guess);
     if (of_guess.norm == 0) return outcome(SolveStatus::converged, 0, of_guess);
 
     const Residual of_found = residual.try_candidate(found, 0, candidate, r);
     const int iterations = checked.iterations + 1;
     const bool meets_tolerance = of_found.error <= residual.tolerance;
+    if (factors_.rank() < factors_.rows()) {
+      // Rounding excuses nothing here. The residual gathers in the null pivots' rows, and is up to sqrt(n) times the least.
+      const double excess = checked.scaled_residual * residual.b_norm / residual.tolerance;
+      const bool is_compatible = meets_tolerance && excess <= 1;
+      if (is_compatible) copy<Space, Scalar>(system.context, found, x);
+      Outcome result = is_compatible ? outcome(SolveStatus::converged, iterations, of_found) : outcome(SolveStatus::singular, 0, of_guess);
+      result.is_final = !checked.converged() && excess * excess > static_cast<double>(x.size);
+      return result;
+    }
     const double beyond_rounding =
         meets_tolerance || !checked.converged() ? of_found.error : residual.error_beyond_rounding(candidate, r);
     const bool converged = meets_tolerance || (options.rtol == default_rtol && beyond_rounding <= residual.tolerance);

@@ -38,10 +38,11 @@ class NullSpace : public LinearMap<Space, Scalar> {
     });
   }
 
-  /// Throws unless each entry of A v is small beside its row of A and v's largest. That allows for entries which were
-  /// written with six digits. Without entries, the rows are taken to be as large as A makes a random vector.
-  KEEL_LAUNCHER void require_annihilated(const Context<Space>& context, const char* routine,
-                                         const LinearMap<Space, Scalar>& A) const {
+  /// The first vector v, and the share that is left of it, for which an entry of A v is not small beside its row of A and
+  /// v's largest. That allows for entries which were written with six digits. Without entries, the rows are taken to be as
+  /// large as A makes a random vector.
+  KEEL_LAUNCHER std::optional<std::pair<Size, double>> first_not_annihilated(const Context<Space>& context,
+                                                                             const LinearMap<Space, Scalar>& A) const {
     const char* const label = "keel::null_space::check";
     const double tolerance = max(2e-5, 1000.0 * unit_roundoff<RealOf<Scalar>>);
     const Size n = basis_.rows;
@@ -59,10 +60,9 @@ class NullSpace : public LinearMap<Space, Scalar> {
       checkpoint(this->ranks());
       A.apply_to_vector(context, v, product);
       const double left = largest_ratio(context, product, sizes);
-      if (const double share = left / largest_ratio(context, v, nullptr); share > tolerance)
-        fail(ErrorCode::invalid_value, routine, "null vector ", j, " (counted from 0) is none: A leaves ", share,
-             " of it, in a row scaled to 1");
+      if (const double share = left / largest_ratio(context, v, nullptr); share > tolerance) return std::pair(j, share);
     }
+    return std::nullopt;
   }
 
   /// The largest |x_i| / sizes_i over all ranks, where null sizes are ones. Entries that are not finite do not count.

@@ -26,6 +26,8 @@ class Problem {
   /// A copy, for whatever is set up later. Over ranks it shares the matrix's values.
   std::optional<Hinted> entries;
   std::shared_ptr<const NullSpace<Space, Scalar>> null_space;
+  /// The same, unless A's entries show that it is not the adjoint's too.
+  std::shared_ptr<const NullSpace<Space, Scalar>> left_null_space;
 
   Problem(const Context<Space>& context, const SolverInput<Space, Scalar, Index, Offset>& input)
       : A(input.A), entries(input.entries) {
@@ -77,7 +79,13 @@ class Problem {
   }
 
   void set_null_space(const Context<Space>& context, std::shared_ptr<const NullSpace<Space, Scalar>> vectors) {
-    if (vectors) vectors->require_annihilated(context, solver_routine, *A);
+    if (const auto kept = vectors ? vectors->first_not_annihilated(context, *A) : std::nullopt)
+      fail(ErrorCode::invalid_value, solver_routine, "null vector ", kept->first, " (counted from 0) is none: A leaves ",
+           kept->second, " of it, in a row scaled to 1");
+    const bool is_one_sided =
+        vectors && entries && is_whole_matrix_ &&
+        vectors->first_not_annihilated(context, UnplannedMap<Space, Matrix>(WithOp{entries->A, Op::conjugate_transpose}));
+    left_null_space = is_one_sided ? nullptr : vectors;
     null_space = std::move(vectors);
     null_space_is_checked_ = true;
   }

@@ -45,6 +45,8 @@ void require_suited_input(const Input& input, const SolverOptions& asked, bool o
     refuse("the preconditioner would be ignored by solver direct");
   if (input.M && kind != PreconditionerKind::automatic)
     refuse("the option precond would be ignored, since a preconditioner is given");
+  if (asked.direct.mirror != Mirror::none) refuse("direct.mirror would change only the factors; set mirror itself");
+  if (asked.mirror != Mirror::none && (over_ranks || !input.entries)) refuse("mirror needs the whole matrix on one rank");
   if (!input.entries && (direct || named))
     refuse(direct ? "solver direct" : "precond " + kind.name, " needs the entries of a matrix");
 }
@@ -91,12 +93,23 @@ void check_solver_options(const SolverInput<Space, Scalar, Index, Offset>& input
   });
 }
 
+template <class Space, class Scalar, class Index, class Offset>
+HintedMatrix<Scalar, Space, Index, Offset> mirrored(const Context<Space>& context,
+                                                    HintedMatrix<Scalar, Space, Index, Offset> given, Mirror mirror) {
+  if (mirror == Mirror::none) return given;
+  const auto whole = with_both_triangles<Space, Scalar, Index, Offset>(context, solver_routine, as_csr(context, given.A), mirror);
+  given.A = given.A.format().size == 1 ? as_bsr(whole) : to_bsr(context, whole, given.A.format());
+  return given;
+}
+
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 std::shared_ptr<SolverState<Space, Scalar, Index, Offset>> make_solver_state(
     const Context<Space>& context, const SolverInput<Space, Scalar, Index, Offset>& input,
     const SolverOptions& options) {
   check_solver_options(input, options);
-  auto state = std::make_shared<SolverState<Space, Scalar, Index, Offset>>(context, input, options);
+  auto whole = input;
+  if (whole.entries) whole.entries = mirrored(context, *whole.entries, options.mirror);
+  auto state = std::make_shared<SolverState<Space, Scalar, Index, Offset>>(context, whole, options);
   on_all_ranks(state->problem.A->ranks(), [&] { state->fallback.choose(context); });
   state->problem.plan_product(context);
   state->report = state->fallback.standing();
@@ -107,7 +120,7 @@ std::shared_ptr<SolverState<Space, Scalar, Index, Offset>> make_solver_state(
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 void update_solver(const Context<Space>& context, SolverState<Space, Scalar, Index, Offset>& state,
                    const HintedMatrix<Scalar, Space, Index, Offset>& given) {
-  state.problem.take_values(context, given);
+  state.problem.take_values(context, mirrored(context, given, state.asked.mirror));
   state.adjoint.reset();
   on_all_ranks(state.problem.A->ranks(), [&] { state.fallback.choose(context); });
   state.report = state.fallback.standing();
@@ -121,14 +134,15 @@ std::vector<Outcome> solve_compatible(const Context<Space>& context, SolverState
   state.problem.check_null_space(context);
   Workspace workspace(context);
   double incompatibility = 0;
-  if (const auto& null_space = state.problem.null_space) {
+  for (Size j = 0; j < columns.x.cols && state.problem.null_space; ++j)
+    state.problem.null_space->remove_twice(context, columns.x.column(j));
+  if (const auto& null_space = state.problem.left_null_space) {
     DenseSpan<Scalar> compatible;
     on_all_ranks(null_space->ranks(),
                  [&] { compatible = take_matrix<Scalar>(workspace, columns.b.rows, columns.b.cols); });
     for (Size j = 0; j < columns.b.cols; ++j) {
       incompatibility = max(incompatibility, null_space->share_of(context, columns.b.column(j)));
       null_space->make_compatible(context, columns.b.column(j), compatible.column(j));
-      null_space->remove_twice(context, columns.x.column(j));
     }
     columns.b = compatible;
   }
@@ -156,8 +170,11 @@ SolverState<Space, Scalar, Index, Offset>& adjoint_of(const Context<Space>& cont
     if (entries->hints.block == 0 && entries->A.format().size > 1) entries->hints.block = entries->A.format().size;
     entries->A = as_bsr(to_csr(context, conjugate_transposed(as_csr(context, entries->A))));
   }
-  auto adjoint = make_solver_state<Space, Scalar, Index, Offset>(context, input, state.asked);
-  adjoint->problem.set_null_space(context, problem.null_space);
+  SolverOptions options = state.asked;
+  options.mirror = Mirror::none;
+  auto adjoint = make_solver_state<Space, Scalar, Index, Offset>(context, input, options);
+  problem.check_null_space(context);
+  adjoint->problem.set_null_space(context, problem.left_null_space);
   return *(state.adjoint = std::move(adjoint));
 }
 
@@ -252,14 +269,14 @@ template <class Space, class Scalar, class Index = std::int32_t, class Offset = 
 double scaled_residual_of(const SolverState<Space, Scalar, Index, Offset>& state, Span<const Scalar> b,
                           Span<const Scalar> x) {
   const LinearMap<Space, Scalar>& A = *state.problem.A;
-  if (!state.problem.null_space) return scaled_residual<Space, Scalar>(state.context, solver_routine, A, b, x);
+  if (!state.problem.left_null_space) return scaled_residual<Space, Scalar>(state.context, solver_routine, A, b, x);
   Workspace workspace(state.context);
   Span<Scalar> compatible;
   on_all_ranks(A.ranks(), [&] {
     require_equal(solver_routine, {"the matrix's row count", A.shape.rows}, {"b.extent(0)", b.size});
     compatible = {workspace.template take<Scalar>(b.size), b.size};
   });
-  state.problem.null_space->make_compatible(state.context, b, compatible);
+  state.problem.left_null_space->make_compatible(state.context, b, compatible);
   return scaled_residual<Space, Scalar>(state.context, solver_routine, A, compatible, x);
 }
 

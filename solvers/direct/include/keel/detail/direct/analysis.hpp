@@ -1,8 +1,9 @@
 // A direct solver's plan: the host's ordering and schedule, with the arrays that kernels need in the space.
 #pragma once
 
+#include <keel/detail/direct/equilibrate.hpp>
 #include <keel/detail/direct/front_schedule.hpp>
-#include <keel/detail/direct/ordering.hpp>
+#include <keel/detail/direct/rehearsal.hpp>
 #include <keel/detail/formats/analysed_pattern.hpp>
 #include <keel/detail/operations/hermitian.hpp>
 
@@ -24,8 +25,6 @@ struct FrontPlan {
   Array<int> front_of_pivot;
   Array<int> row_positions;
   Array<int> column_positions;
-  Array<int> row_exponents;
-  Array<int> column_exponents;
 
   [[nodiscard]] Size rows() const { return static_cast<Size>(row_positions.size()); }
   [[nodiscard]] FrontArrays arrays() const {
@@ -54,23 +53,50 @@ FrontPlan<Space> plan_fronts(const Space& space, const EliminationOrder& elimina
   plan.front_of_pivot = in_space(tree.supernode_of_each_pivot());
   plan.row_positions = in_space(elimination.row_positions);
   plan.column_positions = in_space(elimination.column_positions);
-  plan.row_exponents = in_space(elimination.row_exponents);
-  plan.column_exponents = in_space(elimination.column_exponents);
   return plan;
 }
 
 extern template FrontPlan<Kokkos::DefaultExecutionSpace> plan_fronts(const Kokkos::DefaultExecutionSpace&,
                                                                      const EliminationOrder&, const Tiling&, int);
 
+/// How a factorisation's pivots stand to their rows and columns, in the scaled matrix.
+struct Stability {
+  double growth;      ///< The largest term of |L| |D| |U|, which bounds the backward error in unit roundoffs.
+  double multiplier;  ///< The largest entry of L and U.
+
+  [[nodiscard]] bool is_within(const Stability& bound) const {
+    return growth <= bound.growth && multiplier <= bound.multiplier;
+  }
+  /// Values that are like those of `found` will pass.
+  void make_room_for(const Stability& found) {
+    growth = max(growth, 4 * found.growth);
+    multiplier = max(multiplier, 4 * found.multiplier);
+  }
+};
+
+/// What the analysed values leave for later ones to start from. Cholesky has only the order.
+template <class Space>
+struct AnalysedValues {
+  using Array = Kokkos::View<int*, MemoryOf<Space>>;
+  Array row_exponents;
+  Array column_exponents;
+  Array matched_columns;  ///< Empty if there was no matching.
+  bool leaves_diagonal = false;
+  int largest_shift = 0;  ///< By the matching, of any exponent.
+  std::vector<int> for_fill;
+};
+
 template <class Space>
 struct DirectAnalysis {
   DirectOptions options;
   Factorisation kind;  ///< Never automatic.
   AnalysedPattern pattern;
+  AnalysedValues<Space> start;
   FrontPlan<Space> plan;
-  std::optional<int> unmatched_row;
   double flops;
   std::size_t bytes;
+  /// Factors within this need no more care. A rehearsal raises it to what care can reach.
+  Stability accepted{PivotTuning::modest_growth, PivotTuning::modest_multiplier};
 
   [[nodiscard]] FactorSummary summary() const { return {kind, plan.schedule.entries, flops, bytes}; }
 };
@@ -88,56 +114,145 @@ std::optional<std::string> hermitian_fault(const Context<Space>& context, BlockA
 template <class Space, class Scalar, class Index, class Offset>
 Factorisation choose_factorisation(const Context<Space>& context, BlockArrays<Scalar, Index, Offset> A,
                                    Factorisation asked) {
+  const auto asymmetry = [&] { return first_asymmetry(context, A, rounding_asymmetry<Scalar>(), /*conjugated=*/false); };
   if (asked == Factorisation::lu) return asked;
+  if (asked == Factorisation::ldlt) {
+    if (const auto at = asymmetry())
+      fail(ErrorCode::invalid_value, direct_routine, asked, " needs a symmetric matrix, and entry (", at->row, ", ",
+           at->column, "), counted from 0, differs from its mirror image by ", at->size, " of its scale");
+    return is_complex<Scalar> ? asked : Factorisation::ldl;
+  }
   const auto fault = hermitian_fault(context, A);
   if (fault && asked != Factorisation::automatic)
     fail(ErrorCode::invalid_value, direct_routine, asked, " needs a Hermitian matrix, and ", *fault);
   if (asked != Factorisation::automatic) return asked;
-  return fault                                           ? Factorisation::lu
-         : count_diagonal_signs(context, A)[0] == A.rows ? Factorisation::cholesky
-                                                         : Factorisation::ldl;
+  if (fault) return is_complex<Scalar> && !asymmetry() ? Factorisation::ldlt : Factorisation::lu;
+  return count_diagonal_signs(context, A)[0] == A.rows ? Factorisation::cholesky : Factorisation::ldl;
 }
 
-/// `kind` overrules the options, unless it is automatic. `earlier` is as order_unknowns takes it.
+template <class Space, class Scalar>
+Tiling tiling_for(const DirectOptions& options) {
+  return options.single_precision ? Tiling::of<Space, SingleOf<Scalar>>() : Tiling::of<Space, Scalar>();
+}
+
+template <class Space, class Matrix>
+Lists pattern_on_host(const Context<Space>& context, const Matrix& A) {
+  if (A.rows() == 0) return {};
+  const auto offsets = mirror<Kokkos::HostSpace>(context.space(), A.offsets());
+  const auto columns = mirror<Kokkos::HostSpace>(context.space(), A.columns());
+  Lists pattern;
+  pattern.starts.assign(offsets.data(), offsets.data() + offsets.size());
+  pattern.items.assign(columns.data(), columns.data() + columns.size());
+  return pattern;
+}
+
+/// Gives the analysis its schedule for that order, and the cost.
+template <class Space, class Scalar>
+void schedule_order(const Context<Space>& context, const EliminationOrder& order, Size nnz, DirectAnalysis<Space>& analysis) {
+  analysis.plan = plan_fronts(context.space(), order, tiling_for<Space, Scalar>(analysis.options),
+                              analysis.kind == Factorisation::lu ? 2 : 1);
+  const FrontSchedule& schedule = analysis.plan.schedule;
+  const double items = static_cast<double>(schedule.triangles) * static_cast<double>(schedule.triangle_items) +
+                       static_cast<double>(schedule.pool_items);
+  const double bytes =
+      items * static_cast<double>(analysis.options.single_precision ? sizeof(SingleOf<Scalar>) : sizeof(Scalar)) +
+      static_cast<double>(analysis.plan.bytes() + (nnz + 3 * analysis.plan.rows()) * sizeof(Scalar));
+  analysis.flops = (is_complex<Scalar> ? 4 : 1) * schedule.flops;
+  analysis.bytes = static_cast<std::size_t>(min(bytes, 0x1p63));
+}
+
+/// What a new analysis takes from one that did not serve.
+struct AnalysisHints {
+  Factorisation kind = Factorisation::automatic;  ///< It overrules the options.
+  std::vector<int> for_fill = {};
+  bool scales_by_matching = true;
+};
+
+/// Equilibrates A, and orders it. The host sees its values only if its diagonal is weak.
+template <class Space, class Scalar, class Index, class Offset>
+EliminationOrder order_matrix(const Context<Space>& context, const CsrIn<Space, Scalar, Index, Offset>& A,
+                              const AnalysisHints& hints, DirectAnalysis<Space>& analysis) {
+  const Lists pattern = pattern_on_host(context, A);
+  const PivotRules rules{analysis.kind != Factorisation::lu, tiling_for<Space, Scalar>(analysis.options).pivots,
+                         hints.scales_by_matching ? std::numeric_limits<RealOf<Scalar>>::max_exponent / 2 : 0};
+  AnalysedValues<Space>& start = analysis.start;
+  std::vector<int> rows(analysis.kind != Factorisation::cholesky ? A.rows() : 0);
+  std::vector<int> columns = rows;
+  const auto keep_exponents = [&] {
+    start.row_exponents = from_vector(context.space(), direct_routine, rows);
+    start.column_exponents = from_vector(context.space(), direct_routine, columns);
+    return ScaleExponents{start.row_exponents.data(), start.column_exponents.data()};
+  };
+  std::vector<double> magnitudes;
+  if (!rows.empty()) {
+    const ScaleExponents of = keep_exponents();
+    balance_entries(context, arrays_of(A), rules.symmetric, of);
+    if (count_small_entries(context, arrays_of(A), of, nullptr, PivotTuning::strong) > 0) {
+      rows = to_vector(context.space(), start.row_exponents);
+      columns = to_vector(context.space(), start.column_exponents);
+      const auto values = mirror<Kokkos::HostSpace>(context.space(), A.values());
+      magnitudes.resize(values.size());
+      for (int i = 0; i < pattern.count(); ++i) {
+        for (Size k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k)
+          magnitudes[k] = std::ldexp(double{magnitude(values[k])}, rows[i] + columns[pattern.items[k]]);
+      }
+    }
+  }
+  StaticPivots chosen = choose_static_pivots(pattern, std::move(magnitudes), rules, analysis.options.elimination_order, hints.for_fill);
+  for (std::size_t i = 0; i < chosen.matched_columns.size(); ++i) {
+    rows[i] += chosen.row_shifts[i];
+    columns[i] += chosen.column_shifts[i];
+    start.largest_shift = std::max({start.largest_shift, std::abs(chosen.row_shifts[i]), std::abs(chosen.column_shifts[i])});
+    start.leaves_diagonal = start.leaves_diagonal || chosen.matched_columns[i] != static_cast<int>(i);
+  }
+  if (!chosen.matched_columns.empty()) {
+    keep_exponents();
+    start.matched_columns = from_vector(context.space(), direct_routine, chosen.matched_columns);
+  }
+  start.for_fill = std::move(chosen.for_fill);
+  return std::move(chosen.order);
+}
+
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 std::shared_ptr<const DirectAnalysis<Space>> analyse_direct(const Context<Space>& context,
                                                             const CsrIn<Space, Scalar, Index, Offset>& A,
-                                                            const DirectOptions& options, Factorisation kind,
-                                                            const std::vector<int>& earlier) try {
+                                                            const DirectOptions& options, const AnalysisHints& hints) try {
   require_equal(direct_routine, {"A.rows()", A.rows()}, {"A.cols()", A.cols()});
   require_fits<int>(direct_routine, {"A.rows()", A.rows()});
-  if (kind == Factorisation::automatic) kind = choose_factorisation(context, blocks_of(A), options.kind);
-
-  Lists pattern;
-  std::vector<double> magnitudes;
-  if (A.rows() > 0) {
-    const auto offsets = mirror<Kokkos::HostSpace>(context.space(), A.offsets());
-    const auto columns = mirror<Kokkos::HostSpace>(context.space(), A.columns());
-    pattern.starts.assign(offsets.data(), offsets.data() + offsets.size());
-    pattern.items.assign(columns.data(), columns.data() + columns.size());
-  }
-  if (kind != Factorisation::cholesky) {
-    const auto values = mirror<Kokkos::HostSpace>(context.space(), A.values());
-    magnitudes.resize(values.size());
-    std::transform(values.data(), values.data() + values.size(), magnitudes.begin(),
-                   [](const Scalar& value) { return magnitude(value); });
-  }
-  const EliminationOrder elimination = order_unknowns(pattern, magnitudes, kind, options.elimination_order, earlier);
-
-  const bool single = options.single_precision;
-  const Tiling tiling = single ? Tiling::of<Space, SingleOf<Scalar>>() : Tiling::of<Space, Scalar>();
-  auto plan = plan_fronts(context.space(), elimination, tiling, kind == Factorisation::lu ? 2 : 1);
-  const FrontSchedule& schedule = plan.schedule;
-  const double flops = (is_complex<Scalar> ? 4 : 1) * schedule.flops;
-  const double items = static_cast<double>(schedule.triangles) * static_cast<double>(schedule.triangle_items) +
-                       static_cast<double>(schedule.pool_items);
-  const double bytes = items * static_cast<double>(single ? sizeof(SingleOf<Scalar>) : sizeof(Scalar)) +
-                       static_cast<double>(plan.bytes() + (A.nnz() + 3 * A.rows()) * sizeof(Scalar));
-  return std::make_shared<const DirectAnalysis<Space>>(
-      DirectAnalysis<Space>{options, kind, AnalysedPattern(context, A), std::move(plan), elimination.unmatched_row,
-                            flops, static_cast<std::size_t>(min(bytes, 0x1p63))});
+  const Factorisation kind = hints.kind != Factorisation::automatic ? hints.kind : choose_factorisation(context, blocks_of(A), options.kind);
+  const auto analysis = std::make_shared<DirectAnalysis<Space>>(
+      DirectAnalysis<Space>{options, kind, AnalysedPattern(context, A), {}, {}, 0, 0});
+  schedule_order<Space, Scalar>(context, order_matrix<Space, Scalar, Index, Offset>(context, A, hints, *analysis), A.nnz(), *analysis);
+  return analysis;
 } catch (const std::bad_alloc&) {
   fail(ErrorCode::out_of_memory, direct_routine, "out of Host memory in the analysis");
+}
+
+/// The same analysis, with the pivots where a rehearsal with the scaled matrix has put them.
+template <class Space, class Scalar, class Index, class Offset>
+std::shared_ptr<DirectAnalysis<Space>> rehearse_direct(const Context<Space>& context,
+                                                       const CsrIn<Space, Scalar, Index, Offset>& scaled,
+                                                       const DirectAnalysis<Space>& failed) try {
+  const DirectOptions& options = failed.options;
+  const int tile = tiling_for<Space, Scalar>(options).pivots;
+  const Lists pattern = pattern_on_host(context, scaled);
+  const auto stored = mirror<Kokkos::HostSpace>(context.space(), scaled.values());
+  const std::vector<Rehearsed<Scalar>> values(stored.data(), stored.data() + stored.size());
+  EliminationSequence tried{to_vector(context.space(), failed.plan.row_positions),
+                            to_vector(context.space(), failed.plan.column_positions), {}};
+  const std::vector<int> column_at = positions_of(tried.positions, pattern.count()).items;
+  for (int& column : tried.column_of) column = column_at[column];
+  const RehearsalRules rules{
+      failed.kind, options.single_precision ? PivotTuning::least_pivot<float> : PivotTuning::least_pivot<RealOf<Scalar>>, [&] {
+        if (options.monitor) options.monitor(0);
+      }};
+  const EliminationSequence taken = rehearse(pattern, values, order_in_sequence(pattern, tried, tile), rules);
+  const auto analysis = std::make_shared<DirectAnalysis<Space>>(
+      DirectAnalysis<Space>{options, failed.kind, failed.pattern, failed.start, {}, 0, 0});
+  schedule_order<Space, Scalar>(context, order_in_sequence(pattern, taken, tile), scaled.nnz(), *analysis);
+  return analysis;
+} catch (const std::bad_alloc&) {
+  fail(ErrorCode::out_of_memory, direct_routine, "out of Host memory in the search for pivots");
 }
 
 KEEL_READY_MADE(analyse_direct)

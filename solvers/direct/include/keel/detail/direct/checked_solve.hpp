@@ -1,23 +1,26 @@
-// The solve that is checked. The factors give a first solution of the scaled system. The Krylov driver refines that
-// with residuals in extended precision, by flexible GMRES, which is as good as plain refinement when the factors are
-// accurate and still converges when pivots were replaced (Arioli, Duff, Gratton and Pralet, 2007).
+// The solve that is checked. The factors give a first solution of the scaled system, which is refined with residuals in
+// extended precision until its componentwise backward error is that of rounding (Skeel, 1980).
 #pragma once
 
 #include <keel/detail/direct/diagnosis.hpp>
-#include <keel/detail/krylov/krylov.hpp>
+#include <keel/detail/krylov/solve_report.hpp>
 
 namespace keel::detail {
 
 struct RefinementTuning {
-  /// The normwise backward error of a solution, in unit roundoffs. With fewer, long rows would fail by their rounding.
+  /// The backward errors of a solution, in unit roundoffs. With fewer, long rows would fail by their rounding.
   static constexpr double roundoffs = 32;
-  /// Of GMRES, in each of its turns. More would mend worse factors, and take longer to give up on hopeless ones.
-  static constexpr std::array<int, 3> iterations{100, 30, 4};
-  /// Each costs a solve. The blind ones are taken before the componentwise error shows any gain.
-  static constexpr int most_plain_steps = 8;
+  /// Each step costs a solve, and must halve an error. The blind ones may come before the componentwise one gains.
+  static constexpr int most_steps = 60;
   static constexpr int blind_steps = 3;
   /// With so few entries in the factors, a step costs microseconds, and one is always taken. It rounds x correctly.
   static constexpr Size entries_for_last_digit = 1 << 16;
+};
+
+/// A checked solve's result, with what a caller needs to judge it by another tolerance.
+struct CheckedResult : DirectResult {
+  bool has_x = false;
+  double scaled_residual = 0;  ///< ||r|| / ||b|| in the scaled system, if A is singular.
 };
 
 /// The backward errors of y in the system as given and as scaled. `r` gets the residual.
@@ -63,99 +66,127 @@ KEEL_LAUNCHER double componentwise_error(const Context<Space>& context, const Li
       .value;
 }
 
-/// In mixed units, a small norm of the residual can leave whole entries of y wrong. Plain steps of refinement mend
-/// those. They go on while they gain, and keep the normwise error. r holds y's residual, and is overwritten.
+/// The refinement of y, a solution of the scaled system with the right-hand side b. The caller makes the corrections,
+/// so that columns can share a pass over the factors.
 template <class Space, class Scalar, class Index, class Offset>
-void refine_componentwise(const Context<Space>& context, const DirectFactors<Space, Scalar, Index, Offset>& own, Op op,
-                          const LinearMap<Space, Scalar>& A, const Scalar* b, Span<Scalar> y, Scalar* r,
-                          bool is_ill_conditioned, DirectResult& result) {
-  constexpr double u = unit_roundoff<RealOf<Scalar>>;
-  Workspace workspace(context);
-  const Span<Scalar> next{workspace.template take<Scalar>(y.size), y.size};
-  const bool takes_a_step =
-      is_ill_conditioned || own.analysis->plan.schedule.entries <= RefinementTuning::entries_for_last_digit;
-  double before = largest<double>;
-  for (int step = 0;; ++step) {
-    const double error = result.componentwise_error = componentwise_error(context, A, b, y.data, r, next.data);
-    // It stays near 1 until every entry has a digit, and for ever if the exact y has zeros.
-    const bool gains = 2 * error < before || (error > 0.1 && step < RefinementTuning::blind_steps);
-    if (error <= (step == 0 && takes_a_step ? 0 : std::pow(u, 0.75)) || !gains ||
-        step == RefinementTuning::most_plain_steps)
-      return;
-    before = error;
-    own.inverse(op).apply_to_vector(context, r, next.data);
-    axpby<Space, Scalar>(context, {Scalar{1}}, y, {Scalar{1}}, next, next);
-    const auto errors = backward_errors(context, own, op, A, b, next.data, r);
-    if (!(max(errors[0], errors[1]) <= RefinementTuning::roundoffs * u)) return;
-    copy<Space, Scalar>(context, next, y);
-    result.backward_error = errors[0];
-    ++result.iterations;
+class Refinement {
+ public:
+  Refinement(const Context<Space>& context, const DirectFactors<Space, Scalar, Index, Offset>& own, Op op,
+             Span<const Scalar> b, Span<Scalar> y)
+      : context_(context), own_(own), op_(op), b_(b), y_(y), b_norm_(norm_of(b)) {}
+
+  /// Takes the first y, or later adds the correction in d. Returns whether another is wanted, for the residual in r.
+  bool advance(Span<Scalar> d, Scalar* r) {
+    const int step = steps_++;
+    if (step > 0) axpby<Space, Scalar>(context_, {Scalar{1}}, y_, {Scalar{1}}, d, d);
+    const Scalar* const next = step > 0 ? d.data : y_.data;
+    const auto errors = backward_errors(context_, own_, op_, own_.scaled_map(op_), b_.data, next, r);
+    const double normwise = max(errors[0], errors[1]);
+    if (step > 0 && !(normwise <= max(normwise_, target))) return false;
+    if (step > 0) copy<Space, Scalar>(context_, d, y_);
+    const double componentwise = componentwise_error(context_, own_.scaled_map(op_), b_.data, next, r, d.data);
+    // The componentwise error stays near 1 until every entry has a digit, and for ever if the exact y has zeros.
+    const bool gains = step == 0 || 2 * componentwise < result_.componentwise_error ||
+                       (normwise_ > target && 2 * normwise < normwise_) ||
+                       (componentwise > 0.1 && step < RefinementTuning::blind_steps);
+    normwise_ = normwise;
+    result_.iterations = step;
+    result_.backward_error = errors[0];
+    result_.componentwise_error = componentwise;
+    if (own_.nullity() > 0) result_.scaled_residual = b_norm_ > 0 ? norm_of({r, b_.size}) / b_norm_ : 0;
+    const double aim = step == 0 && is_worth_a_step() ? 0 : target;
+    return is_finite(normwise) && max(normwise, componentwise) > aim && gains && step < RefinementTuning::most_steps;
   }
+
+  [[nodiscard]] CheckedResult finish() const {
+    CheckedResult result = result_;
+    result.has_x = is_finite(normwise_);
+    if (!result.has_x) {
+      result.status = SolveStatus::non_finite;
+    } else if (own_.nullity() > 0) {
+      // A null pivot that is still in the solves gives any b a small backward error, by a huge y.
+      const bool is_compatible = result.scaled_residual <= compatible || (own_.null.set_aside && normwise_ <= target);
+      if (!is_compatible) result.singular_row = own_.null.dependent_row;
+    } else if (b_norm_ < own_.singular_below() * norm_of(y_)) {
+      // A solution so large that b is lost in the rounding of A y is a null vector, whatever its backward error.
+      result.singular_row = peak_of<Space, Scalar>(context_, y_).position;
+      result.has_x = false;
+    } else if (normwise_ > target) {
+      result.status = SolveStatus::stagnation;
+    }
+    if (result.singular_row) result.status = SolveStatus::singular;
+    return result;
+  }
+
+ private:
+  static constexpr double u = unit_roundoff<RealOf<Scalar>>;
+  static constexpr double target = RefinementTuning::roundoffs * u;
+  /// The share of b that may lie outside a singular matrix's range.
+  static constexpr double compatible = u < 1e-10 ? 1e-8 : 1e-4;
+
+  [[nodiscard]] double norm_of(Span<const Scalar> v) const { return norm_of_vector<Space, Scalar>(context_, Norm::two, v); }
+
+  /// Where even rounding y leaves more than the usual tolerance, a small backward error is far from the best y.
+  [[nodiscard]] bool is_worth_a_step() const {
+    return own_.analysis->plan.schedule.entries <= RefinementTuning::entries_for_last_digit ||
+           target * own_.typical_row_norm * norm_of(y_) > relative_tolerance({}, u) * b_norm_;
+  }
+
+  const Context<Space>& context_;
+  const DirectFactors<Space, Scalar, Index, Offset>& own_;
+  Op op_;
+  Span<const Scalar> b_;
+  Span<Scalar> y_;
+  double b_norm_;
+  int steps_ = 0;
+  double normwise_ = 0;  ///< The larger of y's backward errors, in the system as given and as scaled.
+  CheckedResult result_;
+};
+
+/// Y = op(R A C)^-1 B, refined. It adds a result for each column.
+template <class Space, class Scalar, class Index, class Offset>
+void solve_scaled(const Context<Space>& context, const DirectFactors<Space, Scalar, Index, Offset>& own, Op op,
+                  DenseSpan<const Scalar> B, DenseSpan<Scalar> Y, std::vector<CheckedResult>& results) {
+  Workspace workspace(context);
+  const DenseSpan<Scalar> residuals = take_matrix<Scalar>(workspace, B.rows, B.cols);
+  const DenseSpan<Scalar> corrections = take_matrix<Scalar>(workspace, B.rows, B.cols);
+  own.inverse(op).apply(context, B, Y, Precision::plain);
+  std::vector<Refinement<Space, Scalar, Index, Offset>> columns;
+  std::vector<Size> active;
+  for (Size j = 0; j < B.cols; ++j) {
+    columns.emplace_back(context, own, op, B.column(j), Y.column(j));
+    active.push_back(j);
+  }
+  while (!active.empty()) {
+    Size count = 0;
+    for (Size k = 0; k < static_cast<Size>(active.size()); ++k) {
+      if (columns[active[k]].advance(corrections.column(k), residuals.column(count).data)) active[count++] = active[k];
+    }
+    active.resize(count);
+    own.inverse(op).apply(context, residuals.columns(0, count), corrections.columns(0, count), Precision::plain);
+  }
+  for (const auto& column : columns) results.push_back(column.finish());
 }
 
-/// Improves y, a solution of the scaled system with the right-hand side b.
-template <class Space, class Scalar, class Index, class Offset>
-DirectResult refine(const Context<Space>& context, const DirectFactors<Space, Scalar, Index, Offset>& own, Op op,
-                    Span<const Scalar> b, Span<Scalar> y) {
-  constexpr double u = unit_roundoff<RealOf<Scalar>>;
-  const UnplannedMap<Space, CsrIn<Space, Scalar, Index, Offset>> A(WithOp{own.scaled, op});
-  Workspace workspace(context);
-  Scalar* const spare = workspace.template take<Scalar>(y.size);
-  const double b_norm = norm_of_vector(context, Norm::two, b);
-  const auto norm_of_y = [&] { return norm_of_vector<Space, Scalar>(context, Norm::two, y); };
-  DirectResult result{SolveStatus::stagnation};
-  SolveOptions options;
-  options.flexible = true;
-  options.scaled = false;
-  options.rtol = 0;
-  // The first attempts aim at what the rounding of y would leave, and the last at whatever can be had.
-  for (const int most_iterations : RefinementTuning::iterations) {
-    options.max_iterations = most_iterations;
-    options.atol =
-        most_iterations > RefinementTuning::iterations.back() ? u * (own.typical_row_norm * norm_of_y() + b_norm) : 0;
-    if (!is_finite(options.atol))
-      return {SolveStatus::non_finite, result.iterations, std::numeric_limits<double>::quiet_NaN()};
-    const KrylovProblem<Space, Scalar> problem{A, &own.inverse(op), {as_column(b), as_column(y)}};
-    result.iterations += krylov_solve<Space, Scalar>(context, KrylovMethod::gmres, problem, options)[0].iterations;
-    const auto errors = backward_errors(context, own, op, A, b.data, y.data, spare);
-    result.backward_error = errors[0];
-    if (!is_finite(errors[0])) return {SolveStatus::non_finite, result.iterations, errors[0]};
-    if (max(errors[0], errors[1]) > RefinementTuning::roundoffs * u) continue;
-    const auto y_norm = norm_of_y();
-    // A solution so large that b is lost in the rounding of A y is a null vector, whatever its backward error.
-    const bool lost = b_norm < own.singular_below() * y_norm;
-    result.status = lost ? SolveStatus::singular : SolveStatus::converged;
-    if (lost) result.singular_row = peak_of<Space, Scalar>(context, y).position;
-    // Where even rounding y leaves more than the usual tolerance, a small backward error is far from the best y.
-    const bool is_ill_conditioned = u * own.typical_row_norm * y_norm > relative_tolerance({}, u) * b_norm;
-    if (!lost) refine_componentwise(context, own, op, A, b.data, y, spare, is_ill_conditioned, result);
-    break;
-  }
-  return result;
-}
-
-/// X = op(A)^-1 B, with a result for each column. One that has no finite solution is left as it was, and so is
-/// one that stagnates in the place of its b.
+/// X = op(A)^-1 B, with a result for each column. One that fails is written only if it has an x, and `keeps` its status.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
-std::vector<DirectResult> solve_checked(const Context<Space>& context,
-                                        const DirectFactors<Space, Scalar, Index, Offset>& own, Op op,
-                                        DenseSpan<const Scalar> B, DenseSpan<Scalar> X) {
-  const double unknown = std::numeric_limits<double>::quiet_NaN();
-  std::vector<DirectResult> results(B.cols);
-  const auto all = [&](const DirectResult& result) { return std::vector<DirectResult>(B.cols, result); };
-  if (const auto row = singular_row_of(context, own)) return all({SolveStatus::singular, 0, unknown, row});
-  if (!own.is_finite()) return all({SolveStatus::non_finite, 0, unknown});
+std::vector<CheckedResult> solve_checked(const Context<Space>& context,
+                                         const DirectFactors<Space, Scalar, Index, Offset>& own, Op op,
+                                         DenseSpan<const Scalar> B, DenseSpan<Scalar> X,
+                                         const std::function<bool(SolveStatus)>& keeps) {
+  own.require_factors();
+  if (!own.is_finite())
+    return std::vector(B.cols, CheckedResult{{SolveStatus::non_finite, 0, std::numeric_limits<double>::quiet_NaN()}});
+  std::vector<CheckedResult> results(B.rows > 0 ? 0 : B.cols);
   for (Size first = 0; first < B.cols && B.rows > 0; first += vectors_per_substitution) {
     const Size count = min(B.cols - first, vectors_per_substitution);
     Workspace workspace(context);
     const DenseSpan<Scalar> scaled = take_matrix<Scalar>(workspace, B.rows, count);
     const DenseSpan<Scalar> Y = take_matrix<Scalar>(workspace, B.rows, count);
     scale_columns_by<Space, Scalar>(context, own.left_scale(op), B.columns(first, count), scaled);
-    own.inverse(op).apply(context, scaled, Y, Precision::plain);
+    solve_scaled<Space, Scalar>(context, own, op, scaled, Y, results);
     for (Size j = 0; j < count; ++j) {
-      results[first + j] = refine<Space, Scalar>(context, own, op, scaled.column(j), Y.column(j));
-      const SolveStatus status = results[first + j].status;
-      if (status == SolveStatus::converged || (status == SolveStatus::stagnation && B.data != X.data))
+      if (const CheckedResult& result = results[first + j]; result.converged() || (result.has_x && keeps(result.status)))
         scale_columns_by<Space, Scalar>(context, own.right_scale(op), Y.columns(j, 1), X.columns(first + j, 1));
     }
   }
@@ -164,7 +195,7 @@ std::vector<DirectResult> solve_checked(const Context<Space>& context,
 }
 
 /// The first status that is a failure, and the largest of each figure.
-inline DirectResult worst_of(const std::vector<DirectResult>& results) {
+inline DirectResult worst_of(const std::vector<CheckedResult>& results) {
   DirectResult worst;
   for (const DirectResult& result : results) {
     if (worst.converged()) std::tie(worst.status, worst.singular_row) = std::tie(result.status, result.singular_row);

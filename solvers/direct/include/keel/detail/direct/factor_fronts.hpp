@@ -74,55 +74,6 @@ void factor_fronts(const Context<Space>& context, const DirectAnalysis<Space>& a
   });
 }
 
-/// The first of the largest magnitudes.
-struct Peak {
-  double size = -1;
-  Size position = 0;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator+=(const Peak& other) {
-    if (other.size > size || (other.size == size && other.position < position)) *this = other;
-  }
-};
-
-/// What the pivots say about the scaled matrix.
-struct PivotSurvey {
-  Size negative = 0;
-  Size tiny = 0;  ///< Those that were replaced.
-  Size tiny_negative = 0;
-  Peak weakest;            ///< The reciprocal of the smallest magnitude. Its position is 1 if that pivot is negative.
-  double log_product = 0;  ///< Of their magnitudes, as they were used.
-  Smallest first_negative;
-  Smallest first_not_finite;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator+=(const PivotSurvey& other) {
-    negative += other.negative;
-    tiny += other.tiny;
-    tiny_negative += other.tiny_negative;
-    weakest += other.weakest;
-    log_product += other.log_product;
-    first_negative += other.first_negative;
-    first_not_finite += other.first_not_finite;
-  }
-};
-
-template <class Space, class Real>
-KEEL_LAUNCHER PivotSurvey survey_pivots(const Context<Space>& context, Span<const Real> pivots, Factorisation kind) {
-  const Real smallest = smallest_pivot<Real>(kind);
-  const double replacement = std::sqrt(unit_roundoff<Real>);
-  return reduce_to_host<PivotSurvey>(
-      context, "keel::direct::pivots", pivots.size, KOKKOS_LAMBDA(Size i) {
-        const bool tiny = magnitude(pivots[i]) <= smallest;
-        const Size negative = pivots[i] < 0 && (!tiny || kind == Factorisation::ldl) ? 1 : 0;
-        return PivotSurvey{negative,
-                           tiny ? 1 : 0,
-                           tiny ? negative : 0,
-                           {1.0 / magnitude(pivots[i]), negative},
-                           ::log(tiny ? replacement : double{magnitude(pivots[i])}),
-                           negative > 0 ? Smallest{i} : Smallest{},
-                           is_finite(pivots[i]) ? Smallest{} : Smallest{i}};
-      });
-}
-
 KEEL_READY_MADE(factor_fronts)
 
 }  // namespace keel::detail

@@ -18,7 +18,7 @@ KOKKOS_FORCEINLINE_FUNCTION SignedProduct<Scalar> product_at(const FrontStorage<
   return {in.from_diagonal(front, stack, triangle, j).block(0, 0, region.bottom - j, cols),
           in.panel(factor, front, triangle).block(j, region.from, region.bottom - j, depth),
           in.panel(factor, front, in.opposite(triangle)).block(j, region.from, cols, depth),
-          in.signs(front, region.from), true};
+          in.signs(front, region.from), true, in.transposes()};
 }
 
 /// The part of a Region that a task takes. It is empty if it would lie above the diagonal.
@@ -119,7 +119,7 @@ KEEL_LAUNCHER void subtract_by_blas(const Context<Space>& context, const FrontSt
             KOKKOS_LAMBDA(Size k) { spare[k] = product.signed_q(k % product.Q.rows, k / product.Q.rows); });
         Q = column_major(spare, Q.rows, Q.cols);
       }
-      Level3For<Space, Scalar>::gemm(context, Op::none, product.P, Op::conjugate_transpose, Q, product.C);
+      Level3For<Space, Scalar>::gemm(context, Op::none, product.P, product.transposes ? Op::transpose : Op::conjugate_transpose, Q, product.C);
     }
   }
 }
@@ -149,7 +149,7 @@ struct ScaleRows {
     const DenseSpan<Scalar> block = in.panel(in.factor, front, in.opposite(triangle)).block(first, first, n, n);
     const RealOf<Scalar>* const signs = in.signs(front, first);
     if constexpr (on_cpu<Space>) {
-      thread_gemm<Scalar>({rows, rows, block}, Into::assign);
+      thread_gemm<Scalar>({rows, rows, block, nullptr, false, in.transposes()}, Into::assign);
       for (int j = 0; signs != nullptr && j < n; ++j) {
         for (Size i = 0; signs[j] < 0 && i < rows.rows; ++i) rows(i, j) = -rows(i, j);
       }
@@ -157,7 +157,7 @@ struct ScaleRows {
       auto* const copy = reinterpret_cast<Scalar*>(scratch.parts);
       for (int item = crew.thread(); item < n * width; item += threads) {
         const int j = item / width;
-        const Scalar entry = item % width < n ? block(j, item % width) : Scalar{};
+        const Scalar entry = item % width < n ? conjugate_if(in.transposes(), block(j, item % width)) : Scalar{};
         copy[item] = signs != nullptr && signs[j] < 0 ? entry : -entry;
       }
       crew.barrier();

@@ -9,11 +9,14 @@ template <class Space, class Scalar>
 struct FrontStorage : FrontArrays {
   Scalar* factor;
   Scalar* pool;
-  /// Each pivot as it was found. For LU, its magnitude.
+  /// Each pivot as it was found. Unless A is Hermitian, its magnitude.
   RealOf<Scalar>* pivots;
   Factorisation kind;
 
   KOKKOS_FORCEINLINE_FUNCTION static constexpr Tiling tiling() { return Tiling::of<Space, Scalar>(); }
+
+  /// Whether transposes stand in place of adjoints.
+  KOKKOS_FORCEINLINE_FUNCTION bool transposes() const { return is_complex<Scalar> && kind == Factorisation::ldlt; }
 
   /// The front from entry (j, j) on, as far as its columns lie at one distance: to the end of the pivots, or of a
   /// block.

@@ -3,8 +3,9 @@
 // update. Only lower triangles are stored. LU keeps a second one, for the adjoint of the upper triangle.
 //
 // The pivots go in tiles. For the diagonal block D of a tile, row operations X and column operations Y make
-// X D Y^H = S, a diagonal of signs. For Hermitian kinds Y is X, and only LDL^H has negative signs. X and Y take D's
-// place on the two triangles. They hold all the pivoting, so the rest of a factorisation or a solve is plain products.
+// X D Y^H = S, a diagonal of signs. For Hermitian kinds Y is X, and only LDL^H has negative signs. For LDL^T, Y is the
+// conjugate of X. X and Y take D's place on the two triangles. They hold all the pivoting, so the rest of a
+// factorisation or a solve is plain products.
 //
 // A factorisation or a solve is a list of steps, each of which cuts every front into tasks that are independent.
 #pragma once

@@ -5,7 +5,7 @@
 
 namespace keel::detail {
 
-/// Every field but the functions.
+/// Every field but the functions, and `mirror`, for which a Solver has its own option.
 OptionTable<DirectOptions> direct_option_table();
 
 }  // namespace keel::detail

@@ -1,27 +1,48 @@
 // The part of a direct solver's analysis that runs on the host: matching, ordering and the tree of supernodes.
 #pragma once
 
+#include <keel/detail/direct/pivot_tuning.hpp>
 #include <keel/detail/graph/supernodes.hpp>
-#include <keel/direct_options.hpp>
 
 namespace keel::detail {
 
 inline constexpr const char* direct_routine = "keel::DirectSolver";
 
-/// Entry (i, j) of A, times 2^(row_exponents[i] + column_exponents[j]), is factored at its rows' and columns'
-/// positions.
+/// Entry (i, j) of A is factored at its row's and its column's positions.
 struct EliminationOrder {
   std::vector<int> row_positions;
   std::vector<int> column_positions;
-  std::vector<int> row_exponents;
-  std::vector<int> column_exponents;
-  std::optional<int> unmatched_row;  ///< If there is one, these values are singular for their pattern alone.
   SupernodeTree tree;
 };
 
-/// `kind` is not automatic. Cholesky needs no `magnitudes`. `ordering` is the user's, or empty.
-/// `earlier` may be the column positions of an earlier analysis, which spare the dissection.
-EliminationOrder order_unknowns(const Lists& pattern, const std::vector<double>& magnitudes, Factorisation kind,
-                                const std::vector<std::int64_t>& ordering, const std::vector<int>& earlier);
+/// What is asked of an order. Each part may be empty.
+struct EliminationSequence {
+  std::vector<int> column_of;     ///< The column whose place each row takes.
+  std::vector<int> positions;     ///< Of each column. Without them, nested dissection chooses.
+  std::vector<int> pair_leaders;  ///< The smaller of each column and its partner in a 2 x 2 pivot.
+};
+
+/// Each pivot is the one that it would be in the sequence, and a pair lies in one tile of that many pivots.
+EliminationOrder order_in_sequence(const Lists& pattern, const EliminationSequence& sequence, int tile);
+
+struct PivotRules {
+  bool symmetric;  ///< Whether rows and columns must be treated alike.
+  int tile;
+  int most_shift;  ///< Of a scale's exponent.
+};
+
+/// What can be chosen before any elimination. Without a matching, only the first two are set.
+struct StaticPivots {
+  EliminationOrder order;
+  std::vector<int> for_fill;         ///< The positions before any pivot waited. It is empty if rows were exchanged.
+  std::vector<int> matched_columns;  ///< Where each row has its large entry, or -1.
+  std::vector<int> row_shifts;       ///< What the matching adds to the exponents of the scales.
+  std::vector<int> column_shifts;
+};
+
+/// `magnitudes` are those of the equilibrated matrix, or empty if its diagonal will do. `ordering` is the user's, or
+/// empty. `earlier` may be an earlier result's `for_fill`, which spares the dissection.
+StaticPivots choose_static_pivots(const Lists& pattern, std::vector<double> magnitudes, const PivotRules& rules,
+                                  const std::vector<std::int64_t>& ordering, const std::vector<int>& earlier);
 
 }  // namespace keel::detail

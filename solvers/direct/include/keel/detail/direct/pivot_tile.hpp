@@ -4,22 +4,21 @@
 //
 //   Cholesky  takes the diagonal in order.
 //   LU        takes the largest entry that is left.
-//   LDL^H     takes the largest on the diagonal. If one off it is over twice as large, it first adds that entry's
-//             column and row to each other's, which brings it onto the diagonal. So no multiplier is above 2.
+//   LDL       takes the largest on the diagonal. If one off it is over twice as large, it first adds that entry's
+//             column and row to each other's, which brings it onto the diagonal. That does the work of a 2 x 2 pivot.
 //
-// A pivot that is too small to trust is replaced by the square root of the unit roundoff.
+// X and Y each take the square root of a pivot's reciprocal, so the squares of the factors' entries show any growth.
 #pragma once
 
 #include <keel/detail/direct/front_storage.hpp>
 
 namespace keel::detail {
 
-/// The entries are scaled to about 1, and a pivot of at most this magnitude is replaced. A definite matrix has no
-/// growth to fear from a small one.
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real smallest_pivot(Factorisation kind) {
-  const Real root = square_root(Real{unit_roundoff<Real>});
-  return kind == Factorisation::cholesky ? 16 * root * root : root * square_root(root);
+/// A square root of a complex number of magnitude 1. It is half way between that and 1, or -1 and that turned by i.
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION Scalar root_of_unit(const Scalar& z) {
+  const Scalar along = real_part(z) >= 0 ? z + Scalar{1} : from_parts<Scalar>(imag_part(z), 1 - real_part(z));
+  return along / magnitude(along);
 }
 
 template <class Space, class Scalar>
@@ -36,6 +35,7 @@ struct PivotTiles {
     Square X;
     Square Y;
     Scalar scales[width];
+    Real column_scales[width];
     int pivot_rows[width];
     int pivot_columns[width];
   };
@@ -79,9 +79,11 @@ struct PivotTiles {
   /// Adds a multiple of row and column j to row and column i, which gives entry (i, i) at least twice (i, j)'s
   /// magnitude.
   template <class Crew>
-  KOKKOS_FORCEINLINE_FUNCTION static void bring_to_diagonal(const Crew& crew, Scratch& s, int n, int i, int j) {
-    const Real sign = real_part(s.D[i][i]) + real_part(s.D[j][j]) < 0 ? -1 : 1;
-    const Scalar phase = conjugate(s.D[i][j]) * (sign / magnitude(s.D[i][j]));
+  KOKKOS_FORCEINLINE_FUNCTION void bring_to_diagonal(const Crew& crew, Scratch& s, int n, int i, int j) const {
+    const Scalar turned = conjugate(s.D[i][j]) / magnitude(s.D[i][j]);
+    const Scalar sum = s.D[i][i] + s.D[j][j];
+    const Real sign = real_part(in.transposes() ? sum * turned : sum) < 0 ? -1 : 1;
+    const Scalar phase = in.transposes() ? Scalar{sign} : turned * sign;
     crew.barrier();
     for (int c = crew.thread(); c < n; c += Crew::threads) {
       s.D[c][i] += phase * s.D[c][j];
@@ -137,14 +139,13 @@ struct PivotTiles {
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION void eliminate(const Crew& crew, Scratch& s, Remainder& left, int turn,
                                              Real* pivots) const {
-    const bool hermitian = in.kind != Factorisation::lu;
+    const bool hermitian = is_hermitian(in.kind);
     const Candidate chosen = choose(crew, s, left, turn);
     const Scalar found = hermitian ? Scalar{real_part(s.D[chosen.row][chosen.row])} : s.D[chosen.column][chosen.row];
     const Real size = in.kind == Factorisation::cholesky ? real_part(found) : magnitude(found);
-    const Real small = square_root(Real{unit_roundoff<Real>});
-    const Scalar pivot = size <= smallest_pivot<Real>(in.kind)
-                             ? Scalar{in.kind == Factorisation::ldl && real_part(found) < 0 ? -small : small}
-                             : found;
+    constexpr Real least = PivotTuning::least_pivot<Real>;
+    const Real used = size < least ? least : size;
+    const Scalar pivot = size < least ? Scalar{in.kind == Factorisation::ldl && real_part(found) < 0 ? -least : least} : found;
     const Scalar inverse = Scalar{1} / pivot;
     const unsigned all = ~0U >> (32 - left.n);
     const unsigned touched = in.kind == Factorisation::cholesky ? all >> (left.n - 1 - turn) : all;
@@ -152,8 +153,10 @@ struct PivotTiles {
     left.columns &= ~(1U << chosen.column);
     crew.barrier();
     if (crew.thread() == 0) {
-      pivots[turn] = hermitian ? real_part(found) : size;
-      s.scales[turn] = hermitian ? Scalar{inverse_root(magnitude(pivot))} : inverse;
+      const Real root = s.column_scales[turn] = inverse_root(used);
+      // Cholesky reports a pivot that is too negative for rounding.
+      pivots[turn] = size < -4 * least ? size : hermitian ? real_part(pivot) : used;
+      s.scales[turn] = root * (hermitian ? Scalar{1} : in.transposes() ? root_of_unit(inverse * used) : inverse * used);
       s.pivot_rows[turn] = chosen.row;
       s.pivot_columns[turn] = chosen.column;
     }
@@ -161,7 +164,7 @@ struct PivotTiles {
     const auto of_column = [&](int j) {
       return has(left.columns, j) ? conjugate(s.D[j][chosen.row] * inverse) : Scalar{};
     };
-    if (!hermitian) subtract_row(crew, s.Y, left.n, chosen.column, all, of_column);
+    if (in.triangles == 2) subtract_row(crew, s.Y, left.n, chosen.column, all, of_column);
     subtract_row(crew, s.X, left.n, chosen.row, touched, of_row);
     subtract_row(crew, s.D, left.n, chosen.row, left.columns, of_row);
     crew.barrier();
@@ -176,7 +179,7 @@ struct PivotTiles {
     const DenseSpan<Scalar> upper = in.panel(in.factor, front, in.opposite(0)).block(first, first, n, n);
     for (int j = crew.warp(); j < n; j += Crew::warps) {
       for (int i = crew.lane(); i < round_up(n, 8); i += Crew::lanes) {
-        s.D[j][i] = i >= n ? Scalar{} : i >= j ? lower(i, j) : conjugate(upper(j, i));
+        s.D[j][i] = i >= n ? Scalar{} : i >= j ? lower(i, j) : conjugate_if(!in.transposes(), upper(j, i));
         s.X[j][i] = s.Y[j][i] = i == j ? 1 : 0;
       }
     }
@@ -186,7 +189,7 @@ struct PivotTiles {
     for (int j = crew.warp(); j < n; j += Crew::warps) {
       for (int i = crew.lane(); i < n; i += Crew::lanes) {
         lower(i, j) = s.scales[i] * s.X[j][s.pivot_rows[i]];
-        if (in.triangles == 2) upper(i, j) = s.Y[j][s.pivot_columns[i]];
+        if (in.triangles == 2) upper(i, j) = s.column_scales[i] * s.Y[j][s.pivot_columns[i]];
       }
     }
   }

@@ -1,9 +1,10 @@
 // The substitutions. Going up the tree, a front solves for its pivots and passes the sums for its boundary to its
 // parent, which adds its children's in their order. Going down, it fetches the solution on its boundary.
 //   forwards   y(tile) = X y(tile);   the rows below -= P y(tile)
-//   between    y = S y
+//   between    y = S y, where S has a zero for a pivot that was set aside
 //   backwards  y(tile) = Y^H (y(tile) - Q^H the rows below)
 // P and X are of one triangle, and Q and Y of the opposite one. Exchanging the triangles solves with the adjoint.
+// LDL^T goes backwards with transposes, which is with adjoints between two conjugations.
 #pragma once
 
 #include <keel/detail/direct/solve_on_cpu.hpp>
@@ -36,17 +37,27 @@ void substitute_fronts(const Context<Space>& context, const FrontPlan<Space>& pl
 /// They share each pass over the factors.
 inline constexpr Size vectors_per_substitution = 16;
 
-/// Z = op(F)^-1 R, where F is the factored matrix in the caller's numbering.
+struct Substitutions {
+  Op op;
+  /// To take one half alone. Its vectors in the middle are in the order of elimination.
+  std::optional<Traversal> only = std::nullopt;
+};
+
+/// Z = op(F)^-1 R, where F is the factored matrix in the caller's numbering. They may be the same.
 template <class Space, class Scalar>
 KEEL_LAUNCHER void solve_fronts(const Context<Space>& context, const DirectAnalysis<Space>& analysis,
-                                const Scalar* factor, const RealOf<Scalar>* pivots, Op op, DenseSpan<const Scalar> R,
-                                DenseSpan<Scalar> Z) {
+                                const Scalar* factor, const RealOf<Scalar>* pivots, Substitutions wanted,
+                                DenseSpan<const Scalar> R, DenseSpan<Scalar> Z) {
   const char* const label = "keel::direct::permute";
   const FrontPlan<Space>& plan = analysis.plan;
   const Size n = R.rows;
-  const int* const in = (op == Op::none ? plan.row_positions : plan.column_positions).data();
-  const int* const out = (op == Op::none ? plan.column_positions : plan.row_positions).data();
-  const bool conjugated = op == Op::transpose;
+  const Op op = wanted.op;
+  const bool forwards = wanted.only != Traversal::backward;
+  const bool backwards = wanted.only != Traversal::forward;
+  const int* const in = forwards ? (op == Op::none ? plan.row_positions : plan.column_positions).data() : nullptr;
+  const int* const out = backwards ? (op == Op::none ? plan.column_positions : plan.row_positions).data() : nullptr;
+  const bool transposes = analysis.kind == Factorisation::ldlt;
+  const bool conjugated = op == (transposes ? Op::conjugate_transpose : Op::transpose);
   for (Size first = 0; first < R.cols; first += vectors_per_substitution) {
     const auto count = static_cast<int>(min(R.cols - first, vectors_per_substitution));
     Workspace workspace(context);
@@ -61,17 +72,19 @@ KEEL_LAUNCHER void solve_fronts(const Context<Space>& context, const DirectAnaly
     for_each(
         context.space(), label, n, KOKKOS_LAMBDA(Size i) {
           for (int j = 0; j < padded; ++j)
-            Y(in[i], j) = j < count ? conjugate_if(conjugated, R(i, first + j)) : Scalar{};
+            Y(in != nullptr ? in[i] : i, j) = j < count ? conjugate_if(conjugated, R(i, first + j)) : Scalar{};
         });
-    substitute(Traversal::forward, op != Op::none);
+    if (forwards) substitute(Traversal::forward, op != Op::none);
     for_each(
-        context.space(), "keel::direct::signs", analysis.kind == Factorisation::ldl ? n : 0, KOKKOS_LAMBDA(Size i) {
-          for (int j = 0; pivots[i] < 0 && j < count; ++j) Y(i, j) = -Y(i, j);
+        context.space(), "keel::direct::signs", forwards && backwards ? n : 0, KOKKOS_LAMBDA(Size i) {
+          for (int j = 0; (pivots[i] <= 0 || transposes) && j < count; ++j)
+            Y(i, j) = pivots[i] == 0 ? Scalar{} : transposes ? conjugate(Y(i, j)) : -Y(i, j);
         });
-    substitute(Traversal::backward, op == Op::none);
+    if (backwards) substitute(Traversal::backward, op == Op::none);
     for_each(
         context.space(), label, n, KOKKOS_LAMBDA(Size i) {
-          for (int j = 0; j < count; ++j) Z(i, first + j) = conjugate_if(conjugated, Y(out[i], j));
+          for (int j = 0; j < count; ++j)
+            Z(i, first + j) = conjugate_if(conjugated != transposes, Y(out != nullptr ? out[i] : i, j));
         });
   }
 }

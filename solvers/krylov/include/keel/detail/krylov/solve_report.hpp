@@ -20,6 +20,7 @@ double relative_tolerance(const SolveOptions& options, double roundoff);
 struct Outcome : SolveResult {
   bool at_rounding_floor = false;           ///< No method would do much better.
   std::optional<double> iterations_left{};  ///< If it gave way to a rival.
+  bool is_final = false;                    ///< The system has no solution.
 };
 
 std::vector<SolveResult> results_of(const std::vector<Outcome>& outcomes);

@@ -3,6 +3,7 @@
 
 #include <keel/detail/core/kokkos.hpp>
 
+#include <algorithm>
 #include <vector>
 
 namespace keel::detail {
@@ -22,6 +23,12 @@ struct Lists {
 
   [[nodiscard]] int count() const { return static_cast<int>(starts.size()) - 1; }
   [[nodiscard]] Range operator[](int i) const { return {items.data() + starts[i], items.data() + starts[i + 1]}; }
+  /// Where in `items` list i, which is ascending, has the number; or -1.
+  [[nodiscard]] Size find(int i, int number) const {
+    const Range list = (*this)[i];
+    const int* const found = std::lower_bound(list.first, list.last, number);
+    return found != list.last && *found == number ? found - items.data() : -1;
+  }
   /// Ends the list that the last items belong to.
   void close() { starts.push_back(static_cast<Size>(items.size())); }
 };

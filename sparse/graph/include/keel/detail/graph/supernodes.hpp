@@ -20,10 +20,21 @@ struct SupernodeTree {
     for (int s = 0; s + 1 < static_cast<int>(starts.size()); ++s) supernodes.resize(starts[s + 1], s);
     return supernodes;
   }
+
+  /// Of one triangle, with the diagonal.
+  [[nodiscard]] double entries() const {
+    double sum = 0;
+    for (int s = 0; s < boundary.count(); ++s) {
+      const double pivots = starts[s + 1] - starts[s];
+      sum += pivots * ((pivots + 1) / 2 + static_cast<double>(boundary[s].size()));
+    }
+    return sum;
+  }
 };
 
 /// `order` lists the vertices, and is changed only in ways that add no fill but that of merging small supernodes.
-/// A `paired` vertex has two unknowns, and is put an even number of places into its supernode.
-SupernodeTree find_supernodes(const Graph& graph, const std::vector<int>& order, const std::vector<bool>& paired);
+/// A `paired` vertex has two unknowns. They are kept in one tile, if each supernode is cut into tiles from its start.
+SupernodeTree find_supernodes(const Graph& graph, const std::vector<int>& order, const std::vector<bool>& paired,
+                              int tile);
 
 }  // namespace keel::detail

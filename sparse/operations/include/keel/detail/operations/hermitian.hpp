@@ -1,4 +1,4 @@
-// Whether a square matrix is Hermitian, and the signs on its diagonal.
+// Whether a square matrix is Hermitian or symmetric, and the signs on its diagonal.
 #pragma once
 
 #include <keel/detail/formats/block_arrays.hpp>
@@ -23,18 +23,19 @@ struct Asymmetry {
 /// Two NaNs count as a match.
 template <class Scalar, class Index, class Offset>
 KOKKOS_INLINE_FUNCTION double asymmetry_at(const BlockArrays<Scalar, Index, Offset>& A, Size i, Size j,
-                                           const Scalar& entry) {
-  const Scalar image = conjugate(A.entry(j, i));
+                                           const Scalar& entry, bool conjugated) {
+  const Scalar image = conjugate_if(conjugated, A.entry(j, i));
   if (entry == image || !(magnitude(image) >= 0 || magnitude(entry) >= 0)) return 0;
   const double diagonal = square_root(magnitude(A.entry(i, i))) * square_root(magnitude(A.entry(j, j)));
   const double size = magnitude(entry - image) / max<double>(max(magnitude(entry), magnitude(image)), diagonal);
   return is_finite(size) ? size : 1;
 }
 
-/// The first stored entry whose Asymmetry is above the tolerance. It waits for the context.
+/// The first stored entry whose Asymmetry is above the tolerance. Unless mirror images are `conjugated`, it tests for a
+/// symmetric matrix. It waits for the context.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 KEEL_LAUNCHER std::optional<Asymmetry> first_asymmetry(const Context<Space>& context,
-                                                       BlockArrays<Scalar, Index, Offset> A, double tolerance) {
+                                                       BlockArrays<Scalar, Index, Offset> A, double tolerance, bool conjugated = true) {
   const char* const label = "keel::first_asymmetry";
   const int n = A.size;
   const auto first = reduce_shares_to_host<Smallest>(
@@ -44,11 +45,11 @@ KEEL_LAUNCHER std::optional<Asymmetry> first_asymmetry(const Context<Space>& con
           if (found.found()) return;
           if (n == 1) {
             const Size image = A.find(A.column(k), row);
-            if (image >= 0 && A.values[k] == conjugate(A.values[image])) return;
+            if (image >= 0 && A.values[k] == conjugate_if(conjugated, A.values[image])) return;
           }
           for (int e = 0; e < n * n; ++e) {
             const Scalar entry = A.block(k)(e / n, e % n);
-            if (asymmetry_at(A, row * n + e / n, A.column(k) * n + e % n, entry) > tolerance) found += {k * n * n + e};
+            if (asymmetry_at(A, row * n + e / n, A.column(k) * n + e % n, entry, conjugated) > tolerance) found += {k * n * n + e};
           }
         });
         return found;
@@ -61,7 +62,7 @@ KEEL_LAUNCHER std::optional<Asymmetry> first_asymmetry(const Context<Space>& con
         const Size k = first.value / n / n;
         const Size i = A.row_of(k) * n + first.value / n % n;
         const Size j = A.column(k) * n + first.value % n;
-        *result = {i, j, asymmetry_at(A, i, j, A.entry(i, j))};
+        *result = {i, j, asymmetry_at(A, i, j, A.entry(i, j), conjugated)};
       });
   return fetch(context.space(), result);
 }

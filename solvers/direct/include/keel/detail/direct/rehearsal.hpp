@@ -1,0 +1,26 @@
+// The careful way to an order of pivots. The host goes through the multifrontal elimination, tests each pivot against
+// its whole row and column, and delays to the parent those that fail (Duff and Reid, 1983). It keeps no factors, only
+// the sequence that it took, which a fixed schedule can then follow. One pass is enough, however many pivots fail.
+#pragma once
+
+#include <keel/detail/direct/ordering.hpp>
+#include <keel/direct_options.hpp>
+
+namespace keel::detail {
+
+/// The scalar of a rehearsal, whatever that of the factors is.
+template <class Scalar>
+using Rehearsed = std::conditional_t<is_complex<Scalar>, Kokkos::complex<double>, double>;
+
+struct RehearsalRules {
+  Factorisation kind;
+  double least_pivot;              ///< Of the factors that will follow.
+  std::function<void()> at_pause;  ///< Called often, by the calling thread. It may throw.
+};
+
+/// `values` are those of the scaled matrix. The result is the same with any number of threads.
+template <class Scalar>
+EliminationSequence rehearse(const Lists& pattern, const std::vector<Scalar>& values, const EliminationOrder& order,
+                             const RehearsalRules& rules);
+
+}  // namespace keel::detail
