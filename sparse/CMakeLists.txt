@@ -1,5 +1,5 @@
 keel_add_module(formats assemble.cpp blocks.cpp contributions.cpp generators.cpp)
-set(graph_sources dissection.cpp host_graph.cpp matching.cpp supernodes.cpp)
+set(graph_sources dissection.cpp host_graph.cpp matching.cpp natural_units.cpp supernodes.cpp)
 if(KEEL_SCOTCH)
   list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
   find_package(KeelScotch)

@@ -56,10 +56,12 @@ target_compile_options(keel_multigrid_tests PRIVATE -O1)
 keel_add_tests(keel_direct_tests
   direct/direct_test.cpp
   direct/ordering_test.cpp
+  direct/pivoting_test.cpp
+  direct/random_systems_test.cpp
   direct/singular_test.cpp
   solvers/saddle_point_test.cpp
   solvers/sides_test.cpp)
-set_target_properties(keel_direct_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
+set_target_properties(keel_direct_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 4)
 target_compile_options(keel_direct_tests PRIVATE -O1)
 target_link_libraries(keel_direct_tests PRIVATE keel_netlib)
 

@@ -75,8 +75,7 @@ struct Direct : WithContext<Scalar> {
     EXPECT_TRUE(condition <= 1.1 * dense.condition && condition >= dense.condition / 10)
         << condition << " for " << dense.condition;
     if (!hermitian) return;
-    const Size negative =
-        std::count_if(dense.eigenvalues.begin(), dense.eigenvalues.end(), [](double e) { return e < 0; });
+    const Size negative = dense.eigenvalues_below(0);
     EXPECT_THAT(counts_of(solver.inertia(this->context)), ElementsAre(A.rows() - negative, negative, 0));
     EXPECT_EQ(solver.plan().kind(), negative == 0 ? Factorisation::cholesky : Factorisation::ldl);
   }
@@ -127,7 +126,7 @@ TYPED_TEST(Direct, LargeFrontsAreFactoredInPieces) {
   }
 }
 
-TYPED_TEST(Direct, SaddlePointsKeepTheirInertiaWithNoPivotReplaced) {
+TYPED_TEST(Direct, SaddlePointsKeepTheirInertia) {
   const auto swap = from_rows<TypeParam>({{0, 1}, {1, 0}});
   EXPECT_THAT(counts_of(DirectSolver(this->context, swap.csr()).inertia(this->context)), ElementsAre(1, 1, 0));
   for (const Size n : {1, 2, 5, on_fibers ? 9 : 40}) {
@@ -267,8 +266,13 @@ TEST_F(OutsideData, DirectSolvesEveryMatrixOrCallsItSingular) {
     if (A.rows() != A.cols()) return;
     const DirectSolver solver(context, A);
     if (singular.count(expected["file"]) > 0) {
+      const auto any = view_of(Random(1).values<Scalar>(A.rows()));
       const Kokkos::View<Scalar*> x("x", A.rows());
-      EXPECT_EQ(solver.solve(context, x, x).status, SolveStatus::singular);
+      EXPECT_EQ(solver.solve(context, any, x).status, SolveStatus::singular);
+      spmv(context, A, any, x);
+      const auto b = items_of(x);
+      EXPECT_TRUE(solver.solve(context, x, x).converged());
+      EXPECT_LE(true_relative_residual(host_matrix(A), b, items_of(x)), 1e-8);
       return;
     }
     for (const Op op : {Op::none, Op::conjugate_transpose}) expect_solves(context, solver, host_matrix(A), op);

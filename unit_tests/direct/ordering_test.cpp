@@ -28,7 +28,7 @@ TEST(Matching, HasTheLargestProductOfAnyPermutation) {
     auto A =
         with_pattern<double>(n, n, [&](Size) { return std::set{random.below(n), random.below(n), random.below(n)}; });
     for (double& value : A.values)
-      value = std::ldexp(1 + static_cast<double>(random.below(3)), static_cast<int>(random.below(9)));
+      value = std::ldexp(1 + static_cast<double>(random.below(3)), static_cast<int>(random.below(9)) - 10);
     const auto dense = A.dense();
     const auto product = [&](const std::vector<int>& columns) {
       double result = 1;
@@ -39,15 +39,22 @@ TEST(Matching, HasTheLargestProductOfAnyPermutation) {
     for (auto columns = first_numbers(n);
          best = std::max(best, product(columns)), std::next_permutation(columns.begin(), columns.end());) {
     }
-    const detail::Matching matching = detail::match_largest_product(pattern_of(A), A.values);
+    const detail::Matching matching = detail::match_largest_product(pattern_of(A), A.values, 1);
     ASSERT_THAT(matching.column_of, testing::UnorderedElementsAreArray(first_numbers(n)));
     ASSERT_EQ(product(matching.column_of), best);
-    ASSERT_EQ(matching.first_unmatched.has_value(), best == 0);
     A.each(Op::none, [&](Size i, Size j, double value) {
       const double scaled = value * std::exp2(matching.row_scale[i] + matching.column_scale[j]);
       ASSERT_TRUE(best == 0 || (j == matching.column_of[i] ? std::abs(scaled - 1) < 1e-12 : scaled < 1 + 1e-12));
     });
   }
+}
+
+TEST(Matching, LeavesADiagonalThatIsLargeEnough) {
+  const auto A = from_rows<double>({{0.1, 1, 0}, {1, 0.1, 1}, {0, 1, 0.2}});
+  const detail::Matching matching = detail::match_largest_product(pattern_of(A), A.values, 0.1);
+  EXPECT_THAT(matching.column_of, ElementsAre(0, 1, 2));
+  EXPECT_THAT(matching.row_scale, testing::Each(0));
+  EXPECT_THAT(detail::match_largest_product(pattern_of(A), A.values, 1).column_of, ElementsAre(1, 0, 2));
 }
 
 TEST(Supernodes, HoldTheFillOfAPlainEliminationAndLittleMore) {
@@ -57,7 +64,7 @@ TEST(Supernodes, HoldTheFillOfAPlainEliminationAndLittleMore) {
         with_pattern<double>(n, n, [&](Size i) { return std::set{i + 1 + random.below(3), i + random.below(30)}; });
     const auto all = first_numbers(n);
     const detail::Graph graph = detail::quotient_graph(pattern_of(A), all, all, static_cast<int>(n));
-    const auto tree = detail::find_supernodes(graph, detail::nested_dissection(graph), std::vector<bool>(n));
+    const auto tree = detail::find_supernodes(graph, detail::nested_dissection(graph), std::vector<bool>(n), 32);
     ASSERT_THAT(tree.first_unknown, testing::UnorderedElementsAreArray(all));
 
     std::vector<std::set<int>> below(n);

@@ -1,8 +1,6 @@
 // What the direct solver says of systems that have no solution, or many.
-#include "support/direct.hpp"
-#include "support/solving.hpp"
-
-#include <keel/generators.hpp>
+#include "support/indefinite.hpp"
+#include "support/systems.hpp"
 
 namespace keel::test {
 namespace {
@@ -11,21 +9,44 @@ template <class Scalar>
 struct Singular : WithContext<Scalar> {
   Random random{6};
 
-  /// Whether or not b is in the range, the status is `singular`, and x stays. Returns the row that is named.
-  Size expect_singular(const HostMatrix<Scalar>& host, const DirectOptions& options = {}) {
-    const auto A = host.csr();
-    const DirectSolver solver(this->context, A, options);
-    const auto b = view_of(random.template values<Scalar>(A.rows()));
-    const auto in_range = view_of(items_of(b));
-    spmv(this->context, A, b, in_range);
-    const auto x = view_of(std::vector(A.rows(), Scalar{7}));
-    EXPECT_EQ(solver.solve(this->context, in_range, x).status, SolveStatus::singular);
-    const DirectResult result = solver.solve(this->context, b, x);
+  static constexpr double tolerance = sizeof(RealOf<Scalar>) == 4 ? 1e-4 : 1e-11;
+
+  /// A has that nullity. On each side, a b in the range is solved, and the null vectors are null and independent. Any other
+  /// b is `singular`, and x stays. Returns the row that is then named.
+  Size expect_singular(const HostMatrix<Scalar>& host, const DirectOptions& options = {}, Size nullity = 1) {
+    const Size n = host.rows();
+    const DirectSolver solver(this->context, host.csr(), options);
+    EXPECT_EQ(solver.rank(), n - nullity);
+    const auto any = random.template values<Scalar>(n);
+    for (const Op op : {Op::none, Op::transpose, Op::conjugate_transpose}) {
+      std::vector<Scalar> b(n);
+      host.each(op, [&](Size i, Size j, Scalar value) { b[i] += value * any[j]; });
+      const auto x = view_of(b);
+      EXPECT_TRUE(solver.solve(this->context, x, x, op).converged());
+      EXPECT_LE(backward_error(host, op, b.data(), items_of(x).data()), tolerance);
+      expect_null_space(host, op, solver.null_space(this->context, op));
+    }
+    const auto x = view_of(std::vector(n, Scalar{7}));
+    const DirectResult result = solver.solve(this->context, view_of(any), x);
     EXPECT_EQ(result.status, SolveStatus::singular) << result;
     EXPECT_THAT(items_of(x), testing::Each(Scalar{7}));
     EXPECT_EQ(solver.log_determinant(this->context), -inf<double>);
     EXPECT_EQ(solver.condition(this->context), inf<double>);
     return result.singular_row.value_or(-1);
+  }
+
+  static void expect_null_space(const HostMatrix<Scalar>& A, Op op, const Kokkos::View<Scalar**, Kokkos::LayoutLeft>& V) {
+    const Size n = A.rows();
+    const auto nullity = static_cast<Size>(V.extent(1));
+    const auto items = items_of(Kokkos::View<Scalar*>(V.data(), V.size()));
+    const std::vector<Scalar> zeros(n);
+    EntryMap<Scalar> products;
+    for (Size j = 0; j < nullity; ++j) {
+      EXPECT_LE(backward_error(A, op, zeros.data(), &items[j * n]), tolerance);
+      for (Size k = 0; k < nullity * n; ++k) products[{j, k / n}] += detail::conjugate(items[j * n + k % n]) * items[k];
+      EXPECT_NEAR(detail::magnitude(products[std::pair(j, j)]), 1, 1e-4);
+    }
+    EXPECT_LT(DenseFacts(from_entries(nullity, products), false).condition * tolerance, 1);
   }
 
   /// X^H X, in which X's column `dependent` is the sum of its first two.
@@ -80,7 +101,7 @@ TYPED_TEST(Singular, AnEmptyOrRepeatedRowIsNamed) {
     EXPECT_EQ(this->expect_singular(from_entries(60, without)), 17);
     EXPECT_THAT(this->expect_singular(from_entries(60, repeated)), testing::AnyOf(17, 18));
   }
-  EXPECT_EQ(this->expect_singular(from_entries<TypeParam>(3, {})), 0);
+  EXPECT_THAT(this->expect_singular(from_entries<TypeParam>(3, {}), {}, 3), testing::AnyOf(0, 1, 2));
 }
 
 TYPED_TEST(Singular, FreeBoundariesAndEnclosedFlowsHaveOneZeroEigenvalue) {
@@ -94,6 +115,50 @@ TYPED_TEST(Singular, FreeBoundariesAndEnclosedFlowsHaveOneZeroEigenvalue) {
   EXPECT_THAT(counts_of(DirectSolver(this->context, line.csr()).inertia(this->context)), ElementsAre(length - 1, 0, 1));
   EXPECT_THAT(counts_of(DirectSolver(this->context, flow.csr()).inertia(this->context)),
               ElementsAre(2 * n * (n + 1), n * n - 1, 1));
+}
+
+TYPED_TEST(Singular, AFreeBodyHasSixRigidMotions) {
+  for (const int side : {3, on_fibers ? 2 : 7}) {
+    const auto K = Truss<TypeParam>(3, side + 2, side, true, this->random).stiffness;
+    this->expect_singular(K, {}, 6);
+    EXPECT_THAT(counts_of(DirectSolver(this->context, K.csr()).inertia(this->context)), ElementsAre(K.rows() - 6, 0, 6));
+  }
+}
+
+TYPED_TEST(Singular, ASquareLatticeWithNoDiagonalHasAZeroForEachRowOfPoints) {
+  for (const Size n : {3, on_fibers ? 8 : 20}) this->expect_singular(lattice<TypeParam>(n, n, 0), {}, n);
+}
+
+TYPED_TEST(Singular, ASolverNeedsNoNullSpaceForACompatibleB) {
+  const Size n = on_fibers ? 9 : 20;
+  EntryMap<TypeParam> constrained;
+  lattice<TypeParam>(n, n, 4).each(Op::none, [&](Size i, Size j, TypeParam value) { constrained[{i, j}] = value; });
+  Size row = n * n;
+  for (const Size held : {3, 50, 50, 77}) set_mirrored<TypeParam>(constrained, row++, held, 1);
+  for (const auto& A : {from_entries(row, constrained), poisson<TypeParam>(static_cast<int>(n), true).matrix()}) {
+    const Solver solver(this->context, A.csr());
+    auto b = times(A, known_solution<TypeParam>(A.rows()));
+    const auto found = solved_by(solver, b);
+    EXPECT_TRUE(found.converged()) << SolveResult(found);
+    EXPECT_LE(true_relative_residual(A, b, found.x), 10 * this->tolerance);
+    b[A.rows() - 2] += 1;
+    EXPECT_EQ(solved_by(solver, b).status, SolveStatus::singular);
+  }
+}
+
+// Scaled rows keep the constant on the right, and move the null vector on the left.
+TEST(NullSpace, MayLieOnOneSideAlone) {
+  const auto A = changed(poisson<double>(on_fibers ? 6 : 20, true).matrix(),
+                         [](Size i, Size /*j*/, double value) { return value * static_cast<double>(1 + i % 3); });
+  const auto b = times(A, known_solution<double>(A.rows()));
+  for (const char* const options : {"", "--solver direct", "--precond amg"}) {
+    Solver solver(Context(), A.csr(), options);
+    solver.set_null_space();
+    const auto found = solved_by(solver, b);
+    EXPECT_TRUE(found.converged()) << options << ": " << SolveResult(found);
+    EXPECT_LE(true_relative_residual(A, b, found.x), 1e-8);
+    EXPECT_NEAR(std::accumulate(found.x.begin(), found.x.end(), 0.0), 0, 1e-9);
+  }
 }
 
 TYPED_TEST(Singular, NewValuesCanMakeAndUnmakeIt) {
@@ -121,29 +186,6 @@ TEST(NearlySingular, IsSolved) {
   expect_solves(context, DirectSolver(context, line.csr()), line);
   line.values[0] = 1e30;
   expect_solves(context, DirectSolver(context, line.csr()), line);
-}
-
-TEST(NearlySingular, ReplacedPivotsGiveNoFalseDeterminantOrInertia) {
-  const Context context;
-  for (const auto& [gap, single] : {std::pair(5e-13, false), {-5e-13, false}, {1e-9, true}, {-1e-9, true}}) {
-    const auto A = from_rows<double>({{1, 1}, {1, 1 + gap}});
-    const DirectSolver solver(context, A.csr(), {Factorisation::ldl, {}, single});
-    EXPECT_FALSE(std::abs(solver.log_determinant(context) - std::log(std::abs(gap))) > 0.01) << gap;
-    if (const auto inertia = solver.inertia(context)) {
-      EXPECT_THAT(counts_of(inertia), ElementsAre(gap > 0 ? 2 : 1, gap > 0 ? 0 : 1, 0)) << gap;
-    }
-  }
-}
-
-// The analysis sees a diagonal, which the new values lack. Most pivots are then replaced, and GMRES must mend that.
-TEST(NearlySingular, ReplacedPivotsAreMadeUpFor) {
-  const Context context;
-  auto A = line_matrix<double>(400);
-  DirectSolver solver(context, A.csr(), {Factorisation::lu});
-  Size k = 0;
-  A.each(Op::none, [&](Size i, Size j, double /*value*/) { A.values[k++] = i == j ? 0 : i < j ? 1 : -1; });
-  solver.update_values(context, A.csr());
-  EXPECT_GT(expect_solves(context, solver, A), 0);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@ from typing import Any
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from scipy.sparse.linalg import eigsh
 from support import Dtype, assert_close, definite, general, laplacian, random
 
 import keel
@@ -44,11 +45,36 @@ def test_single_precision_factors_give_a_double_precision_solve() -> None:
     assert_close(A @ factors.solve(b), b, rtol=1e-13)
 
 
-def test_a_singular_matrix_fails_in_the_solve() -> None:
-    factors = keel.DirectSolver([[1.0, 2.0], [2.0, 4.0]])
+def test_a_singular_matrix_solves_what_is_compatible() -> None:
+    A = np.array([[1.0, 3.0], [2.0, 6.0]])
+    factors = keel.DirectSolver(A)
+    assert factors.rank == 1
+    assert_close(abs(factors.null_space()), np.array([[3], [1]]) / np.sqrt(10))
+    assert_close(abs(factors.null_space("T")), np.array([[2], [1]]) / np.sqrt(5))
+    assert_close(A @ factors.solve([1.0, 2.0]), np.array([1.0, 2.0]))
     with pytest.raises(keel.SolveError, match="depends on the others") as caught:
         factors.solve([1.0, 0.0])
     assert caught.value.status == "singular"
+    assert keel.DirectSolver(np.eye(3)).null_space().shape == (3, 0)
+
+
+def test_one_triangle_stands_for_a_complex_symmetric_matrix() -> None:
+    A, b = laplacian(9) - (1 + 0.1j) * sp.eye_array(81), random(81, np.complex128)
+    x = np.linalg.solve(A.toarray(), b)
+    factors = keel.DirectSolver(sp.triu(A), mirror="symmetric")
+    assert factors.kind == "ldlt"
+    assert_close(factors.solve(b), x)
+    assert_close(keel.solve(sp.tril(A), b, mirror="symmetric"), x)
+    with pytest.raises(ValueError, match="on both sides"):
+        keel.DirectSolver(A, mirror="symmetric")
+
+
+def test_the_factors_alone_serve_arpack_inside_the_spectrum() -> None:
+    sides = [sp.diags_array([1.0, 1.0], offsets=[-1, 1], shape=(n, n)) for n in (30, 32)]
+    A = sp.kronsum(*sides, "csr")
+    exact = sorted(np.linalg.eigvalsh(A.toarray()), key=abs)[:4]
+    found = eigsh(A, 4, sigma=0, OPinv=keel.DirectSolver(A), v0=random(960))[0]
+    assert_close(np.sort(found), np.sort(exact), rtol=1e-8)
 
 
 def test_misuse_is_named() -> None:

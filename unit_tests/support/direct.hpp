@@ -129,6 +129,10 @@ struct DenseFacts {
       call_netlib<Wide>("heev", "N", "L", n, entries.data(), n, eigenvalues.data(), work.data(), 4 * n,
                         real_work.data(), &info);
   }
+
+  [[nodiscard]] Size eigenvalues_below(double bound) const {
+    return std::lower_bound(eigenvalues.begin(), eigenvalues.end(), bound) - eigenvalues.begin();
+  }
 };
 
 inline std::vector<Size> counts_of(const std::optional<Inertia>& inertia) {

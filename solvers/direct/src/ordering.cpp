@@ -61,28 +61,28 @@ struct Groups {
   }
 };
 
-/// Adds the matching's scales to the exponents and the magnitudes, unless some leave the range in which a right-hand
-/// side is safe. The matrix is then beyond what any scaling could mend.
-void take_scaling(Matching matching, const PivotRules& rules, const Lists& pattern, std::vector<double>& magnitudes,
-                  StaticPivots& result) {
-  std::vector<double>& rows = matching.row_scale;
-  std::vector<double>& columns = matching.column_scale;
-  const int n = pattern.count();
-  for (int i = 0; i < n; ++i) {
-    if (rules.symmetric) rows[i] = columns[i] = (rows[i] + columns[i]) / 2;
-    if (max(std::abs(rows[i]), std::abs(columns[i])) > rules.most_shift) return;
+/// Of two weak mates, one may be scaled up and the other down. If the first has no other entry above its diagonal, as a slack
+/// variable has none, that makes it strong, and it need not follow its mate up the tree. Returns the exponents.
+std::vector<double> lift_diagonals(const Lists& pattern, const std::vector<double>& magnitudes,
+                                   const std::vector<int>& column_of, int most_shift) {
+  std::vector<double> lifts(pattern.count());
+  for (int i = 0; i < pattern.count(); ++i) {
+    const int mate = column_of[i];
+    const double diagonal = magnitude_at(pattern, magnitudes, i, i);
+    if (column_of[mate] != i || diagonal >= PivotTuning::strong || !(diagonal > magnitude_at(pattern, magnitudes, mate, mate)))
+      continue;
+    const double lift = std::floor(-std::log2(diagonal) / 2);
+    bool has_room = lift <= most_shift;
+    for (Size k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k)
+      has_room = has_room && (pattern.items[k] == mate || magnitudes[k] <= diagonal);
+    if (has_room) lifts[mate] = -(lifts[i] = lift);
   }
-  for (int i = 0; i < n; ++i) {
-    result.row_shifts[i] = static_cast<int>(std::lround(rows[i]));
-    result.column_shifts[i] = static_cast<int>(std::lround(columns[i]));
-    for (Size k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
-      if (const double shift = rows[i] + columns[pattern.items[k]]; shift != 0) magnitudes[k] *= std::exp2(shift);
-    }
-  }
+  return lifts;
 }
 
 /// Whether nearly all the entries that the matching takes in place of the diagonal have large mirror images.
-bool has_symmetric_mates(const Lists& pattern, const std::vector<double>& magnitudes, const std::vector<int>& column_of) {
+bool has_symmetric_mates(const Lists& pattern, const MatchedEntries& matched) {
+  const auto& [magnitudes, column_of, shift] = matched;
   Size moved = 0;
   Size one_sided = 0;
   for (int i = 0; i < pattern.count(); ++i) {
@@ -93,16 +93,16 @@ bool has_symmetric_mates(const Lists& pattern, const std::vector<double>& magnit
 }
 
 /// The weak pivots wait in the order that is best for fill. If that spoils it, mates are dissected as one vertex.
-EliminationOrder order_weak_pivots(const Lists& pattern, const std::vector<double>& magnitudes,
-                                   const std::vector<int>& column_of, const EliminationOrder& for_fill, int tile,
+EliminationOrder order_weak_pivots(const Lists& pattern, const MatchedEntries& matched, const EliminationOrder& for_fill, int tile,
                                    bool may_dissect) {
   const auto with_waits = [&](const EliminationOrder& order) {
-    return order_in_sequence(pattern, delay_weak_pivots(pattern, magnitudes, order), tile);
+    return order_in_sequence(pattern, delay_weak_pivots(pattern, matched.magnitudes, order), tile);
   };
   EliminationOrder waiting = with_waits(for_fill);
   if (!may_dissect || waiting.tree.entries() <= PivotTuning::most_fill_by_waiting * for_fill.tree.entries()) return waiting;
   EliminationOrder merged =
-      with_waits(order_in_sequence(pattern, {{}, {}, pair_along_cycles(pattern, magnitudes, column_of)}, tile));
+      with_waits(order_in_sequence(pattern, {{}, {}, pair_along_cycles(pattern, matched.magnitudes, matched.column_of)}, tile));
+  if (getenv("KT")) fprintf(stderr, "  [fill %.0f waiting %.0f merged %.0f]\n", for_fill.tree.entries(), waiting.tree.entries(), merged.tree.entries()); // TRACE
   return merged.tree.entries() < waiting.tree.entries() ? std::move(merged) : std::move(waiting);
 }
 
@@ -126,29 +126,41 @@ EliminationOrder order_in_sequence(const Lists& pattern, const EliminationSequen
   return result;
 }
 
-StaticPivots choose_static_pivots(const Lists& pattern, std::vector<double> magnitudes, const PivotRules& rules,
-                                  const std::vector<std::int64_t>& ordering, const std::vector<int>& earlier) {
-  const int n = pattern.count();
-  StaticPivots result;
-  EliminationSequence sequence{{}, ordering.empty() ? earlier : checked_positions(ordering, n), {}};
-  std::vector<int> column_of;
-  if (!magnitudes.empty()) {
-    const Matching matching = match_largest_product(pattern, magnitudes, PivotTuning::strong);
-    result.row_shifts = result.column_shifts = std::vector<int>(n);
-    take_scaling(matching, rules, pattern, magnitudes, result);
-    result.matched_columns = column_of = matching.column_of;
-    for (int i = 0; i < n; ++i) {
-      if (!(magnitude_at(pattern, magnitudes, i, column_of[i]) >= PivotTuning::weak)) result.matched_columns[i] = -1;
-    }
-    if (!rules.symmetric && !has_symmetric_mates(pattern, magnitudes, column_of)) {
-      result.order = order_in_sequence(pattern, {column_of, ordering.empty() ? std::vector<int>() : sequence.positions, {}}, rules.tile);
-      return result;
-    }
+MatchedEntries match_entries(const Lists& pattern, std::vector<double> magnitudes, bool symmetric, int most_shift,
+                             HostExponents& exponents) {
+  auto [column_of, rows, columns] = match_largest_product(pattern, magnitudes, PivotTuning::strong);
+  double shift = 0;
+  for (int i = 0; i < pattern.count(); ++i) {
+    if (symmetric) rows[i] = columns[i] = (rows[i] + columns[i]) / 2;
+    shift = max(shift, max(std::abs(rows[i]), std::abs(columns[i])));
   }
-  result.order = order_in_sequence(pattern, sequence, rules.tile);
+  const auto apply = [&](const std::vector<double>& of_rows, const std::vector<double>& of_columns) {
+    for (int i = 0; i < pattern.count(); ++i) {
+      exponents.rows[i] += static_cast<int>(std::lround(of_rows[i]));
+      exponents.columns[i] += static_cast<int>(std::lround(of_columns[i]));
+      for (Size k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+        if (const double sum = of_rows[i] + of_columns[pattern.items[k]]; sum != 0) magnitudes[k] *= std::exp2(sum);
+      }
+    }
+  };
+  if (shift > most_shift) return {std::move(magnitudes), std::move(column_of), 0};
+  apply(rows, columns);
+  if (symmetric) {
+    const std::vector<double> lifts = lift_diagonals(pattern, magnitudes, column_of, most_shift);
+    apply(lifts, lifts);
+  }
+  return {std::move(magnitudes), std::move(column_of), static_cast<int>(std::lround(shift))};
+}
+
+StaticPivots choose_static_pivots(const Lists& pattern, const MatchedEntries& matched, bool symmetric, int tile,
+                                  const std::vector<std::int64_t>& ordering, const std::vector<int>& earlier) {
+  const std::vector<int> given = ordering.empty() ? std::vector<int>() : checked_positions(ordering, pattern.count());
+  const bool leaves_diagonal = !std::is_sorted(matched.column_of.begin(), matched.column_of.end());
+  if (leaves_diagonal && !symmetric && !has_symmetric_mates(pattern, matched))
+    return {order_in_sequence(pattern, {matched.column_of, given, {}}, tile), {}};
+  StaticPivots result{order_in_sequence(pattern, {{}, given.empty() ? earlier : given, {}}, tile), {}};
   result.for_fill = result.order.column_positions;
-  if (!column_of.empty() && column_of != identity(n))
-    result.order = order_weak_pivots(pattern, magnitudes, column_of, result.order, rules.tile, ordering.empty());
+  if (leaves_diagonal) result.order = order_weak_pivots(pattern, matched, result.order, tile, given.empty());
   return result;
 }
 

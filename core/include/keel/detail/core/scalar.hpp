@@ -130,6 +130,8 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_finite(const Kokkos::complex<R>& x) {
 
 template <class Scalar>
 using SingleOf = std::conditional_t<is_complex<Scalar>, Kokkos::complex<float>, float>;
+template <class Scalar>
+using DoubleOf = std::conditional_t<is_complex<Scalar>, Kokkos::complex<double>, double>;
 
 /// `factor` times x, rounded once to the precision of To.
 template <class To, class From>

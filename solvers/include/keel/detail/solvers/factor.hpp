@@ -89,6 +89,9 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
     return problem_.entries.value_or(HintedMatrix<Scalar, Space, Index, Offset>{}).A;
   }
 
+  /// Rounding excuses no larger relative residual. A is then as good as singular for this b.
+  static constexpr double most_excused = max(1e-4, 1e6 * unit_roundoff<RealOf<Scalar>>);
+
   /// By the tests that an iteration must pass.
   Outcome judge(const System<Space, Scalar>& system, Span<const Scalar> b, Span<const Scalar> found,
                        Span<Scalar> x, const CheckedResult& checked, const SolveOptions& options) const {
@@ -113,7 +116,7 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
     const bool meets_tolerance = of_found.error <= residual.tolerance;
     if (factors_.rank() < factors_.rows()) {
       // Rounding excuses nothing here. The residual gathers in the null pivots' rows, and is up to sqrt(n) times the least.
-      const double excess = checked.scaled_residual * residual.b_norm / residual.tolerance;
+      const double excess = checked.incompatibility * residual.b_norm / residual.tolerance;
       const bool is_compatible = meets_tolerance && excess <= 1;
       if (is_compatible) copy<Space, Scalar>(system.context, found, x);
       Outcome result = is_compatible ? outcome(SolveStatus::converged, iterations, of_found) : outcome(SolveStatus::singular, 0, of_guess);
@@ -122,7 +125,9 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
     }
     const double beyond_rounding =
         meets_tolerance || !checked.converged() ? of_found.error : residual.error_beyond_rounding(candidate, r);
-    const bool converged = meets_tolerance || (options.rtol == default_rtol && beyond_rounding <= residual.tolerance);
+    const double misfit = min(of_found.norm / residual.b_norm, residual.scales_rows() ? residual.scaled_relative(r) : 1);
+    const bool converged = meets_tolerance || (options.rtol == default_rtol && beyond_rounding <= residual.tolerance &&
+                                               misfit <= most_excused);
     const bool replaces_guess = converged || !(of_guess.error <= of_found.error);
     if (replaces_guess) copy<Space, Scalar>(system.context, found, x);
     const bool solved = converged || of_guess.error <= residual.tolerance;

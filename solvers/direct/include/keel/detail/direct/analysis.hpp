@@ -1,9 +1,9 @@
 // A direct solver's plan: the host's ordering and schedule, with the arrays that kernels need in the space.
 #pragma once
 
-#include <keel/detail/direct/equilibrate.hpp>
 #include <keel/detail/direct/front_schedule.hpp>
 #include <keel/detail/direct/rehearsal.hpp>
+#include <keel/detail/direct/scaling.hpp>
 #include <keel/detail/formats/analysed_pattern.hpp>
 #include <keel/detail/operations/hermitian.hpp>
 
@@ -74,24 +74,13 @@ struct Stability {
   }
 };
 
-/// What the analysed values leave for later ones to start from. Cholesky has only the order.
-template <class Space>
-struct AnalysedValues {
-  using Array = Kokkos::View<int*, MemoryOf<Space>>;
-  Array row_exponents;
-  Array column_exponents;
-  Array matched_columns;  ///< Empty if there was no matching.
-  bool leaves_diagonal = false;
-  int largest_shift = 0;  ///< By the matching, of any exponent.
-  std::vector<int> for_fill;
-};
-
 template <class Space>
 struct DirectAnalysis {
   DirectOptions options;
   Factorisation kind;  ///< Never automatic.
   AnalysedPattern pattern;
-  AnalysedValues<Space> start;
+  Scales<Space> scales;  ///< Cholesky has none, since its diagonal gives them.
+  std::vector<int> for_fill;
   FrontPlan<Space> plan;
   double flops;
   std::size_t bytes;
@@ -165,53 +154,8 @@ void schedule_order(const Context<Space>& context, const EliminationOrder& order
 struct AnalysisHints {
   Factorisation kind = Factorisation::automatic;  ///< It overrules the options.
   std::vector<int> for_fill = {};
-  bool scales_by_matching = true;
+  Opinion opinion = Opinion::first;
 };
-
-/// Equilibrates A, and orders it. The host sees its values only if its diagonal is weak.
-template <class Space, class Scalar, class Index, class Offset>
-EliminationOrder order_matrix(const Context<Space>& context, const CsrIn<Space, Scalar, Index, Offset>& A,
-                              const AnalysisHints& hints, DirectAnalysis<Space>& analysis) {
-  const Lists pattern = pattern_on_host(context, A);
-  const PivotRules rules{analysis.kind != Factorisation::lu, tiling_for<Space, Scalar>(analysis.options).pivots,
-                         hints.scales_by_matching ? std::numeric_limits<RealOf<Scalar>>::max_exponent / 2 : 0};
-  AnalysedValues<Space>& start = analysis.start;
-  std::vector<int> rows(analysis.kind != Factorisation::cholesky ? A.rows() : 0);
-  std::vector<int> columns = rows;
-  const auto keep_exponents = [&] {
-    start.row_exponents = from_vector(context.space(), direct_routine, rows);
-    start.column_exponents = from_vector(context.space(), direct_routine, columns);
-    return ScaleExponents{start.row_exponents.data(), start.column_exponents.data()};
-  };
-  std::vector<double> magnitudes;
-  if (!rows.empty()) {
-    const ScaleExponents of = keep_exponents();
-    balance_entries(context, arrays_of(A), rules.symmetric, of);
-    if (count_small_entries(context, arrays_of(A), of, nullptr, PivotTuning::strong) > 0) {
-      rows = to_vector(context.space(), start.row_exponents);
-      columns = to_vector(context.space(), start.column_exponents);
-      const auto values = mirror<Kokkos::HostSpace>(context.space(), A.values());
-      magnitudes.resize(values.size());
-      for (int i = 0; i < pattern.count(); ++i) {
-        for (Size k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k)
-          magnitudes[k] = std::ldexp(double{magnitude(values[k])}, rows[i] + columns[pattern.items[k]]);
-      }
-    }
-  }
-  StaticPivots chosen = choose_static_pivots(pattern, std::move(magnitudes), rules, analysis.options.elimination_order, hints.for_fill);
-  for (std::size_t i = 0; i < chosen.matched_columns.size(); ++i) {
-    rows[i] += chosen.row_shifts[i];
-    columns[i] += chosen.column_shifts[i];
-    start.largest_shift = std::max({start.largest_shift, std::abs(chosen.row_shifts[i]), std::abs(chosen.column_shifts[i])});
-    start.leaves_diagonal = start.leaves_diagonal || chosen.matched_columns[i] != static_cast<int>(i);
-  }
-  if (!chosen.matched_columns.empty()) {
-    keep_exponents();
-    start.matched_columns = from_vector(context.space(), direct_routine, chosen.matched_columns);
-  }
-  start.for_fill = std::move(chosen.for_fill);
-  return std::move(chosen.order);
-}
 
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 std::shared_ptr<const DirectAnalysis<Space>> analyse_direct(const Context<Space>& context,
@@ -221,8 +165,19 @@ std::shared_ptr<const DirectAnalysis<Space>> analyse_direct(const Context<Space>
   require_fits<int>(direct_routine, {"A.rows()", A.rows()});
   const Factorisation kind = hints.kind != Factorisation::automatic ? hints.kind : choose_factorisation(context, blocks_of(A), options.kind);
   const auto analysis = std::make_shared<DirectAnalysis<Space>>(
-      DirectAnalysis<Space>{options, kind, AnalysedPattern(context, A), {}, {}, 0, 0});
-  schedule_order<Space, Scalar>(context, order_matrix<Space, Scalar, Index, Offset>(context, A, hints, *analysis), A.nnz(), *analysis);
+      DirectAnalysis<Space>{options, kind, AnalysedPattern(context, A), {}, {}, {}, 0, 0});
+  const Lists pattern = pattern_on_host(context, A);
+  const bool symmetric = kind != Factorisation::lu;
+  MatchedEntries matched;
+  if (kind != Factorisation::cholesky && A.rows() > 0) {
+    ScaleSearch<Space, Scalar, Index, Offset> search(context, A, pattern, symmetric, hints.opinion);
+    analysis->scales = search.scales;
+    matched = std::move(search.matched);
+  }
+  StaticPivots chosen = choose_static_pivots(pattern, matched, symmetric, tiling_for<Space, Scalar>(options).pivots,
+                                             options.elimination_order, hints.for_fill);
+  analysis->for_fill = std::move(chosen.for_fill);
+  schedule_order<Space, Scalar>(context, chosen.order, A.nnz(), *analysis);
   return analysis;
 } catch (const std::bad_alloc&) {
   fail(ErrorCode::out_of_memory, direct_routine, "out of Host memory in the analysis");
@@ -237,7 +192,7 @@ std::shared_ptr<DirectAnalysis<Space>> rehearse_direct(const Context<Space>& con
   const int tile = tiling_for<Space, Scalar>(options).pivots;
   const Lists pattern = pattern_on_host(context, scaled);
   const auto stored = mirror<Kokkos::HostSpace>(context.space(), scaled.values());
-  const std::vector<Rehearsed<Scalar>> values(stored.data(), stored.data() + stored.size());
+  const std::vector<DoubleOf<Scalar>> values(stored.data(), stored.data() + stored.size());
   EliminationSequence tried{to_vector(context.space(), failed.plan.row_positions),
                             to_vector(context.space(), failed.plan.column_positions), {}};
   const std::vector<int> column_at = positions_of(tried.positions, pattern.count()).items;
@@ -248,7 +203,7 @@ std::shared_ptr<DirectAnalysis<Space>> rehearse_direct(const Context<Space>& con
       }};
   const EliminationSequence taken = rehearse(pattern, values, order_in_sequence(pattern, tried, tile), rules);
   const auto analysis = std::make_shared<DirectAnalysis<Space>>(
-      DirectAnalysis<Space>{options, failed.kind, failed.pattern, failed.start, {}, 0, 0});
+      DirectAnalysis<Space>{options, failed.kind, failed.pattern, failed.scales, failed.for_fill, {}, 0, 0});
   schedule_order<Space, Scalar>(context, order_in_sequence(pattern, taken, tile), scaled.nnz(), *analysis);
   return analysis;
 } catch (const std::bad_alloc&) {

@@ -12,7 +12,7 @@ struct RefinementTuning {
   static constexpr double roundoffs = 32;
   /// Each step costs a solve, and must halve an error. The blind ones may come before the componentwise one gains.
   static constexpr int most_steps = 60;
-  static constexpr int blind_steps = 3;
+  static constexpr int blind_steps = 6;
   /// With so few entries in the factors, a step costs microseconds, and one is always taken. It rounds x correctly.
   static constexpr Size entries_for_last_digit = 1 << 16;
 };
@@ -20,7 +20,7 @@ struct RefinementTuning {
 /// A checked solve's result, with what a caller needs to judge it by another tolerance.
 struct CheckedResult : DirectResult {
   bool has_x = false;
-  double scaled_residual = 0;  ///< ||r|| / ||b|| in the scaled system, if A is singular.
+  double incompatibility = 0;  ///< If A is singular, the share of b that x does not match, in the scaled system.
 };
 
 /// The backward errors of y in the system as given and as scaled. `r` gets the residual.
@@ -51,7 +51,7 @@ KEEL_LAUNCHER std::array<double, 2> backward_errors(const Context<Space>& contex
   return errors;
 }
 
-/// The largest |r_i| / (|A| |y| + |b|)_i, which no scaling of the rows or columns changes. `spare` is a vector.
+/// The largest |r_i| / (|A| |y| + |b|)_i, which no scaling of the rows or columns changes. `spare` gets |A| |y|.
 template <class Space, class Scalar>
 KEEL_LAUNCHER double componentwise_error(const Context<Space>& context, const LinearMap<Space, Scalar>& A,
                                          const Scalar* b, const Scalar* y, const Scalar* r, Scalar* spare) {
@@ -64,6 +64,47 @@ KEEL_LAUNCHER double componentwise_error(const Context<Space>& context, const Li
                return Largest<double>{magnitude(r[i]) / (real_part(spare[i]) + magnitude(b[i]) + underflowing)};
              })
       .value;
+}
+
+/// Zeroes the entries of r that are at most that share of |A| |y| + |b|. `products` are |A| |y|.
+template <class Space, class Scalar>
+KEEL_LAUNCHER void drop_below(const Context<Space>& context, double share, Span<const Scalar> b, const Scalar* products, Scalar* r) {
+  for_each(
+      context.space(), "keel::direct::rounding", b.size, KOKKOS_LAMBDA(Size i) {
+        if (magnitude(r[i]) <= share * (real_part(products[i]) + magnitude(b[i]))) r[i] = Scalar{};
+      });
+}
+
+/// |w^H b| / (|w|^T (|A| |y| + |b|)), for the left null vector w of the rows that y leaves unsolved by more than `share`.
+/// No scaling changes it, so it finds a contradiction among equations whose units make them tiny.
+template <class Space, class Scalar, class Index, class Offset>
+KEEL_LAUNCHER double contradiction(const Context<Space>& context, const DirectFactors<Space, Scalar, Index, Offset>& own,
+                                   Op op, double share, Span<const Scalar> b, const Scalar* y) {
+  using Sums = Several<double, 3>;
+  const char* const label = "keel::direct::contradiction";
+  const Size n = b.size;
+  Workspace workspace(context);
+  Scalar* const w = workspace.template take<Scalar>(4 * n);
+  Scalar* const r = w + n;
+  Scalar* const products = r + n;
+  Scalar* const in_range = products + n;
+  copy_items(context.space(), r, b.data, n);
+  own.scaled_map(op).subtract(context, y, r);
+  own.scaled_map(op).measure_rows(context, RowMeasure::product, y, products);
+  // The adjoint of a transpose is A between two conjugations.
+  const Op back = op == Op::none ? Op::conjugate_transpose : Op::none;
+  const bool conjugated = op == Op::transpose;
+  for_each(context.space(), label, n, KOKKOS_LAMBDA(Size i) { w[i] = conjugate_if(conjugated, r[i]); });
+  drop_below(context, share, b, products, w);
+  own.scaled_map(back).apply_to_vector(context, w, in_range, Precision::extended);
+  own.inverse(back).apply_to_vector(context, in_range, in_range);
+  const Sums sums = reduce_to_host<Sums>(
+      context, label, n, KOKKOS_LAMBDA(Size i) {
+        const auto null = rounded_to<DoubleOf<Scalar>>(conjugate_if(!conjugated, w[i] - in_range[i]), 1);
+        const auto term = null * rounded_to<DoubleOf<Scalar>>(r[i], 1);
+        return Sums{{real_part(term), imag_part(term), magnitude(null) * (real_part(products[i]) + magnitude(b[i]))}};
+      });
+  return sums[2] > 0 ? std::hypot(sums[0], sums[1]) / sums[2] : 0;
 }
 
 /// The refinement of y, a solution of the scaled system with the right-hand side b. The caller makes the corrections,
@@ -93,7 +134,9 @@ class Refinement {
     result_.iterations = step;
     result_.backward_error = errors[0];
     result_.componentwise_error = componentwise;
-    if (own_.nullity() > 0) result_.scaled_residual = b_norm_ > 0 ? norm_of({r, b_.size}) / b_norm_ : 0;
+    if (own_.nullity() > 0) result_.incompatibility = b_norm_ > 0 ? norm_of({r, b_.size}) / b_norm_ : 0;
+    // Correcting the large entries again would only bury the tiny ones in new errors.
+    if (step > 0 && normwise <= target && componentwise > target) drop_below(context_, 4 * u, b_, d.data, r);
     const double aim = step == 0 && is_worth_a_step() ? 0 : target;
     return is_finite(normwise) && max(normwise, componentwise) > aim && gains && step < RefinementTuning::most_steps;
   }
@@ -105,10 +148,15 @@ class Refinement {
       result.status = SolveStatus::non_finite;
     } else if (own_.nullity() > 0) {
       // A null pivot that is still in the solves gives any b a small backward error, by a huge y.
-      const bool is_compatible = result.scaled_residual <= compatible || (own_.null.set_aside && normwise_ <= target);
+      bool is_compatible = result.incompatibility <= compatible || (own_.null.set_aside && normwise_ <= target);
+      if (own_.null.set_aside && result.componentwise_error > compatible) {
+        const double hidden = contradiction(context_, own_, op_, compatible, b_, y_.data);
+        result.incompatibility = max(result.incompatibility, hidden);
+        is_compatible = is_compatible && hidden <= compatible;
+      }
       if (!is_compatible) result.singular_row = own_.null.dependent_row;
-    } else if (b_norm_ < own_.singular_below() * norm_of(y_)) {
-      // A solution so large that b is lost in the rounding of A y is a null vector, whatever its backward error.
+    } else if (own_.analysis->kind == Factorisation::cholesky && b_norm_ < own_.singular_below() * norm_of(y_)) {
+      // Cholesky is probed only if it has a small pivot. A y so large that b is lost in A y is a null vector too.
       result.singular_row = peak_of<Space, Scalar>(context_, y_).position;
       result.has_x = false;
     } else if (normwise_ > target) {

@@ -84,16 +84,16 @@ class Factoriser {
     if (kind() == Factorisation::cholesky) {
       balance_diagonal(context_, A, of);
     } else {
-      copy_items(context_.space(), of.rows, plan.start.row_exponents.data(), A.rows);
-      copy_items(context_.space(), of.columns, plan.start.column_exponents.data(), A.rows);
+      copy_items(context_.space(), of.rows, plan.scales.row_exponents.data(), A.rows);
+      copy_items(context_.space(), of.columns, plan.scales.column_exponents.data(), A.rows);
       balance_entries(context_, A, kind() != Factorisation::lu, of);
     }
     apply_scales(context_, A, of, own_.row_scale.data(), own_.column_scale.data(), own_.scaled.values().data());
     own_.typical_row_norm = keel::nrm2(context_, own_.scaled.values()) / std::sqrt(max<Size>(A.rows, 1));
     if (is_fresh_ || kind() == Factorisation::cholesky) return true;
-    const int* const matched = plan.start.matched_columns.size() > 0 ? plan.start.matched_columns.data() : nullptr;
+    const int* const matched = plan.scales.matched_columns.size() > 0 ? plan.scales.matched_columns.data() : nullptr;
     return count_small_entries(context_, A, of, matched, PivotTuning::faded) == 0 &&
-           (!plan.start.leaves_diagonal || count_small_entries(context_, A, of, nullptr, PivotTuning::strong) > 0);
+           (!plan.scales.leaves_diagonal || count_small_entries(context_, A, of, nullptr, PivotTuning::strong) > 0);
   }
 
   template <class Stored>
@@ -149,11 +149,13 @@ class Factoriser {
 
   bool check_pivoted() {
     const Stability found = stability();
+    if (getenv("KT")) fprintf(stderr, "  [kind %d entries %ld fronts %zu growth %.1e mult %.1e rehearsed %d fresh %d shift %d]\n", (int)kind(), (long)analysis().plan.schedule.entries, analysis().plan.schedule.fronts.size(), found.growth, found.multiplier, rehearsed_ != nullptr, is_fresh_, (int)analysis().scales.is_disputable); // TRACE
     const bool is_modest = rehearsed_ || found.is_within(analysis().accepted);
     const double allowed = min(static_cast<double>(own_.rows()), std::pow(roundoff(), -0.375));
     if (!rehearsed_ && found.growth > max(analysis().accepted.growth, allowed)) return take_more_care();
     if (!own_.is_finite()) return true;
     const FactorProbe probe = probe_factors(context_, own_, roundoff() * max(found.growth, 1.0));
+    if (getenv("KT")) fprintf(stderr, "  [probe %.1e singular %d]\n", probe.error, probe.dependent_row.has_value()); // TRACE
     if (!is_modest && probe.error > PivotTuning::doubtful_error) return take_more_care();
     if (rehearsed_) rehearsed_->accepted.make_room_for(found);
     if (!has_better_scales(probe) || !conclude(probe, found.growth)) return false;
@@ -167,17 +169,17 @@ class Factoriser {
   /// A matching must use tiny entries if no others will do, as on an odd lattice, and its scales can then make A look
   /// far worse conditioned than it is. So doubtful factors are made once without them, and the surer ones are kept.
   bool has_better_scales(const FactorProbe& probe) {
-    if (by_matching_) {
-      const auto first = std::exchange(by_matching_, std::nullopt);
+    if (first_opinion_) {
+      const auto first = std::exchange(first_opinion_, std::nullopt);
       if (!probe.dependent_row && probe.error < first->second) return true;
       drop_factors();
       return adopt(first->first);
     }
-    if (!is_fresh_ || probe.error <= PivotTuning::doubtful_error || analysis().start.largest_shift <= PivotTuning::harmless_shift ||
+    if (!is_fresh_ || probe.error <= PivotTuning::doubtful_error || !analysis().scales.is_disputable ||
         in_single() || std::exchange(has_tried_both_scales_, true))
       return true;
-    by_matching_ = {own_.analysis, probe.error};
-    return analyse_as(kind(), /*scales_by_matching=*/false);
+    first_opinion_ = {own_.analysis, probe.error};
+    return analyse_as(kind(), Opinion::second);
   }
 
   bool conclude(const FactorProbe& probe, double growth) {
@@ -199,17 +201,17 @@ class Factoriser {
     return false;
   }
 
-  bool analyse_as(Factorisation wanted, bool scales_by_matching = true) {
+  bool analyse_as(Factorisation wanted, Opinion opinion = Opinion::first) {
     drop_factors();
     return adopt(analyse_direct<Space, Scalar, Index, Offset>(context_, A_, analysis().options,
-                                                              {wanted, analysis().start.for_fill, scales_by_matching}));
+                                                              {wanted, analysis().for_fill, opinion}));
   }
 
   bool widen() {
     drop_factors();
     DirectOptions options = analysis().options;
     options.single_precision = false;
-    const auto wide = analyse_direct<Space, Scalar, Index, Offset>(context_, A_, options, {Factorisation::automatic, analysis().start.for_fill});
+    const auto wide = analyse_direct<Space, Scalar, Index, Offset>(context_, A_, options, {Factorisation::automatic, analysis().for_fill});
     require_memory_for(*wide, "A does not suit single precision, and the full factorisation");
     return adopt(wide);
   }
@@ -234,8 +236,8 @@ class Factoriser {
   bool is_fresh_;  ///< Whether the plan was made from these values.
   std::size_t nullity_before_;
   std::shared_ptr<DirectAnalysis<Space>> rehearsed_;  ///< The plan, if it was rehearsed with these values.
-  /// While other scales are tried, the plan with the matching's, and the error of its probe.
-  std::optional<std::pair<std::shared_ptr<const DirectAnalysis<Space>>, double>> by_matching_;
+  /// While other scales are tried, the plan with the usual ones, and the error of its probe.
+  std::optional<std::pair<std::shared_ptr<const DirectAnalysis<Space>>, double>> first_opinion_;
   bool has_tried_both_scales_ = false;
 };
 

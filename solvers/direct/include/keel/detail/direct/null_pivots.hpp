@@ -63,13 +63,17 @@ FactorProbe probe_factors(const Context<Space>& context, const DirectFactors<Spa
     if (size * rounding < (turn == 0 ? 1e-6 : 1e-3)) return {};
   }
   FactorProbe probe;
+  const bool has_tiny_pivot = own.survey.reciprocal.value * std::sqrt(unit_roundoff<RealOf<Scalar>>) > 1;
   const double start = size;
   for (int step = 0; step < most_steps && size > 1e-4 * start && is_finite(size); ++step) {
     own.scaled_map(op).apply_to_vector(context, v.data, r.data, Precision::extended);
-    if (norm_of(r) <= own.singular_below() * size) return {1, peak_of<Space, Scalar>(context, v).position};
+    const bool is_annihilated = norm_of(r) <= own.singular_below() * size;
+    const Size peak = is_annihilated ? peak_of<Space, Scalar>(context, v).position : 0;
     own.inverse(op).apply_to_vector(context, r.data, r.data);
     axpby<Space, Scalar>(context, {Scalar{-1}}, r, {Scalar{1}}, v, v);
     const double before = std::exchange(size, norm_of(v));
+    // A chain of multipliers can shrink a vector as much, with no cancellation. Refinement then still works.
+    if (is_annihilated && (has_tiny_pivot || !(size < PivotTuning::doubtful_error * before))) return {1, peak};
     probe.error = max(probe.error, size / before);
   }
   if (!is_finite(size)) probe.error = largest<double>;
@@ -97,6 +101,30 @@ KEEL_LAUNCHER std::vector<double> gains_of_pivots(const Context<Space>& context,
   return to_vector(context.space(), gains);
 }
 
+/// Makes these pivots zero, and the rest of their rows and columns, which hold only ratios of rounding errors.
+template <class Space, class Scalar>
+KEEL_LAUNCHER void clear_pivots(const Context<Space>& context, const FrontPlan<Space>& plan,
+                                const std::vector<int>& positions, const StoredFactors<Space, Scalar>& stored) {
+  constexpr int width = Tiling::of<Space, Scalar>().pivots;
+  const FrontArrays tree = plan.arrays();
+  const int* const front_of_pivot = plan.front_of_pivot.data();
+  const auto cleared = from_vector(context.space(), direct_routine, positions);
+  const int* const list = cleared.data();
+  Scalar* const factor = stored.factor.data();
+  RealOf<Scalar>* const pivots = stored.pivots.data();
+  for_each(
+      context.space(), "keel::direct::set_aside", static_cast<Size>(positions.size()), KOKKOS_LAMBDA(Size k) {
+        const Front& front = tree.fronts[front_of_pivot[list[k]]];
+        const int j = list[k] - front.first;
+        pivots[list[k]] = 0;
+        for (int triangle = 0; triangle < tree.triangles; ++triangle) {
+          for (int i = min(j / width * width + width, front.pivots); i < front.rows(); ++i)
+            tree.panel(factor, front, triangle)(i, j) = Scalar{};
+        }
+      });
+  context.fence();
+}
+
 /// Finds the null pivots of a matrix that is known to be singular, whose factors have grown so much, and sets them aside.
 template <class Space, class Scalar, class Index, class Offset>
 NullPivots set_null_pivots_aside(const Context<Space>& context, const DirectFactors<Space, Scalar, Index, Offset>& own,
@@ -105,7 +133,7 @@ NullPivots set_null_pivots_aside(const Context<Space>& context, const DirectFact
   const std::vector<double> left = gains_of_pivots(context, own, Op::none);
   const std::vector<double> right =
       own.analysis->kind == Factorisation::lu ? gains_of_pivots(context, own, Op::conjugate_transpose) : left;
-  auto pivots = to_vector(context.space(), own.in_full.pivots);
+  const auto pivots = to_vector(context.space(), own.in_full.pivots);
   const double rounding = max(own.singular_below(), 4 * u * growth);
   NullPivots null;
   int likeliest = 0;
@@ -115,16 +143,14 @@ NullPivots set_null_pivots_aside(const Context<Space>& context, const DirectFact
     if (left[k] * right[k] * rounding >= 1 && magnitude(pivots[k]) <= std::pow(u, 0.25)) null.positions.push_back(k);
   }
   if (null.positions.empty()) null.positions.push_back(likeliest);
+  std::vector<int> cleared;
   for (const int k : null.positions) {
     null.negative += pivots[k] < 0 ? 1 : 0;
     // Without its term, the pivot's row would gather the rounding of all others, ||w|| times as large.
-    const bool can_go = max(left[k], right[k]) * square_root(magnitude(pivots[k])) <= std::pow(u, -0.375);
-    if (can_go) pivots[k] = 0;
-    null.set_aside = null.set_aside && can_go;
+    if (max(left[k], right[k]) * square_root(magnitude(pivots[k])) <= std::pow(u, -0.375)) cleared.push_back(k);
   }
-  copy_items<Space, RealOf<Scalar>, MemoryOf<Space>, Kokkos::HostSpace>(context.space(), own.in_full.pivots.data(),
-                                                                        pivots.data(), own.rows());
-  context.fence();
+  null.set_aside = cleared.size() == null.positions.size();
+  clear_pivots(context, own.analysis->plan, cleared, own.in_full);
   return null;
 }
 

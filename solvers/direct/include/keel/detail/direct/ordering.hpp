@@ -2,6 +2,7 @@
 #pragma once
 
 #include <keel/detail/direct/pivot_tuning.hpp>
+#include <keel/detail/graph/natural_units.hpp>
 #include <keel/detail/graph/supernodes.hpp>
 
 namespace keel::detail {
@@ -25,24 +26,26 @@ struct EliminationSequence {
 /// Each pivot is the one that it would be in the sequence, and a pair lies in one tile of that many pivots.
 EliminationOrder order_in_sequence(const Lists& pattern, const EliminationSequence& sequence, int tile);
 
-struct PivotRules {
-  bool symmetric;  ///< Whether rows and columns must be treated alike.
-  int tile;
-  int most_shift;  ///< Of a scale's exponent.
+/// An equilibrated matrix whose rows are matched to its columns.
+struct MatchedEntries {
+  std::vector<double> magnitudes;
+  std::vector<int> column_of;
+  int largest_shift = 0;  ///< Of any exponent, for the matching's sake.
 };
 
-/// What can be chosen before any elimination. Without a matching, only the first two are set.
+/// Adds the matching's scales to the magnitudes and the exponents, unless one would move by more than `most_shift`.
+MatchedEntries match_entries(const Lists& pattern, std::vector<double> magnitudes, bool symmetric, int most_shift,
+                             HostExponents& exponents);
+
+/// What can be chosen before any elimination.
 struct StaticPivots {
   EliminationOrder order;
-  std::vector<int> for_fill;         ///< The positions before any pivot waited. It is empty if rows were exchanged.
-  std::vector<int> matched_columns;  ///< Where each row has its large entry, or -1.
-  std::vector<int> row_shifts;       ///< What the matching adds to the exponents of the scales.
-  std::vector<int> column_shifts;
+  std::vector<int> for_fill;  ///< The positions before any pivot waited. It is empty if rows were exchanged.
 };
 
-/// `magnitudes` are those of the equilibrated matrix, or empty if its diagonal will do. `ordering` is the user's, or
-/// empty. `earlier` may be an earlier result's `for_fill`, which spares the dissection.
-StaticPivots choose_static_pivots(const Lists& pattern, std::vector<double> magnitudes, const PivotRules& rules,
+/// `matched` is empty if the diagonal will do. `ordering` is the user's, or empty. `earlier` may be an earlier result's
+/// `for_fill`, which spares the dissection.
+StaticPivots choose_static_pivots(const Lists& pattern, const MatchedEntries& matched, bool symmetric, int tile,
                                   const std::vector<std::int64_t>& ordering, const std::vector<int>& earlier);
 
 }  // namespace keel::detail

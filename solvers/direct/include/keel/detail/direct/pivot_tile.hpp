@@ -80,10 +80,10 @@ struct PivotTiles {
   /// magnitude.
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION void bring_to_diagonal(const Crew& crew, Scratch& s, int n, int i, int j) const {
-    const Scalar turned = conjugate(s.D[i][j]) / magnitude(s.D[i][j]);
+    const Scalar unit = s.D[j][i] / magnitude(s.D[j][i]);
     const Scalar sum = s.D[i][i] + s.D[j][j];
-    const Real sign = real_part(in.transposes() ? sum * turned : sum) < 0 ? -1 : 1;
-    const Scalar phase = in.transposes() ? Scalar{sign} : turned * sign;
+    const Real sign = real_part(in.transposes() ? sum * conjugate(unit) : sum) < 0 ? -1 : 1;
+    const Scalar phase = in.transposes() ? Scalar{sign} : unit * sign;
     crew.barrier();
     for (int c = crew.thread(); c < n; c += Crew::threads) {
       s.D[c][i] += phase * s.D[c][j];

@@ -28,8 +28,9 @@ struct PivotTuning {
   static constexpr double doubtful_error = 1e-3;
   /// Factors in single precision give way to full ones if a step of refinement leaves more.
   static constexpr double most_error_in_single = 0.1;
-  /// Scales that differ by no more powers of two are not worth a second factorisation.
+  /// Scales are sought a second way if a matching moves their exponents by more, or if those are spread wider.
   static constexpr int harmless_shift = 3;
+  static constexpr int mixed_units = 12;
 
   /// A smaller pivot is rounding, and is raised to this so that it can divide. That is within the error of any entry.
   template <class Real>

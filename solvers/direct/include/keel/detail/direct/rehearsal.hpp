@@ -8,17 +8,13 @@
 
 namespace keel::detail {
 
-/// The scalar of a rehearsal, whatever that of the factors is.
-template <class Scalar>
-using Rehearsed = std::conditional_t<is_complex<Scalar>, Kokkos::complex<double>, double>;
-
 struct RehearsalRules {
   Factorisation kind;
   double least_pivot;              ///< Of the factors that will follow.
   std::function<void()> at_pause;  ///< Called often, by the calling thread. It may throw.
 };
 
-/// `values` are those of the scaled matrix. The result is the same with any number of threads.
+/// `values` are those of the scaled matrix, in double precision. The result is the same with any number of threads.
 template <class Scalar>
 EliminationSequence rehearse(const Lists& pattern, const std::vector<Scalar>& values, const EliminationOrder& order,
                              const RehearsalRules& rules);

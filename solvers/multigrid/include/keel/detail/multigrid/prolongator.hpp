@@ -67,9 +67,6 @@ KEEL_LAUNCHER void smooth_prolongator(const Context<Space>& context, const Coars
       });
 }
 
-template <class Scalar>
-using DoubleOf = std::conditional_t<is_complex<Scalar>, Kokkos::complex<double>, double>;
-
 /// G = R^H R, in place in the upper triangle. A column that depends on those before it gets a zero row.
 template <class Wide>
 KOKKOS_INLINE_FUNCTION void factor_gram_matrix(Wide* G, int n, double tolerance) {

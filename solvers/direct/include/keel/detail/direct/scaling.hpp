@@ -1,0 +1,101 @@
+// The scales of a matrix that is not known to be definite, and where each of its rows has a large entry.
+//
+// Equilibration usually leaves a strong diagonal, and that is all. Otherwise the host matches rows to columns. Neither
+// has a unique result, and from mixed units they can reach one in which A looks singular. So if the matching has to
+// move such a matrix's scales far, both start again from units that do not depend on the given ones.
+#pragma once
+
+#include <keel/csr_matrix.hpp>
+#include <keel/detail/direct/equilibrate.hpp>
+#include <keel/detail/direct/ordering.hpp>
+#include <keel/detail/graph/matching.hpp>
+#include <keel/detail/graph/natural_units.hpp>
+
+namespace keel::detail {
+
+enum class Opinion {
+  first,
+  second,  ///< Natural units, which no matching moves.
+};
+
+/// What the analysed values leave for later ones to start from.
+template <class Space>
+struct Scales {
+  using Array = Kokkos::View<int*, MemoryOf<Space>>;
+  Array row_exponents;
+  Array column_exponents;
+  Array matched_columns;  ///< Where each row has its large entry, or -1. It is empty if there was no matching.
+  bool leaves_diagonal = false;
+  bool is_disputable = false;  ///< Whether a second opinion could differ much.
+};
+
+template <class Space, class Scalar, class Index, class Offset>
+class ScaleSearch {
+ public:
+  Scales<Space> scales;
+  MatchedEntries matched;  ///< Empty if the diagonal will do.
+
+  ScaleSearch(const Context<Space>& context, const CsrIn<Space, Scalar, Index, Offset>& A, const Lists& pattern,
+              bool symmetric, Opinion opinion)
+      : context_(context), A_(A), pattern_(pattern), symmetric_(symmetric) {
+    // Beyond half of the range, a right-hand side would not be safe.
+    constexpr int most_shift = std::numeric_limits<RealOf<Scalar>>::max_exponent / 2;
+    if (opinion == Opinion::second) {
+      search_from(natural_units(pattern, magnitudes({}), symmetric), 0);
+      return;
+    }
+    search_from({std::vector<int>(A.rows()), std::vector<int>(A.rows())}, most_shift);
+    const bool is_moved = matched.largest_shift > PivotTuning::harmless_shift;
+    const bool has_mixed_units = spread_ > PivotTuning::mixed_units;
+    if (is_moved && has_mixed_units) search_from(natural_units(pattern, magnitudes({}), symmetric), most_shift);
+    scales.is_disputable = is_moved || has_mixed_units;
+  }
+
+ private:
+  /// Those of A, scaled by any exponents.
+  [[nodiscard]] std::vector<double> magnitudes(const HostExponents& of) const {
+    const auto values = mirror<Kokkos::HostSpace>(context_.space(), A_.values());
+    std::vector<double> sizes(values.size());
+    for (int i = 0; i < pattern_.count(); ++i) {
+      for (Size k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k)
+        sizes[k] = std::ldexp(double{magnitude(values[k])}, of.rows.empty() ? 0 : of.rows[i] + of.columns[pattern_.items[k]]);
+    }
+    return sizes;
+  }
+
+  ScaleExponents keep(const HostExponents& exponents) {
+    scales.row_exponents = from_vector(context_.space(), direct_routine, exponents.rows);
+    scales.column_exponents = from_vector(context_.space(), direct_routine, exponents.columns);
+    return {scales.row_exponents.data(), scales.column_exponents.data()};
+  }
+
+  void search_from(HostExponents exponents, int most_shift) {
+    scales = {};
+    matched = {};
+    const ScaleExponents of = keep(exponents);
+    balance_entries(context_, arrays_of(A_), symmetric_, of);
+    if (count_small_entries(context_, arrays_of(A_), of, nullptr, PivotTuning::strong) == 0) return;
+
+    exponents = {to_vector(context_.space(), scales.row_exponents), to_vector(context_.space(), scales.column_exponents)};
+    for (const std::vector<int>& side : {exponents.rows, exponents.columns}) {
+      const auto [least, most] = std::minmax_element(side.begin(), side.end());
+      spread_ = max(spread_, *most - *least);
+    }
+    matched = match_entries(pattern_, magnitudes(exponents), symmetric_, most_shift, exponents);
+    keep(exponents);
+    std::vector<int> columns = matched.column_of;
+    for (int i = 0; i < pattern_.count(); ++i) {
+      if (!(magnitude_at(pattern_, matched.magnitudes, i, columns[i]) >= PivotTuning::weak)) columns[i] = -1;
+      scales.leaves_diagonal = scales.leaves_diagonal || columns[i] != i;
+    }
+    scales.matched_columns = from_vector(context_.space(), direct_routine, columns);
+  }
+
+  const Context<Space>& context_;
+  const CsrIn<Space, Scalar, Index, Offset>& A_;
+  const Lists& pattern_;
+  bool symmetric_;
+  int spread_ = 0;  ///< Of the exponents that equilibration gave.
+};
+
+}  // namespace keel::detail
