@@ -95,7 +95,9 @@ struct SolveInputs {
     if (x.extent(1) != b.extent(1))
       throw std::invalid_argument(detail::concatenate("--x0 has ", x.extent(1), " columns, and b has ", b.extent(1)));
     if (!rhs.given())
-      spmv(context, detail::with_both_triangles<Kokkos::DefaultExecutionSpace, Scalar>(context, "keel solve", A, solve.options.mirror),
+      spmv(context,
+           detail::with_both_triangles<Kokkos::DefaultExecutionSpace, Scalar>(context, "keel solve", A,
+                                                                              solve.options.mirror),
            filled(context, A.rows(), 1, Scalar{1}), b);
     return {A,
             b,

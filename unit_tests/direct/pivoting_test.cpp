@@ -6,7 +6,8 @@ namespace keel::test {
 namespace {
 
 template <class Scalar>
-std::vector<Scalar> substituted(const Context<>& context, const DirectSolver<Scalar>& factors, const std::vector<Scalar>& b) {
+std::vector<Scalar> substituted(const Context<>& context, const DirectSolver<Scalar>& factors,
+                                const std::vector<Scalar>& b) {
   const auto z = view_of(b);
   factors(context, z, z);
   return items_of(z);
@@ -29,7 +30,8 @@ struct Pivoting : testing::Test {
     expect_finds(DirectSolver(context, A.csr(), options), A, tolerance);
   }
 
-  [[nodiscard]] DirectSolver<double> refactored(const HostMatrix<double>& before, const HostMatrix<double>& after) const {
+  [[nodiscard]] DirectSolver<double> refactored(const HostMatrix<double>& before,
+                                                const HostMatrix<double>& after) const {
     DirectSolver factors(context, before.csr());
     factors.update_values(context, after.csr());
     return factors;
@@ -94,6 +96,16 @@ TEST_F(Pivoting, ASaddlePointInMixedUnits) {
   for (Size i = 0; i < 6; ++i) EXPECT_NEAR(found[i] * units[i], 1, 1e-12);
 }
 
+// The first solve leaves the rounding of the large entry in the small one, and the next the rounding of that.
+TEST_F(Pivoting, RefinementGoesOnUntilEveryEntryIsRight) {
+  const DirectSolver factors(context, from_rows<double>({{0, 0.17}, {0.17, 0}}).csr());
+  for (const double small : {1e-20, 1e-35, 1e-60}) {
+    const auto x = vector_of<double>({0.4, small});
+    EXPECT_LT(factors.solve(context, x, x).componentwise_error, 1e-15);
+    EXPECT_THAT(items_of(x), ElementsAre(testing::DoubleEq(small / 0.17), testing::DoubleEq(0.4 / 0.17)));
+  }
+}
+
 TEST_F(Pivoting, TheInertiaAndTheDeterminantAtAndNearAnEigenvalue) {
   for (const auto& [n, shift] : {std::pair(8, 0.0), {14, -1e-9}, {14, -1e-11}, {14, 1e-11}, {13, 1.0}}) {
     SCOPED_TRACE(testing::Message() << n << " at " << shift);
@@ -115,7 +127,8 @@ TEST_F(Pivoting, TinyPivotsKeepTheirSizeAndSign) {
 }
 
 TEST_F(Pivoting, NewValuesMayLackTheDiagonalThatWasAnalysed) {
-  const auto skew = changed(windy_line(400, 0), [](Size i, Size j, double /*value*/) { return static_cast<double>(j - i); });
+  const auto skew =
+      changed(windy_line(400, 0), [](Size i, Size j, double /*value*/) { return static_cast<double>(j - i); });
   expect_finds(refactored(windy_line(400, 0.1), skew), skew, 1e-11);
 }
 
@@ -157,7 +170,8 @@ TEST_F(Pivoting, DenseColumnsDoNotFillASaddlePoint) {
     EntryMap<double> entries;
     for (Size i = 0; i < n + 4; ++i) entries[{n + i, n + i}] = curvature;
     for (Size i = 0; i < n; ++i) {
-      for (Size k = 0; k < 5; ++k) set_mirrored(entries, i, k < 2 ? n + i + k : 2 * n + k - 1, (k == 0 ? 3 : 0) + noise[5 * i + k]);
+      for (Size k = 0; k < 5; ++k)
+        set_mirrored(entries, i, k < 2 ? n + i + k : 2 * n + k - 1, (k == 0 ? 3 : 0) + noise[5 * i + k]);
     }
     const auto A = from_entries(2 * n + 4, entries);
     const DirectSolver factors(context, A.csr());
@@ -177,7 +191,8 @@ TYPED_TEST(Triangle, ASymmetricMatrixKeepsOneWhateverItsScalar) {
     const DirectSolver factors(this->context, A.csr());
     EXPECT_EQ(factors.plan().kind(), detail::is_complex<TypeParam> ? Factorisation::ldlt : Factorisation::ldl);
     EXPECT_EQ(factors.inertia(this->context).has_value(), !detail::is_complex<TypeParam>);
-    EXPECT_LE(100 * factors.plan().entries(), 65 * DirectSolver(this->context, A.csr(), {Factorisation::lu}).plan().entries());
+    EXPECT_LE(100 * factors.plan().entries(),
+              65 * DirectSolver(this->context, A.csr(), {Factorisation::lu}).plan().entries());
     for (const Op op : {Op::none, Op::transpose, Op::conjugate_transpose}) expect_solves(this->context, factors, A, op);
   }
   EXPECT_TRUE(refuses(ErrorCode::invalid_value, "ldlt needs a symmetric matrix, and entry (0, 1)", [&] {
@@ -188,7 +203,8 @@ TYPED_TEST(Triangle, ASymmetricMatrixKeepsOneWhateverItsScalar) {
 TYPED_TEST(Triangle, EitherOneStandsForTheWholeMatrix) {
   Random random(5);
   const auto hermitian = random_system<TypeParam>(30, true, random);
-  const auto symmetric = changed(hermitian, [](Size i, Size j, TypeParam value) { return detail::conjugate_if(i < j, value); });
+  const auto symmetric =
+      changed(hermitian, [](Size i, Size j, TypeParam value) { return detail::conjugate_if(i < j, value); });
   for (const auto& [mirror, whole] : {std::pair(Mirror::hermitian, hermitian), {Mirror::symmetric, symmetric}}) {
     DirectOptions options;
     options.mirror = mirror;
@@ -210,7 +226,8 @@ TYPED_TEST(Triangle, EitherOneStandsForTheWholeMatrix) {
       expect_solves(this->context, factors, later);
       EXPECT_TRUE(finds_solution(solver, later, Op::conjugate_transpose));
     }
-    EXPECT_TRUE(refuses(ErrorCode::invalid_value, "on both sides", [&, &A = whole] { return DirectSolver(this->context, A.csr(), options); }));
+    EXPECT_TRUE(refuses(ErrorCode::invalid_value, "on both sides",
+                        [&, &A = whole] { return DirectSolver(this->context, A.csr(), options); }));
   }
 }
 

@@ -98,7 +98,8 @@ class Families {
     const bool is_transposed = random_.below(2) == 0;
     for (Size k = 0; k < n_ * n_; ++k) {
       const auto [i, j] = std::div(k, n_);
-      if (j <= i || j == n_ - 1) entries_[is_transposed ? std::pair(j, i) : std::pair(i, j)] = j < i ? below : Scalar{1};
+      if (j <= i || j == n_ - 1)
+        entries_[is_transposed ? std::pair(j, i) : std::pair(i, j)] = j < i ? below : Scalar{1};
     }
   }
 
@@ -156,7 +157,9 @@ struct MixedSystem {
   MixedSystem(HostMatrix<Scalar> matrix, Random& random) : plain(std::move(matrix)) {
     const Size n = plain.rows();
     const auto dense = plain.dense();
-    plain.each(Op::none, [&](Size i, Size j, Scalar value) { is_hermitian = is_hermitian && dense[j * n + i] == detail::conjugate(value); });
+    plain.each(Op::none, [&](Size i, Size j, Scalar value) {
+      is_hermitian = is_hermitian && dense[j * n + i] == detail::conjugate(value);
+    });
     const Size span = std::array<Size, 4>{0, 0, 10, sizeof(RealOf<Scalar>) == 4 ? 20 : 60}[random.below(4)];
     for (Size i = 0; i < n; ++i) {
       rows.push_back(static_cast<int>(random.below(2 * span + 1) - span));
@@ -165,7 +168,9 @@ struct MixedSystem {
   }
 
   [[nodiscard]] HostMatrix<Scalar> matrix() const {
-    return changed(plain, [&](Size i, Size j, Scalar value) { return value * number<Scalar>(std::ldexp(1, rows[i] + columns[j])); });
+    return changed(plain, [&](Size i, Size j, Scalar value) {
+      return value * number<Scalar>(std::ldexp(1, rows[i] + columns[j]));
+    });
   }
 
   static std::vector<Scalar> scaled(std::vector<Scalar> v, const std::vector<int>& exponents) {

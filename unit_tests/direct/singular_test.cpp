@@ -11,8 +11,8 @@ struct Singular : WithContext<Scalar> {
 
   static constexpr double tolerance = sizeof(RealOf<Scalar>) == 4 ? 1e-4 : 1e-11;
 
-  /// A has that nullity. On each side, a b in the range is solved, and the null vectors are null and independent. Any other
-  /// b is `singular`, and x stays. Returns the row that is then named.
+  /// A has that nullity. On each side, a b in the range is solved, and the null vectors are null and independent. Any
+  /// other b is `singular`, and x stays. Returns the row that is then named.
   Size expect_singular(const HostMatrix<Scalar>& host, const DirectOptions& options = {}, Size nullity = 1) {
     const Size n = host.rows();
     const DirectSolver solver(this->context, host.csr(), options);
@@ -35,7 +35,8 @@ struct Singular : WithContext<Scalar> {
     return result.singular_row.value_or(-1);
   }
 
-  static void expect_null_space(const HostMatrix<Scalar>& A, Op op, const Kokkos::View<Scalar**, Kokkos::LayoutLeft>& V) {
+  static void expect_null_space(const HostMatrix<Scalar>& A, Op op,
+                                const Kokkos::View<Scalar**, Kokkos::LayoutLeft>& V) {
     const Size n = A.rows();
     const auto nullity = static_cast<Size>(V.extent(1));
     const auto items = items_of(Kokkos::View<Scalar*>(V.data(), V.size()));
@@ -121,7 +122,8 @@ TYPED_TEST(Singular, AFreeBodyHasSixRigidMotions) {
   for (const int side : {3, on_fibers ? 2 : 7}) {
     const auto K = Truss<TypeParam>(3, side + 2, side, true, this->random).stiffness;
     this->expect_singular(K, {}, 6);
-    EXPECT_THAT(counts_of(DirectSolver(this->context, K.csr()).inertia(this->context)), ElementsAre(K.rows() - 6, 0, 6));
+    EXPECT_THAT(counts_of(DirectSolver(this->context, K.csr()).inertia(this->context)),
+                ElementsAre(K.rows() - 6, 0, 6));
   }
 }
 
@@ -148,11 +150,12 @@ TYPED_TEST(Singular, ASolverNeedsNoNullSpaceForACompatibleB) {
 
 // Scaled rows keep the constant on the right, and move the null vector on the left.
 TEST(NullSpace, MayLieOnOneSideAlone) {
+  const Context context;
   const auto A = changed(poisson<double>(on_fibers ? 6 : 20, true).matrix(),
                          [](Size i, Size /*j*/, double value) { return value * static_cast<double>(1 + i % 3); });
   const auto b = times(A, known_solution<double>(A.rows()));
   for (const char* const options : {"", "--solver direct", "--precond amg"}) {
-    Solver solver(Context(), A.csr(), options);
+    Solver solver(context, A.csr(), options);
     solver.set_null_space();
     const auto found = solved_by(solver, b);
     EXPECT_TRUE(found.converged()) << options << ": " << SolveResult(found);

@@ -23,7 +23,9 @@ struct LatticeFacts {
   double log_determinant = 0;
 
   LatticeFacts(Size p, Size q, double middle) {
-    const auto wave = [](Size k, Size n) { return 2 * std::cos(M_PI * static_cast<double>(k + 1) / static_cast<double>(n + 1)); };
+    const auto wave = [](Size k, Size n) {
+      return 2 * std::cos(M_PI * static_cast<double>(k + 1) / static_cast<double>(n + 1));
+    };
     for (Size k = 0; k < p * q; ++k) {
       const double eigenvalue = middle - (wave(k % p, p) + wave(k / p, q));
       ++inertia[eigenvalue > 1e-13 ? 0 : eigenvalue < -1e-13 ? 1 : 2];
@@ -49,7 +51,8 @@ inline HostMatrix<double> interior_point_step(Size n) {
   const Size size = n * n;
   const auto noise = Random(7).values<double>(2 * size);
   EntryMap<double> entries;
-  lattice<double>(n, n, 4).each(Op::none, [&](Size i, Size j, double value) { set_mirrored(entries, 2 * size + i, j, value); });
+  lattice<double>(n, n, 4).each(Op::none,
+                                [&](Size i, Size j, double value) { set_mirrored(entries, 2 * size + i, j, value); });
   for (Size i = 0; i < size; ++i) {
     const Size patch = 5 * (i % n) / n + 2 * (5 * (i / n) / n);
     entries[{i, i}] = 1 + (patch % 5 == 0 ? 1e6 : 1e-6) * (5 + 4.9 * noise[i]);
@@ -83,7 +86,8 @@ inline HostMatrix<double> channel_flow(Size n, double viscosity, double speed = 
       };
       const auto derivative = [&](int k, int along) {
         const auto& slope = slopes[along == axis ? 0 : 1];
-        return k < 3 ? (4 * linear(k) - 1) * slope[k] : 4 * (linear(k % 3) * slope[(k + 1) % 3] + linear((k + 1) % 3) * slope[k % 3]);
+        return k < 3 ? (4 * linear(k) - 1) * slope[k]
+                     : 4 * (linear(k % 3) * slope[(k + 1) % 3] + linear((k + 1) % 3) * slope[k % 3]);
       };
       const double y = h / 2 * static_cast<double>(node(3 + point)[1]);
       const double weight = h * h / 6;
@@ -95,7 +99,8 @@ inline HostMatrix<double> channel_flow(Size n, double viscosity, double speed = 
         for (int b = 0; b < 6; ++b) {
           if (velocity_at(node(b)) < 0) continue;
           const double diffusion = derivative(a, 0) * derivative(b, 0) + derivative(a, 1) * derivative(b, 1);
-          entries[{row, velocity_at(node(b)) + component}] += weight * (viscosity * diffusion + wind * derivative(b, 0));
+          entries[{row, velocity_at(node(b)) + component}] +=
+              weight * (viscosity * diffusion + wind * derivative(b, 0));
         }
         for (int corner = 0; corner < 3; ++corner) {
           const Size pressure = velocities + corners[corner][0] * (n + 1) + corners[corner][1];

@@ -64,7 +64,12 @@ class DirectSolver(Operator):
         csr = as_csr(A)
         super().__init__(csr)
         self._native = run(
-            self._routines.make_direct_solver, csr.lend(self.dtype), str(kind), bool(single_precision), memory_limit, str(mirror)
+            self._routines.make_direct_solver,
+            csr.lend(self.dtype),
+            str(kind),
+            bool(single_precision),
+            memory_limit,
+            str(mirror),
         )
 
     @on_arrays_gpu

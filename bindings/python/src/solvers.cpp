@@ -54,7 +54,8 @@ auto choice_of(Held<Solver<Scalar>>& self) {
 
 template <class Scalar>
 Held<DirectSolver<Scalar>> make_direct_solver(const CsrArrays<Scalar>& A, const std::string& kind,
-                                              bool single_precision, std::size_t memory_limit, const std::string& mirror) {
+                                              bool single_precision, std::size_t memory_limit,
+                                              const std::string& mirror) {
   using Kind = Factorisation;
   DirectOptions options;
   options.kind = enumerator_named("kind", kind, {Kind::automatic, Kind::cholesky, Kind::ldl, Kind::lu, Kind::ldlt});

@@ -29,7 +29,9 @@ std::string text_of(ForPrinting /*tag*/, Factorisation kind) {
   return enumerator_name(kind, {"automatic", "cholesky", "ldl", "lu", "ldlt"});
 }
 
-std::string text_of(ForPrinting /*tag*/, Mirror mirror) { return enumerator_name(mirror, {"none", "symmetric", "hermitian"}); }
+std::string text_of(ForPrinting /*tag*/, Mirror mirror) {
+  return enumerator_name(mirror, {"none", "symmetric", "hermitian"});
+}
 
 std::string text_of(ForPrinting /*tag*/, const Inertia& inertia) {
   return concatenate(inertia.positive, " positive, ", inertia.negative, " negative, ", inertia.zero, " zero");
@@ -37,7 +39,8 @@ std::string text_of(ForPrinting /*tag*/, const Inertia& inertia) {
 
 std::string text_of(ForPrinting /*tag*/, const DirectResult& result) {
   if (result.singular_row)
-    return concatenate("singular: row ", *result.singular_row, " (counted from 0) is zero or depends on the others, and b does not match that");
+    return concatenate("singular: row ", *result.singular_row,
+                       " (counted from 0) is zero or depends on the others, and b does not match that");
   return concatenate(result.status, " after ", result.iterations, " iterations, backward error ",
                      result.backward_error);
 }

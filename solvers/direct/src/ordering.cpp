@@ -61,15 +61,16 @@ struct Groups {
   }
 };
 
-/// Of two weak mates, one may be scaled up and the other down. If the first has no other entry above its diagonal, as a slack
-/// variable has none, that makes it strong, and it need not follow its mate up the tree. Returns the exponents.
+/// Of two weak mates, one may be scaled up and the other down. If the first has no other entry above its diagonal, as a
+/// slack variable has none, that makes it strong, and it need not follow its mate up the tree. Returns the exponents.
 std::vector<double> lift_diagonals(const Lists& pattern, const std::vector<double>& magnitudes,
                                    const std::vector<int>& column_of, int most_shift) {
   std::vector<double> lifts(pattern.count());
   for (int i = 0; i < pattern.count(); ++i) {
     const int mate = column_of[i];
     const double diagonal = magnitude_at(pattern, magnitudes, i, i);
-    if (column_of[mate] != i || diagonal >= PivotTuning::strong || !(diagonal > magnitude_at(pattern, magnitudes, mate, mate)))
+    if (column_of[mate] != i || diagonal >= PivotTuning::strong ||
+        !(diagonal > magnitude_at(pattern, magnitudes, mate, mate)))
       continue;
     const double lift = std::floor(-std::log2(diagonal) / 2);
     bool has_room = lift <= most_shift;
@@ -93,16 +94,16 @@ bool has_symmetric_mates(const Lists& pattern, const MatchedEntries& matched) {
 }
 
 /// The weak pivots wait in the order that is best for fill. If that spoils it, mates are dissected as one vertex.
-EliminationOrder order_weak_pivots(const Lists& pattern, const MatchedEntries& matched, const EliminationOrder& for_fill, int tile,
-                                   bool may_dissect) {
+EliminationOrder order_weak_pivots(const Lists& pattern, const MatchedEntries& matched,
+                                   const EliminationOrder& for_fill, int tile, bool may_dissect) {
   const auto with_waits = [&](const EliminationOrder& order) {
     return order_in_sequence(pattern, delay_weak_pivots(pattern, matched.magnitudes, order), tile);
   };
   EliminationOrder waiting = with_waits(for_fill);
-  if (!may_dissect || waiting.tree.entries() <= PivotTuning::most_fill_by_waiting * for_fill.tree.entries()) return waiting;
-  EliminationOrder merged =
-      with_waits(order_in_sequence(pattern, {{}, {}, pair_along_cycles(pattern, matched.magnitudes, matched.column_of)}, tile));
-  if (getenv("KT")) fprintf(stderr, "  [fill %.0f waiting %.0f merged %.0f]\n", for_fill.tree.entries(), waiting.tree.entries(), merged.tree.entries()); // TRACE
+  if (!may_dissect || waiting.tree.entries() <= PivotTuning::most_fill_by_waiting * for_fill.tree.entries())
+    return waiting;
+  EliminationOrder merged = with_waits(
+      order_in_sequence(pattern, {{}, {}, pair_along_cycles(pattern, matched.magnitudes, matched.column_of)}, tile));
   return merged.tree.entries() < waiting.tree.entries() ? std::move(merged) : std::move(waiting);
 }
 
@@ -117,9 +118,10 @@ EliminationOrder order_in_sequence(const Lists& pattern, const EliminationSequen
   std::vector<int> group_of_row(n);
   for (int row = 0; row < n; ++row) group_of_row[row] = groups.of_unknown[column_of[row]];
   const Graph graph = quotient_graph(pattern, group_of_row, groups.of_unknown, groups.count());
-  EliminationOrder result{std::vector<int>(n), std::vector<int>(n),
-                          find_supernodes(graph, given ? groups.in_order_of(sequence.positions) : nested_dissection(graph),
-                                          groups.paired, tile)};
+  EliminationOrder result{
+      std::vector<int>(n), std::vector<int>(n),
+      find_supernodes(graph, given ? groups.in_order_of(sequence.positions) : nested_dissection(graph), groups.paired,
+                      tile)};
   std::vector<int> next = std::move(result.tree.first_unknown);
   for (int column = 0; column < n; ++column) result.column_positions[column] = next[groups.of_unknown[column]]++;
   for (int row = 0; row < n; ++row) result.row_positions[row] = result.column_positions[column_of[row]];

@@ -31,7 +31,8 @@ std::vector<int> choose_mates(const Lists& pattern, std::vector<double> magnitud
       if (weak[earlier]) magnitudes[k] *= sizes[homes[earlier]] / sizes[max(homes[i], homes[j])];
     }
   }
-  return pair_along_cycles(pattern, magnitudes, match_largest_product(pattern, magnitudes, PivotTuning::weak).column_of);
+  return pair_along_cycles(pattern, magnitudes,
+                           match_largest_product(pattern, magnitudes, PivotTuning::weak).column_of);
 }
 
 /// Within a closed region a pressure is fixed only up to a constant, which no matching can see. A region is the weak

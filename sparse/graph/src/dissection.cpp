@@ -42,14 +42,14 @@ std::vector<Subdomain> advance(const Subdomain& part, Size largest_whole, std::v
 }  // namespace
 
 std::vector<int> nested_dissection(const Graph& graph) {
-  // Lone vertices come first. Those with very many neighbours come last, since they defeat a multilevel method.
+  // Vertices with very many neighbours come last, since they defeat a multilevel method. Those with at most one other
+  // come first, since they make no fill, and would widen the separators.
   const auto many = static_cast<Size>(10 * std::sqrt(graph.size())) + 32;
+  const auto is_ordinary = [&](int v) { return graph.neighbours[v].size() <= many; };
   std::vector<int> kinds(graph.size());
-  for (int v = 0; v < graph.size(); ++v) kinds[v] = graph.neighbours[v].size() > many ? 2 : 1;
   for (int v = 0; v < graph.size(); ++v) {
     const auto others = graph.neighbours[v];
-    if (kinds[v] == 1 && std::all_of(others.begin(), others.end(), [&](int other) { return kinds[other] == 2; }))
-      kinds[v] = 0;
+    kinds[v] = !is_ordinary(v) ? 2 : std::count_if(others.begin(), others.end(), is_ordinary) > 1 ? 1 : 0;
   }
   const Lists by_kind = positions_of(kinds, 3);
   std::vector<int> order = by_kind.items;

@@ -30,7 +30,9 @@ class Assignment {
         reached_from_(u.size()),
         closed_(u.size()) {
     std::transform(magnitudes.begin(), magnitudes.end(), costs_.begin(), [&](double size) {
-      return !(size > 0 && is_finite(size)) ? unreachable : size < large_enough ? std::log2(large_enough) - std::log2(size) : 0;
+      return !(size > 0 && is_finite(size)) ? unreachable
+             : size < large_enough          ? std::log2(large_enough) - std::log2(size)
+                                            : 0;
     });
     const int n = pattern.count();
     for (int row = 0; row < n; ++row) {
@@ -40,8 +42,17 @@ class Assignment {
     std::replace(u.begin(), u.end(), unreachable, 0.0);
     std::replace(v.begin(), v.end(), unreachable, 0.0);
     // Exchanges and then the diagonal have the first choice, since they keep the pattern as symmetric as it is.
+    // A row that took another's largest entry would start a chain of second choices, so the largest go first.
+    std::vector<double> least(n);
     for (int row = 0; row < n; ++row) {
-      if (column_of[row] < 0 && !is_tight(row, row)) exchange_with_largest(row, magnitudes);
+      for (Size k = pattern.starts[row]; k < pattern.starts[row + 1]; ++k) {
+        if (pattern.items[k] != row) least[pattern.items[k]] = max(least[pattern.items[k]], magnitudes[k]);
+      }
+    }
+    for (int pass = 0; pass < 2; ++pass, least.assign(n, 0)) {
+      for (int row = 0; row < n; ++row) {
+        if (column_of[row] < 0 && !is_tight(row, row)) exchange_with_largest(row, magnitudes, least);
+      }
     }
     for (const bool diagonal : {true, false}) {
       for (int row = 0; row < n; ++row) {
@@ -107,13 +118,13 @@ class Assignment {
     return k >= 0 && costs_[k] - u[row] <= v[column];
   }
 
-  /// Matches an entry and its mirror image, if some pair is free and costs nothing.
-  void exchange_with_largest(int row, const std::vector<double>& magnitudes) {
+  /// Matches an entry and its mirror image, if some pair is free, costs nothing, and reaches its column's `least`.
+  void exchange_with_largest(int row, const std::vector<double>& magnitudes, const std::vector<double>& least) {
     Size best = -1;
     for (Size k = pattern_.starts[row]; k < pattern_.starts[row + 1]; ++k) {
       const int other = pattern_.items[k];
       if (column_of[other] < 0 && costs_[k] - u[row] <= v[other] && (best < 0 || magnitudes[k] > magnitudes[best]) &&
-          is_tight(other, row))
+          magnitudes[k] >= least[other] && is_tight(other, row))
         best = k;
     }
     if (best < 0) return;

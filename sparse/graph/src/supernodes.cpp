@@ -123,7 +123,9 @@ std::vector<int> amalgamate(const EliminationTree& tree, std::vector<int>& paren
     for (const int child : candidates) {
       // A wide child that has a large sibling stays apart, so that the two can be worked on together.
       const bool has_rival = columns[child].pivots > 64 && 5 * columns[child].subtree < 4 * own.subtree;
-      merged[child] = !has_rival && own.with_child(columns[child]).is_dense_enough();
+      // A short column would use up the zeros that a tall supernode may have, and so cut its separator into pieces.
+      const bool is_short = 8 * (below[child] + 2) < own.pivots + own.below;
+      merged[child] = !has_rival && !is_short && own.with_child(columns[child]).is_dense_enough();
       if (merged[child]) own = own.with_child(columns[child]);
     }
   }

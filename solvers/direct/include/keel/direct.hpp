@@ -27,8 +27,8 @@ class DirectPlan {
   DirectPlan(const Where& where, const Matrix& A, const DirectOptions& options = {}) {
     static_assert(detail::can_access<Where, Matrix>, "keel::DirectPlan: the space must be able to access A");
     const Context<Space> context(where);
-    const auto whole = detail::with_both_triangles<Space, Scalar, Index, Offset>(context, detail::direct_routine,
-                                                                                 detail::as_csr(context, A), options.mirror);
+    const auto whole = detail::with_both_triangles<Space, Scalar, Index, Offset>(
+        context, detail::direct_routine, detail::as_csr(context, A), options.mirror);
     analysis_ = detail::analyse_direct<Space, Scalar, Index, Offset>(context, whole, options, {});
   }
 
@@ -100,8 +100,8 @@ class DirectSolver {
 
   /// Solves op(A) x = b, refines x, and waits. b and x are vectors, or rank-2 Views with a vector in each column, and
   /// may be the same. x is not read. A column has converged if its backward error is at most 32 unit roundoffs. One
-  /// that stagnates gets the best x that was found, unless that would overwrite b. If A is singular, a compatible b gets
-  /// one of its solutions, and any other the status `singular`.
+  /// that stagnates gets the best x that was found, unless that would overwrite b. If A is singular, a compatible b
+  /// gets one of its solutions, and any other the status `singular`.
   template <class Where, class B, class X>
   DirectResult solve(const Where& where, const B& b, const X& x, Op op = Op::none) const {
     check<Where>(b, x);
@@ -133,12 +133,14 @@ class DirectSolver {
   /// The rows, less the pivots that are zero to working precision.
   [[nodiscard]] std::int64_t rank() const { return rows() - state().nullity(); }
 
-  /// A basis of the null space of op(A), in `rows() - rank()` columns of norm 1, which need not be orthogonal. It waits.
+  /// A basis of the null space of op(A), in `rows() - rank()` columns of norm 1, which need not be orthogonal. It
+  /// waits.
   template <class Where>
   [[nodiscard]] auto null_space(const Where& where, Op op = Op::none) const {
     const auto vectors = detail::allocate_view<Kokkos::View<Scalar**, Kokkos::LayoutLeft, detail::MemoryOf<Space>>>(
         routine, rows(), state().nullity());
-    detail::null_vectors_of<Space, Scalar, Index, Offset>(Context<Space>(where), state(), op, detail::dense_span_of(vectors));
+    detail::null_vectors_of<Space, Scalar, Index, Offset>(Context<Space>(where), state(), op,
+                                                          detail::dense_span_of(vectors));
     return vectors;
   }
 
@@ -170,15 +172,18 @@ class DirectSolver {
   [[nodiscard]] Factors& state() const { return detail::state_of(routine, state_); }
 
   template <class Matrix>
-  static typename Factors::Matrix entries_of(const Context<Space>& context, const Matrix& A, const DirectOptions& options) {
+  static typename Factors::Matrix entries_of(const Context<Space>& context, const Matrix& A,
+                                             const DirectOptions& options) {
     static_assert(detail::can_access<Space, Matrix>, "keel::DirectSolver: the space must be able to access A");
-    return detail::with_both_triangles<Space, Scalar, Index, Offset>(context, routine, detail::as_csr(context, A), options.mirror);
+    return detail::with_both_triangles<Space, Scalar, Index, Offset>(context, routine, detail::as_csr(context, A),
+                                                                     options.mirror);
   }
 
   template <class Matrix>
   static typename Factors::Matrix on_pattern_of(const detail::DirectAnalysis<Space>& analysis,
                                                 const Context<Space>& context, const Matrix& A) {
-    return detail::as_csr(context, analysis.pattern.completed(routine, context, entries_of(context, A, analysis.options)));
+    return detail::as_csr(context,
+                          analysis.pattern.completed(routine, context, entries_of(context, A, analysis.options)));
   }
 
   void start(const Context<Space>& context, const typename Factors::Matrix& A, const Plan& plan, bool just_analysed) {

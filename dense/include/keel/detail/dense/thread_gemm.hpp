@@ -18,17 +18,20 @@ struct SignedProduct {
   DenseSpan<const Scalar> Q;
   const RealOf<Scalar>* signs = nullptr;  ///< Numbers that have the signs of S. Null if all are positive.
   bool lower = false;                     ///< Whether only C's lower triangle is wanted. The rest may change too.
-  bool transposes = false;  ///< Whether the product has Q^T in place of Q^H.
+  bool transposes = false;                ///< Whether the product has Q^T in place of Q^H.
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_negative(Size k) const { return signs != nullptr && signs[k] < 0; }
-  KOKKOS_FORCEINLINE_FUNCTION Scalar signed_q(Size j, Size k) const { return conjugate_if(transposes, is_negative(k) ? -Q(j, k) : Q(j, k)); }
+  KOKKOS_FORCEINLINE_FUNCTION Scalar signed_q(Size j, Size k) const {
+    return conjugate_if(transposes, is_negative(k) ? -Q(j, k) : Q(j, k));
+  }
 
   /// The same for a block of C, cut off at its edges.
   KOKKOS_FORCEINLINE_FUNCTION SignedProduct block(Size top, Size left, Size rows, Size cols) const {
     rows = min(rows, C.rows - top);
     cols = min(cols, C.cols - left);
-    return {C.block(top, left, rows, cols), P.block(top, 0, rows, P.cols), Q.block(left, 0, cols, P.cols), signs,
-            lower && top == left, transposes};
+    return {C.block(top, left, rows, cols), P.block(top, 0, rows, P.cols),
+            Q.block(left, 0, cols, P.cols), signs,
+            lower && top == left,           transposes};
   }
 };
 

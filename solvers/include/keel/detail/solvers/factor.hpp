@@ -48,7 +48,8 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
   }
 
   [[nodiscard]] bool solves_directly(const SolverOptions& options) const {
-    return options.solver == SolverKind::direct && problem_.is_whole_matrix() && !problem_.null_space && this->age == Age::fresh;
+    return options.solver == SolverKind::direct && problem_.is_whole_matrix() && !problem_.null_space &&
+           this->age == Age::fresh;
   }
 
   std::vector<Outcome> solve(const Context<Space>& context, const Columns<Scalar>& columns,
@@ -72,7 +73,8 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
     for (Size j = 0; j < X.cols; ++j) {
       outcomes.push_back(judge(system, B.column(j), found.column(j), X.column(j), checked[j], options));
       if (outcomes[j].status == SolveStatus::singular)
-        singular_row_ = checked[j].singular_row ? checked[j].singular_row : DirectAccess::factors_of(factors_).null.dependent_row;
+        singular_row_ =
+            checked[j].singular_row ? checked[j].singular_row : DirectAccess::factors_of(factors_).null.dependent_row;
     }
     context.fence();
     report_ends(options, results_of(outcomes));
@@ -93,8 +95,8 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
   static constexpr double most_excused = max(1e-4, 1e6 * unit_roundoff<RealOf<Scalar>>);
 
   /// By the tests that an iteration must pass.
-  Outcome judge(const System<Space, Scalar>& system, Span<const Scalar> b, Span<const Scalar> found,
-                       Span<Scalar> x, const CheckedResult& checked, const SolveOptions& options) const {
+  Outcome judge(const System<Space, Scalar>& system, Span<const Scalar> b, Span<const Scalar> found, Span<Scalar> x,
+                const CheckedResult& checked, const SolveOptions& options) const {
     Workspace workspace(system.context);
     Scalar* const r = system.take_vectors(workspace, 2 + TrueResidual<Space, Scalar>::own_vectors);
     Scalar* const candidate = r + system.padded_rows;
@@ -115,17 +117,20 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
     const int iterations = checked.iterations + 1;
     const bool meets_tolerance = of_found.error <= residual.tolerance;
     if (factors_.rank() < factors_.rows()) {
-      // Rounding excuses nothing here. The residual gathers in the null pivots' rows, and is up to sqrt(n) times the least.
+      // Rounding excuses nothing here. The residual gathers in the null pivots' rows, and is up to sqrt(n) times the
+      // least.
       const double excess = checked.incompatibility * residual.b_norm / residual.tolerance;
       const bool is_compatible = meets_tolerance && excess <= 1;
       if (is_compatible) copy<Space, Scalar>(system.context, found, x);
-      Outcome result = is_compatible ? outcome(SolveStatus::converged, iterations, of_found) : outcome(SolveStatus::singular, 0, of_guess);
+      Outcome result = is_compatible ? outcome(SolveStatus::converged, iterations, of_found)
+                                     : outcome(SolveStatus::singular, 0, of_guess);
       result.is_final = !checked.converged() && excess * excess > static_cast<double>(x.size);
       return result;
     }
     const double beyond_rounding =
         meets_tolerance || !checked.converged() ? of_found.error : residual.error_beyond_rounding(candidate, r);
-    const double misfit = min(of_found.norm / residual.b_norm, residual.scales_rows() ? residual.scaled_relative(r) : 1);
+    const double misfit =
+        min(of_found.norm / residual.b_norm, residual.scales_rows() ? residual.scaled_relative(r) : 1);
     const bool converged = meets_tolerance || (options.rtol == default_rtol && beyond_rounding <= residual.tolerance &&
                                                misfit <= most_excused);
     const bool replaces_guess = converged || !(of_guess.error <= of_found.error);

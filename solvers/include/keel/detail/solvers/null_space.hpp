@@ -38,9 +38,9 @@ class NullSpace : public LinearMap<Space, Scalar> {
     });
   }
 
-  /// The first vector v, and the share that is left of it, for which an entry of A v is not small beside its row of A and
-  /// v's largest. That allows for entries which were written with six digits. Without entries, the rows are taken to be as
-  /// large as A makes a random vector.
+  /// The first vector v, and the share that is left of it, for which an entry of A v is not small beside its row of A
+  /// and v's largest. That allows for entries which were written with six digits. Without entries, the rows are taken
+  /// to be as large as A makes a random vector.
   KEEL_LAUNCHER std::optional<std::pair<Size, double>> first_not_annihilated(const Context<Space>& context,
                                                                              const LinearMap<Space, Scalar>& A) const {
     const char* const label = "keel::null_space::check";

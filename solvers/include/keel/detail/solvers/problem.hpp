@@ -80,11 +80,11 @@ class Problem {
 
   void set_null_space(const Context<Space>& context, std::shared_ptr<const NullSpace<Space, Scalar>> vectors) {
     if (const auto kept = vectors ? vectors->first_not_annihilated(context, *A) : std::nullopt)
-      fail(ErrorCode::invalid_value, solver_routine, "null vector ", kept->first, " (counted from 0) is none: A leaves ",
-           kept->second, " of it, in a row scaled to 1");
-    const bool is_one_sided =
-        vectors && entries && is_whole_matrix_ &&
-        vectors->first_not_annihilated(context, UnplannedMap<Space, Matrix>(WithOp{entries->A, Op::conjugate_transpose}));
+      fail(ErrorCode::invalid_value, solver_routine, "null vector ", kept->first,
+           " (counted from 0) is none: A leaves ", kept->second, " of it, in a row scaled to 1");
+    const bool is_one_sided = vectors && entries && is_whole_matrix_ &&
+                              vectors->first_not_annihilated(
+                                  context, UnplannedMap<Space, Matrix>(WithOp{entries->A, Op::conjugate_transpose}));
     left_null_space = is_one_sided ? nullptr : vectors;
     null_space = std::move(vectors);
     null_space_is_checked_ = true;

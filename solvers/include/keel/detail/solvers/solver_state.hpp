@@ -46,7 +46,8 @@ void require_suited_input(const Input& input, const SolverOptions& asked, bool o
   if (input.M && kind != PreconditionerKind::automatic)
     refuse("the option precond would be ignored, since a preconditioner is given");
   if (asked.direct.mirror != Mirror::none) refuse("direct.mirror would change only the factors; set mirror itself");
-  if (asked.mirror != Mirror::none && (over_ranks || !input.entries)) refuse("mirror needs the whole matrix on one rank");
+  if (asked.mirror != Mirror::none && (over_ranks || !input.entries))
+    refuse("mirror needs the whole matrix on one rank");
   if (!input.entries && (direct || named))
     refuse(direct ? "solver direct" : "precond " + kind.name, " needs the entries of a matrix");
 }
@@ -97,7 +98,8 @@ template <class Space, class Scalar, class Index, class Offset>
 HintedMatrix<Scalar, Space, Index, Offset> mirrored(const Context<Space>& context,
                                                     HintedMatrix<Scalar, Space, Index, Offset> given, Mirror mirror) {
   if (mirror == Mirror::none) return given;
-  const auto whole = with_both_triangles<Space, Scalar, Index, Offset>(context, solver_routine, as_csr(context, given.A), mirror);
+  const auto whole =
+      with_both_triangles<Space, Scalar, Index, Offset>(context, solver_routine, as_csr(context, given.A), mirror);
   given.A = given.A.format().size == 1 ? as_bsr(whole) : to_bsr(context, whole, given.A.format());
   return given;
 }

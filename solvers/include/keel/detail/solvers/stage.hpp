@@ -51,7 +51,8 @@ std::vector<Outcome> iterate(const Context<Space>& context, const Problem<Space,
   // One that sees only a rank's rows is far from the inverse of all.
   const bool estimates_error =
       options.scaled && M && M->traits.near_inverse && (M->ranks() != nullptr || problem.A->ranks() == nullptr);
-  if (const SharedMap<Space, Scalar> P = problem.null_space) M = !M ? P : problem.left_null_space ? product_of(P, M, P) : std::make_shared<ProductMap<Space, Scalar>>(P, M);
+  if (const SharedMap<Space, Scalar> P = problem.null_space)
+    M = !M ? P : problem.left_null_space ? product_of(P, M, P) : std::make_shared<ProductMap<Space, Scalar>>(P, M);
   return krylov_solve<Space, Scalar>(context, krylov_method(options.solver),
                                      {*problem.A, M.get(), columns, {estimates_error, rival_iterations}}, own);
 }

@@ -103,7 +103,9 @@ std::optional<std::string> hermitian_fault(const Context<Space>& context, BlockA
 template <class Space, class Scalar, class Index, class Offset>
 Factorisation choose_factorisation(const Context<Space>& context, BlockArrays<Scalar, Index, Offset> A,
                                    Factorisation asked) {
-  const auto asymmetry = [&] { return first_asymmetry(context, A, rounding_asymmetry<Scalar>(), /*conjugated=*/false); };
+  const auto asymmetry = [&] {
+    return first_asymmetry(context, A, rounding_asymmetry<Scalar>(), /*conjugated=*/false);
+  };
   if (asked == Factorisation::lu) return asked;
   if (asked == Factorisation::ldlt) {
     if (const auto at = asymmetry())
@@ -137,7 +139,8 @@ Lists pattern_on_host(const Context<Space>& context, const Matrix& A) {
 
 /// Gives the analysis its schedule for that order, and the cost.
 template <class Space, class Scalar>
-void schedule_order(const Context<Space>& context, const EliminationOrder& order, Size nnz, DirectAnalysis<Space>& analysis) {
+void schedule_order(const Context<Space>& context, const EliminationOrder& order, Size nnz,
+                    DirectAnalysis<Space>& analysis) {
   analysis.plan = plan_fronts(context.space(), order, tiling_for<Space, Scalar>(analysis.options),
                               analysis.kind == Factorisation::lu ? 2 : 1);
   const FrontSchedule& schedule = analysis.plan.schedule;
@@ -160,10 +163,12 @@ struct AnalysisHints {
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 std::shared_ptr<const DirectAnalysis<Space>> analyse_direct(const Context<Space>& context,
                                                             const CsrIn<Space, Scalar, Index, Offset>& A,
-                                                            const DirectOptions& options, const AnalysisHints& hints) try {
+                                                            const DirectOptions& options,
+                                                            const AnalysisHints& hints) try {
   require_equal(direct_routine, {"A.rows()", A.rows()}, {"A.cols()", A.cols()});
   require_fits<int>(direct_routine, {"A.rows()", A.rows()});
-  const Factorisation kind = hints.kind != Factorisation::automatic ? hints.kind : choose_factorisation(context, blocks_of(A), options.kind);
+  const Factorisation kind =
+      hints.kind != Factorisation::automatic ? hints.kind : choose_factorisation(context, blocks_of(A), options.kind);
   const auto analysis = std::make_shared<DirectAnalysis<Space>>(
       DirectAnalysis<Space>{options, kind, AnalysedPattern(context, A), {}, {}, {}, 0, 0});
   const Lists pattern = pattern_on_host(context, A);
@@ -194,11 +199,13 @@ std::shared_ptr<DirectAnalysis<Space>> rehearse_direct(const Context<Space>& con
   const auto stored = mirror<Kokkos::HostSpace>(context.space(), scaled.values());
   const std::vector<DoubleOf<Scalar>> values(stored.data(), stored.data() + stored.size());
   EliminationSequence tried{to_vector(context.space(), failed.plan.row_positions),
-                            to_vector(context.space(), failed.plan.column_positions), {}};
+                            to_vector(context.space(), failed.plan.column_positions),
+                            {}};
   const std::vector<int> column_at = positions_of(tried.positions, pattern.count()).items;
   for (int& column : tried.column_of) column = column_at[column];
   const RehearsalRules rules{
-      failed.kind, options.single_precision ? PivotTuning::least_pivot<float> : PivotTuning::least_pivot<RealOf<Scalar>>, [&] {
+      failed.kind,
+      options.single_precision ? PivotTuning::least_pivot<float> : PivotTuning::least_pivot<RealOf<Scalar>>, [&] {
         if (options.monitor) options.monitor(0);
       }};
   const EliminationSequence taken = rehearse(pattern, values, order_in_sequence(pattern, tried, tile), rules);

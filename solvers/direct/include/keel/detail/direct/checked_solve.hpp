@@ -68,18 +68,20 @@ KEEL_LAUNCHER double componentwise_error(const Context<Space>& context, const Li
 
 /// Zeroes the entries of r that are at most that share of |A| |y| + |b|. `products` are |A| |y|.
 template <class Space, class Scalar>
-KEEL_LAUNCHER void drop_below(const Context<Space>& context, double share, Span<const Scalar> b, const Scalar* products, Scalar* r) {
+KEEL_LAUNCHER void drop_below(const Context<Space>& context, double share, Span<const Scalar> b, const Scalar* products,
+                              Scalar* r) {
   for_each(
       context.space(), "keel::direct::rounding", b.size, KOKKOS_LAMBDA(Size i) {
         if (magnitude(r[i]) <= share * (real_part(products[i]) + magnitude(b[i]))) r[i] = Scalar{};
       });
 }
 
-/// |w^H b| / (|w|^T (|A| |y| + |b|)), for the left null vector w of the rows that y leaves unsolved by more than `share`.
-/// No scaling changes it, so it finds a contradiction among equations whose units make them tiny.
+/// |w^H b| / (|w|^T (|A| |y| + |b|)), for the left null vector w of the rows that y leaves unsolved by more than
+/// `share`. No scaling changes it, so it finds a contradiction among equations whose units make them tiny.
 template <class Space, class Scalar, class Index, class Offset>
-KEEL_LAUNCHER double contradiction(const Context<Space>& context, const DirectFactors<Space, Scalar, Index, Offset>& own,
-                                   Op op, double share, Span<const Scalar> b, const Scalar* y) {
+KEEL_LAUNCHER double contradiction(const Context<Space>& context,
+                                   const DirectFactors<Space, Scalar, Index, Offset>& own, Op op, double share,
+                                   Span<const Scalar> b, const Scalar* y) {
   using Sums = Several<double, 3>;
   const char* const label = "keel::direct::contradiction";
   const Size n = b.size;
@@ -125,7 +127,7 @@ class Refinement {
     const double normwise = max(errors[0], errors[1]);
     if (step > 0 && !(normwise <= max(normwise_, target))) return false;
     if (step > 0) copy<Space, Scalar>(context_, d, y_);
-    const double componentwise = componentwise_error(context_, own_.scaled_map(op_), b_.data, next, r, d.data);
+    const double componentwise = componentwise_error(context_, own_.scaled_map(op_), b_.data, y_.data, r, d.data);
     // The componentwise error stays near 1 until every entry has a digit, and for ever if the exact y has zeros.
     const bool gains = step == 0 || 2 * componentwise < result_.componentwise_error ||
                        (normwise_ > target && 2 * normwise < normwise_) ||
@@ -147,8 +149,9 @@ class Refinement {
     if (!result.has_x) {
       result.status = SolveStatus::non_finite;
     } else if (own_.nullity() > 0) {
-      // A null pivot that is still in the solves gives any b a small backward error, by a huge y.
-      bool is_compatible = result.incompatibility <= compatible || (own_.null.set_aside && normwise_ <= target);
+      // The rounding of a large y excuses more, within bounds, since a huge y gives any b a small backward error.
+      const bool is_excused = own_.null.set_aside && normwise_ <= target;
+      bool is_compatible = result.incompatibility <= (is_excused ? std::sqrt(compatible) : compatible);
       if (own_.null.set_aside && result.componentwise_error > compatible) {
         const double hidden = contradiction(context_, own_, op_, compatible, b_, y_.data);
         result.incompatibility = max(result.incompatibility, hidden);
@@ -172,7 +175,9 @@ class Refinement {
   /// The share of b that may lie outside a singular matrix's range.
   static constexpr double compatible = u < 1e-10 ? 1e-8 : 1e-4;
 
-  [[nodiscard]] double norm_of(Span<const Scalar> v) const { return norm_of_vector<Space, Scalar>(context_, Norm::two, v); }
+  [[nodiscard]] double norm_of(Span<const Scalar> v) const {
+    return norm_of_vector<Space, Scalar>(context_, Norm::two, v);
+  }
 
   /// Where even rounding y leaves more than the usual tolerance, a small backward error is far from the best y.
   [[nodiscard]] bool is_worth_a_step() const {
@@ -216,7 +221,8 @@ void solve_scaled(const Context<Space>& context, const DirectFactors<Space, Scal
   for (const auto& column : columns) results.push_back(column.finish());
 }
 
-/// X = op(A)^-1 B, with a result for each column. One that fails is written only if it has an x, and `keeps` its status.
+/// X = op(A)^-1 B, with a result for each column. One that fails is written only if it has an x, and `keeps` its
+/// status.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 std::vector<CheckedResult> solve_checked(const Context<Space>& context,
                                          const DirectFactors<Space, Scalar, Index, Offset>& own, Op op,
@@ -234,7 +240,8 @@ std::vector<CheckedResult> solve_checked(const Context<Space>& context,
     scale_columns_by<Space, Scalar>(context, own.left_scale(op), B.columns(first, count), scaled);
     solve_scaled<Space, Scalar>(context, own, op, scaled, Y, results);
     for (Size j = 0; j < count; ++j) {
-      if (const CheckedResult& result = results[first + j]; result.converged() || (result.has_x && keeps(result.status)))
+      if (const CheckedResult& result = results[first + j];
+          result.converged() || (result.has_x && keeps(result.status)))
         scale_columns_by<Space, Scalar>(context, own.right_scale(op), Y.columns(j, 1), X.columns(first + j, 1));
     }
   }

@@ -1,9 +1,9 @@
 // Scales a matrix's rows and columns by powers of two, which round nothing, until their largest entries are near 1.
 #pragma once
 
+#include <keel/detail/core/level1_kernels.hpp>
 #include <keel/detail/direct/pivot_tuning.hpp>
 #include <keel/detail/formats/block_arrays.hpp>
-#include <keel/detail/core/level1_kernels.hpp>
 
 namespace keel::detail {
 
@@ -22,7 +22,8 @@ struct ScaleExponents {
 
 /// Brings the diagonal near 1, which is all that a definite matrix needs.
 template <class Space, class Scalar, class Index, class Offset>
-KEEL_LAUNCHER void balance_diagonal(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A, ScaleExponents of) {
+KEEL_LAUNCHER void balance_diagonal(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A,
+                                    ScaleExponents of) {
   for_each(
       context.space(), "keel::direct::equilibrate", A.rows, KOKKOS_LAMBDA(Size i) {
         const Size k = A.find(i, i);
@@ -32,18 +33,18 @@ KEEL_LAUNCHER void balance_diagonal(const Context<Space>& context, CsrArrays<Sca
 }
 
 /// Ruiz's iteration, from the exponents as they are: each row and column is divided by the square root of its largest
-/// entry, until nothing changes. It waits.
+/// entry, until nothing changes. It waits, and returns the largest change of an exponent in one sweep.
 template <class Space, class Scalar, class Index, class Offset>
-KEEL_LAUNCHER void balance_entries(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A, bool symmetric,
-                                   ScaleExponents of) {
+KEEL_LAUNCHER double balance_entries(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A, bool symmetric,
+                                     ScaleExponents of) {
   const char* const label = "keel::direct::equilibrate";
   constexpr int none = -50000;
   constexpr int most_sweeps = 14;  // Each halves the exponents.
   Workspace workspace(context);
   int* const in_row = workspace.template take<int>(2 * A.rows);
   int* const in_column = symmetric ? in_row : in_row + A.rows;
-  Size changed = 1;
-  for (int sweep = 0; sweep < most_sweeps && changed > 0; ++sweep) {
+  double largest_change = 0;
+  for (int sweep = 0; sweep < most_sweeps; ++sweep) {
     fill(context, Span<int>{in_row, 2 * A.rows}, none);
     for_each_share(
         context, label, {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
@@ -54,15 +55,18 @@ KEEL_LAUNCHER void balance_entries(const Context<Space>& context, CsrArrays<Scal
             }
           });
         });
-    changed = reduce_to_host<Size>(
+    const auto change = reduce_to_host<Largest<double>>(
         context, label, A.rows, KOKKOS_LAMBDA(Size i) {
           const int row = in_row[i] > none ? in_row[i] / 2 : 0;
           const int column = in_column[i] > none ? in_column[i] / 2 : 0;
           of.rows[i] -= row;
           of.columns[i] -= column;
-          return Size{row != 0 || column != 0 ? 1 : 0};
+          return Largest<double>{max(magnitude(1.0 * row), magnitude(1.0 * column))};
         });
+    if (change.value == 0) break;
+    largest_change = max(largest_change, change.value);
   }
+  return largest_change;
 }
 
 /// How many rows have a scaled entry below `least` in the column that `wanted` gives, or else on the diagonal. Rows

@@ -86,7 +86,7 @@ class Factoriser {
     } else {
       copy_items(context_.space(), of.rows, plan.scales.row_exponents.data(), A.rows);
       copy_items(context_.space(), of.columns, plan.scales.column_exponents.data(), A.rows);
-      balance_entries(context_, A, kind() != Factorisation::lu, of);
+      has_drifted_ = balance_entries(context_, A, kind() != Factorisation::lu, of) > 1;
     }
     apply_scales(context_, A, of, own_.row_scale.data(), own_.column_scale.data(), own_.scaled.values().data());
     own_.typical_row_norm = keel::nrm2(context_, own_.scaled.values()) / std::sqrt(max<Size>(A.rows, 1));
@@ -120,7 +120,8 @@ class Factoriser {
     if (in_single()) return widen();
     if (chooses_kind()) return analyse_as(Factorisation::ldl);
     const std::vector<int> positions = to_vector(context_.space(), analysis().plan.column_positions);
-    const Size row = std::find(positions.begin(), positions.end(), own_.survey.first_negative.value) - positions.begin();
+    const Size row =
+        std::find(positions.begin(), positions.end(), own_.survey.first_negative.value) - positions.begin();
     throw PivotError(ErrorCode::bad_pivot,
                      concatenate(direct_routine, ": row ", row,
                                  " (counted from 0) has a negative pivot, so A is not positive definite"),
@@ -149,19 +150,17 @@ class Factoriser {
 
   bool check_pivoted() {
     const Stability found = stability();
-    if (getenv("KT")) fprintf(stderr, "  [kind %d entries %ld fronts %zu growth %.1e mult %.1e rehearsed %d fresh %d shift %d]\n", (int)kind(), (long)analysis().plan.schedule.entries, analysis().plan.schedule.fronts.size(), found.growth, found.multiplier, rehearsed_ != nullptr, is_fresh_, (int)analysis().scales.is_disputable); // TRACE
     const bool is_modest = rehearsed_ || found.is_within(analysis().accepted);
     const double allowed = min(static_cast<double>(own_.rows()), std::pow(roundoff(), -0.375));
     if (!rehearsed_ && found.growth > max(analysis().accepted.growth, allowed)) return take_more_care();
     if (!own_.is_finite()) return true;
     const FactorProbe probe = probe_factors(context_, own_, roundoff() * max(found.growth, 1.0));
-    if (getenv("KT")) fprintf(stderr, "  [probe %.1e singular %d]\n", probe.error, probe.dependent_row.has_value()); // TRACE
     if (!is_modest && probe.error > PivotTuning::doubtful_error) return take_more_care();
     if (rehearsed_) rehearsed_->accepted.make_room_for(found);
     if (!has_better_scales(probe) || !conclude(probe, found.growth)) return false;
     if (is_fresh_) return true;
-    // Scales that suited other values can make a matrix look singular.
-    if (own_.null.positions.size() > nullity_before_) return analyse_as(kind());
+    // Scales that suited other values can make a matrix look ill-conditioned, or singular.
+    if (own_.null.positions.size() > nullity_before_ || (has_drifted_ && probe.error > 0)) return analyse_as(kind());
     const bool is_definite = kind() == Factorisation::ldl && own_.survey.negative == 0 && probe.error == 0;
     return !(is_definite && chooses_kind()) || analyse_as(Factorisation::cholesky);
   }
@@ -175,8 +174,8 @@ class Factoriser {
       drop_factors();
       return adopt(first->first);
     }
-    if (!is_fresh_ || probe.error <= PivotTuning::doubtful_error || !analysis().scales.is_disputable ||
-        in_single() || std::exchange(has_tried_both_scales_, true))
+    if (!is_fresh_ || probe.error <= PivotTuning::doubtful_error || !analysis().scales.is_disputable || in_single() ||
+        std::exchange(has_tried_both_scales_, true))
       return true;
     first_opinion_ = {own_.analysis, probe.error};
     return analyse_as(kind(), Opinion::second);
@@ -211,7 +210,8 @@ class Factoriser {
     drop_factors();
     DirectOptions options = analysis().options;
     options.single_precision = false;
-    const auto wide = analyse_direct<Space, Scalar, Index, Offset>(context_, A_, options, {Factorisation::automatic, analysis().for_fill});
+    const auto wide = analyse_direct<Space, Scalar, Index, Offset>(context_, A_, options,
+                                                                   {Factorisation::automatic, analysis().for_fill});
     require_memory_for(*wide, "A does not suit single precision, and the full factorisation");
     return adopt(wide);
   }
@@ -233,7 +233,8 @@ class Factoriser {
   const Context<Space>& context_;
   const typename Factors::Matrix& A_;
   Factors& own_;
-  bool is_fresh_;  ///< Whether the plan was made from these values.
+  bool is_fresh_;             ///< Whether the plan was made from these values.
+  bool has_drifted_ = false;  ///< Whether the values have moved the plan's scales.
   std::size_t nullity_before_;
   std::shared_ptr<DirectAnalysis<Space>> rehearsed_;  ///< The plan, if it was rehearsed with these values.
   /// While other scales are tried, the plan with the usual ones, and the error of its probe.

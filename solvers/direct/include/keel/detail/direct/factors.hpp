@@ -39,7 +39,7 @@ struct FactorMap : LinearMap<Space, Stored> {
 /// What makes a matrix singular.
 struct NullPivots {
   std::vector<int> positions;
-  Size negative = 0;     ///< How many of them rounding has made so.
+  Size negative = 0;      ///< How many of them rounding has made so.
   bool set_aside = true;  ///< Whether solves pass over all of them.
   std::optional<Size> dependent_row;
 };
@@ -88,7 +88,9 @@ struct DirectFactors {
     require_factors();
     return *inverses[static_cast<int>(op)];
   }
-  [[nodiscard]] UnplannedMap<Space, Matrix> scaled_map(Op op) const { return UnplannedMap<Space, Matrix>(WithOp{scaled, op}); }
+  [[nodiscard]] UnplannedMap<Space, Matrix> scaled_map(Op op) const {
+    return UnplannedMap<Space, Matrix>(WithOp{scaled, op});
+  }
   /// op(A) = diag(left)^-1 op(R A C) diag(right)^-1.
   [[nodiscard]] const Real* left_scale(Op op) const { return (op == Op::none ? row_scale : column_scale).data(); }
   [[nodiscard]] const Real* right_scale(Op op) const { return (op == Op::none ? column_scale : row_scale).data(); }

@@ -18,7 +18,9 @@ KOKKOS_FORCEINLINE_FUNCTION SignedProduct<Scalar> product_at(const FrontStorage<
   return {in.from_diagonal(front, stack, triangle, j).block(0, 0, region.bottom - j, cols),
           in.panel(factor, front, triangle).block(j, region.from, region.bottom - j, depth),
           in.panel(factor, front, in.opposite(triangle)).block(j, region.from, cols, depth),
-          in.signs(front, region.from), true, in.transposes()};
+          in.signs(front, region.from),
+          true,
+          in.transposes()};
 }
 
 /// The part of a Region that a task takes. It is empty if it would lie above the diagonal.
@@ -119,7 +121,8 @@ KEEL_LAUNCHER void subtract_by_blas(const Context<Space>& context, const FrontSt
             KOKKOS_LAMBDA(Size k) { spare[k] = product.signed_q(k % product.Q.rows, k / product.Q.rows); });
         Q = column_major(spare, Q.rows, Q.cols);
       }
-      Level3For<Space, Scalar>::gemm(context, Op::none, product.P, product.transposes ? Op::transpose : Op::conjugate_transpose, Q, product.C);
+      Level3For<Space, Scalar>::gemm(context, Op::none, product.P,
+                                     product.transposes ? Op::transpose : Op::conjugate_transpose, Q, product.C);
     }
   }
 }

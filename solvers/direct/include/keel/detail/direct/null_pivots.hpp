@@ -31,9 +31,8 @@ KEEL_LAUNCHER Peak peak_of(const Context<Space>& context, Span<const Scalar> x) 
 template <class Space, class Scalar>
 KEEL_LAUNCHER void fill_with_probes(const Context<Space>& context, Span<Scalar> x) {
   for_each(
-      context.space(), "keel::direct::probe", x.size, KOKKOS_LAMBDA(Size i) {
-        x[i] = static_cast<RealOf<Scalar>>((2 * random_uniform(1, i) - 1) * square_root(3.0));
-      });
+      context.space(), "keel::direct::probe", x.size,
+      KOKKOS_LAMBDA(Size i) { x[i] = static_cast<RealOf<Scalar>>((2 * random_uniform(1, i) - 1) * square_root(3.0)); });
 }
 
 struct FactorProbe {
@@ -125,7 +124,8 @@ KEEL_LAUNCHER void clear_pivots(const Context<Space>& context, const FrontPlan<S
   context.fence();
 }
 
-/// Finds the null pivots of a matrix that is known to be singular, whose factors have grown so much, and sets them aside.
+/// Finds the null pivots of a matrix that is known to be singular, whose factors have grown so much, and sets them
+/// aside.
 template <class Space, class Scalar, class Index, class Offset>
 NullPivots set_null_pivots_aside(const Context<Space>& context, const DirectFactors<Space, Scalar, Index, Offset>& own,
                                  double growth) {

@@ -182,7 +182,9 @@ class PivotSearch {
     if (depth == 0 || left == 0) return;
     const SignedProduct<Scalar> all{M_.block(taken_, taken_, left, left), P_.block(taken_, 0, left, depth),
                                     Q_.block(taken_, 0, left, depth), nullptr, !is_lu()};
-    const auto subtract = [&](Size s) { thread_gemm(all.block(is_lu() ? 0 : s * strip, s * strip, left, strip), Into::subtract); };
+    const auto subtract = [&](Size s) {
+      thread_gemm(all.block(is_lu() ? 0 : s * strip, s * strip, left, strip), Into::subtract);
+    };
     if (all_threads_) {
       for_each_task(Kokkos::DefaultHostExecutionSpace(), "keel::direct::rehearse", divide_up(left, strip), subtract);
       rules_.at_pause();

@@ -69,7 +69,8 @@ KEEL_LAUNCHER Stability measure_stability(const Context<Space>& context, const F
           for (int i = j / width * width + lane; i < end; i += lanes)
             in_tile = max(in_tile, squared_magnitude(column[i]) * magnitude(own[i]));
           for (int i = end + lane; i < rows; i += 4 * lanes) {
-            for (int u = 0; u < 4; ++u) below[u] = max(below[u], squared_magnitude(column[min(i + u * lanes, rows - 1)]));
+            for (int u = 0; u < 4; ++u)
+              below[u] = max(below[u], squared_magnitude(column[min(i + u * lanes, rows - 1)]));
           }
         }
         const Real square = max(max(below[0], below[1]), max(below[2], below[3]));

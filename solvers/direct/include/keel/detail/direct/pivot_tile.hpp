@@ -145,7 +145,8 @@ struct PivotTiles {
     const Real size = in.kind == Factorisation::cholesky ? real_part(found) : magnitude(found);
     constexpr Real least = PivotTuning::least_pivot<Real>;
     const Real used = size < least ? least : size;
-    const Scalar pivot = size < least ? Scalar{in.kind == Factorisation::ldl && real_part(found) < 0 ? -least : least} : found;
+    const Scalar pivot =
+        size < least ? Scalar{in.kind == Factorisation::ldl && real_part(found) < 0 ? -least : least} : found;
     const Scalar inverse = Scalar{1} / pivot;
     const unsigned all = ~0U >> (32 - left.n);
     const unsigned touched = in.kind == Factorisation::cholesky ? all >> (left.n - 1 - turn) : all;

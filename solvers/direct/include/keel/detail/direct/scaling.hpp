@@ -58,7 +58,8 @@ class ScaleSearch {
     std::vector<double> sizes(values.size());
     for (int i = 0; i < pattern_.count(); ++i) {
       for (Size k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k)
-        sizes[k] = std::ldexp(double{magnitude(values[k])}, of.rows.empty() ? 0 : of.rows[i] + of.columns[pattern_.items[k]]);
+        sizes[k] =
+            std::ldexp(double{magnitude(values[k])}, of.rows.empty() ? 0 : of.rows[i] + of.columns[pattern_.items[k]]);
     }
     return sizes;
   }
@@ -76,7 +77,8 @@ class ScaleSearch {
     balance_entries(context_, arrays_of(A_), symmetric_, of);
     if (count_small_entries(context_, arrays_of(A_), of, nullptr, PivotTuning::strong) == 0) return;
 
-    exponents = {to_vector(context_.space(), scales.row_exponents), to_vector(context_.space(), scales.column_exponents)};
+    exponents = {to_vector(context_.space(), scales.row_exponents),
+                 to_vector(context_.space(), scales.column_exponents)};
     for (const std::vector<int>& side : {exponents.rows, exponents.columns}) {
       const auto [least, most] = std::minmax_element(side.begin(), side.end());
       spread_ = max(spread_, *most - *least);

@@ -17,7 +17,8 @@ CsrIn<Space, Scalar, Index, Offset> with_both_triangles(const Context<Space>& co
   const auto above = extract_triangle(context, Triangle::upper, A, 1);
   if (drop_small(context, below).nnz() > 0 && drop_small(context, above).nnz() > 0)
     fail(ErrorCode::invalid_value, routine, "mirror is ", mirror, ", but A has entries on both sides of its diagonal");
-  const WithOp image{add(context, 1, below, 1, above), mirror == Mirror::hermitian ? Op::conjugate_transpose : Op::transpose};
+  const WithOp image{add(context, 1, below, 1, above),
+                     mirror == Mirror::hermitian ? Op::conjugate_transpose : Op::transpose};
   return add(context, 1, A, 1, to_csr(context, image));
 }
 

@@ -35,7 +35,8 @@ KOKKOS_INLINE_FUNCTION double asymmetry_at(const BlockArrays<Scalar, Index, Offs
 /// symmetric matrix. It waits for the context.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 KEEL_LAUNCHER std::optional<Asymmetry> first_asymmetry(const Context<Space>& context,
-                                                       BlockArrays<Scalar, Index, Offset> A, double tolerance, bool conjugated = true) {
+                                                       BlockArrays<Scalar, Index, Offset> A, double tolerance,
+                                                       bool conjugated = true) {
   const char* const label = "keel::first_asymmetry";
   const int n = A.size;
   const auto first = reduce_shares_to_host<Smallest>(
@@ -49,7 +50,8 @@ KEEL_LAUNCHER std::optional<Asymmetry> first_asymmetry(const Context<Space>& con
           }
           for (int e = 0; e < n * n; ++e) {
             const Scalar entry = A.block(k)(e / n, e % n);
-            if (asymmetry_at(A, row * n + e / n, A.column(k) * n + e % n, entry, conjugated) > tolerance) found += {k * n * n + e};
+            if (asymmetry_at(A, row * n + e / n, A.column(k) * n + e % n, entry, conjugated) > tolerance)
+              found += {k * n * n + e};
           }
         });
         return found;
