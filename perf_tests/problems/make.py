@@ -3,8 +3,8 @@
 
 Usage: make.py FOLDER NAME:SIZE... [--mesh FILE.npz] [--npz]
 
-Each gives FOLDER/NAME_SIZE.mtx and a right-hand side, NAME_SIZE_b.mtx. Mesh problems also give NAME_SIZE_xyz.mtx,
-with a row for each node. docs/performance.md describes the problems, and what SIZE means for each.
+Each gives FOLDER/NAME_SIZE.mtx and a right-hand side, NAME_SIZE_b.mtx. Some also give NAME_SIZE_xyz.mtx, with a row for
+each node, NAME_SIZE_mass.mtx or NAME_SIZE_gradient.mtx. docs/performance.md describes the problems and their sizes.
 """
 
 import argparse
@@ -14,13 +14,10 @@ from pathlib import Path
 import numpy as np
 import scipy.io
 import scipy.sparse as sp
+from elements import EDGES, tetrahedra
+from hard import ON_GRIDS, ON_MESHES, Problem
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.spatial import Delaunay
-
-EDGES = np.array([(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)])
-CORNERS = [(0, 4, 5, 6), (1, 4, 7, 8), (2, 5, 7, 9), (3, 6, 8, 9)]
-# The inner octahedron: each diagonal, and the ring of midpoints around it.
-DIAGONALS = [(4, 9, (5, 6, 8, 7)), (5, 8, (4, 6, 9, 7)), (6, 7, (4, 5, 9, 8))]
 
 
 def differences(n: int, dimensions: int, axis: int) -> sp.csr_matrix:
@@ -89,26 +86,9 @@ def restrictor(n: int) -> sp.csr_matrix:
     return sp.kron(sp.kron(line, line), line, format="csr") @ (sp.identity(n**3) - diffusion(n, (1, 1, 1)) / 9)
 
 
-def refined(points: np.ndarray, tets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each tetrahedron becomes eight, cut along its shortest inner diagonal."""
-    ends = np.sort(tets[:, EDGES], axis=2).astype(np.int64)
-    keys, middle = np.unique(ends[..., 0] * len(points) + ends[..., 1], return_inverse=True)
-    nodes = np.hstack([tets, middle.reshape(-1, 6) + len(points)]).astype(np.int32)
-    points = np.vstack([points, (points[keys // len(points)] + points[keys % len(points)]) / 2])
-    lengths = [np.linalg.norm(points[nodes[:, a]] - points[nodes[:, b]], axis=1) for a, b, _ in DIAGONALS]
-    shortest = np.argmin(lengths, axis=0)
-    children = [nodes[:, corner] for corner in CORNERS]
-    for k, (a, b, ring) in enumerate(DIAGONALS):
-        children += [nodes[shortest == k][:, (a, b, ring[i], ring[i - 1])] for i in range(4)]
-    return points, np.vstack(children)
-
-
 def on_mesh(mesh: Path, refinements: int, elastic: bool) -> tuple[sp.csr_matrix, np.ndarray]:
     """Linear elements, clamped where x is least, with the nodes in reverse Cuthill-McKee order."""
-    with np.load(mesh) as stored:
-        points, tets = stored["points"].astype(float), stored["tets"]
-    for _ in range(refinements):
-        points, tets = refined(points, tets)
+    points, tets = tetrahedra(mesh, refinements)
     u, v, w = (points[tets[:, k]] - points[tets[:, 0]] for k in (1, 2, 3))
     normals = np.stack([np.cross(v, w), np.cross(w, u), np.cross(u, v)], axis=1)
     normals = np.concatenate([-normals.sum(axis=1, keepdims=True), normals], axis=1)
@@ -136,9 +116,7 @@ def on_mesh(mesh: Path, refinements: int, elastic: bool) -> tuple[sp.csr_matrix,
     return ((k + k.T) / 2)[by_node][:, by_node].tobsr((3, 3)).tocsr(), points[order]
 
 
-def problem(request: str, mesh: Path) -> tuple[sp.csr_matrix, np.ndarray, np.ndarray]:
-    """A, b and the nodes' coordinates, of which a grid has none."""
-    name, size = request.split(":")[0], int(request.split(":")[1])
+def problem(name: str, size: int, mesh: Path) -> Problem:
     grids = {
         "poisson3d": lambda n: diffusion(n, (1, 1, 1)),
         "poisson2d": lambda n: diffusion(n, (1, 1)),
@@ -150,25 +128,33 @@ def problem(request: str, mesh: Path) -> tuple[sp.csr_matrix, np.ndarray, np.nda
         "restrictor": restrictor,
     }
     if name in grids:
-        a, xyz = grids[name](size), np.zeros((0, 3))
-    else:
-        a, xyz = on_mesh(mesh, size, {"heat": False, "elasticity": True}[name])
-    a = sp.csr_matrix(a)
+        return Problem(grids[name](size))
+    if name in ON_GRIDS:
+        return ON_GRIDS[name](size)
+    if name in ON_MESHES:
+        return ON_MESHES[name](tetrahedra(mesh, size))
+    return Problem(*on_mesh(mesh, size, {"heat": False, "elasticity": True}[name]))
+
+
+def save(made: Problem, stem: Path, npz: bool) -> None:
+    a = sp.csr_matrix(made.matrix)
     a.sort_indices()
-    return a, np.random.default_rng(2).uniform(-1, 1, a.shape[0]), xyz
+    b = np.random.default_rng(2).uniform(-1, 1, a.shape[0])
+    others = {name: part for name, part in made._asdict().items() if name != "matrix" and part is not None}
+    if npz:
+        np.savez(stem, offsets=a.indptr, columns=a.indices, values=a.data, b=b, xyz=others.pop("xyz", np.zeros((0, 3))))
+        for name, part in others.items():
+            sp.save_npz(f"{stem}_{name}", part, compressed=False)
+    else:
+        scipy.io.mmwrite(f"{stem}.mtx", a, symmetry="general")
+        for name, part in {"b": b[:, None], **others}.items():
+            scipy.io.mmwrite(f"{stem}_{name}.mtx", part, symmetry="general")
+    print(f"{stem.name}: {a.shape[0]} rows, {a.nnz} entries", flush=True)
 
 
 def write(request: str, folder: Path, mesh: Path, npz: bool) -> None:
-    a, b, xyz = problem(request, mesh)
-    stem = request.replace(":", "_")
-    if npz:
-        np.savez(folder / stem, offsets=a.indptr, columns=a.indices, values=a.data, b=b, xyz=xyz)
-    else:
-        scipy.io.mmwrite(folder / f"{stem}.mtx", a, symmetry="general")
-        scipy.io.mmwrite(folder / f"{stem}_b.mtx", b[:, None])
-        if len(xyz):
-            scipy.io.mmwrite(folder / f"{stem}_xyz.mtx", xyz)
-    print(f"{request}: {a.shape[0]} rows, {a.nnz} entries", flush=True)
+    name, size = request.split(":")
+    save(problem(name, int(size), mesh), folder / f"{name}_{size}", npz)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,19 @@
 """Times a Solver with no options beside the fastest of three named settings, and prints a Markdown table."""
 
 import argparse
+import sys
 import time
 from importlib import import_module
 from pathlib import Path
-from runpy import run_path
 from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
 
 import keel
 
 PROBLEMS = Path(__file__).parents[1] / "problems"
+sys.path.insert(0, str(PROBLEMS))
 SMALL = ["poisson2d:60", "poisson3d:16"]
 GRIDS = ["poisson2d:700", "poisson3d:60", "jumps:50", "convection:48", "stokes:100"]
 MESHES = ["delaunay:100", "heat:1", "elasticity:1"]
@@ -30,7 +34,10 @@ def milliseconds(A: object, b: object, options: dict[str, Any], repeats: int) ->
 
 
 def row(request: str, repeats: int) -> str:
-    A, b, points = run_path(str(PROBLEMS / "make.py"))["problem"](request, PROBLEMS / "bracket.npz")
+    problem, size = request.split(":")
+    made = import_module("make").problem(problem, int(size), PROBLEMS / "bracket.npz")
+    A, points = sp.csr_matrix(made.matrix).sorted_indices(), np.zeros((0, 3)) if made.xyz is None else made.xyz
+    b = np.random.default_rng(2).uniform(-1, 1, A.shape[0])
     method = "cg" if abs(A - A.T).max() <= 1e-12 * abs(A).max() else "bicgstab"
     is_elastic = points.size == b.size
     if keel.backend == "Cuda":

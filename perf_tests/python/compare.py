@@ -4,12 +4,12 @@ Every row is CG from a zero guess to the same relative residual, which is recomp
 """
 
 import argparse
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from runpy import run_path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +21,7 @@ import keel
 
 RTOL = 1e-8
 PROBLEMS = Path(__file__).parents[1] / "problems"
+sys.path.insert(0, str(PROBLEMS))
 
 Array: TypeAlias = NDArray[np.float64]
 Solution: TypeAlias = tuple[Array, int]
@@ -45,10 +46,10 @@ class Problem:
 
 
 def problems(side: int, refinements: int) -> list[Problem]:
-    make = run_path(str(PROBLEMS / "make.py"))
-    stiffness, points = make["on_mesh"](PROBLEMS / "bracket.npz", refinements, elastic=True)
+    make = import_module("make")
+    stiffness, points = make.on_mesh(PROBLEMS / "bracket.npz", refinements, elastic=True)
     return [
-        Problem(f"poisson3d:{side}", make["diffusion"](side, (1, 1, 1)).sorted_indices()),
+        Problem(f"poisson3d:{side}", make.diffusion(side, (1, 1, 1)).sorted_indices()),
         Problem(f"elasticity:{refinements}", stiffness.tobsr((3, 3)).sorted_indices(), keel.rigid_body_modes(points)),
     ]
 
