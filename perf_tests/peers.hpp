@@ -161,20 +161,23 @@ inline std::vector<AmgPeer>& amg_peers() {
 }
 
 /// The three phases of a sparse direct solver. Each may be repeated once those before it have run.
+template <class Scalar>
 struct DirectPhases {
   Run analyse;
   Run factor;
-  std::function<void(const Matrix<double>& B, const Matrix<double>& X)> solve;  ///< Without refinement.
+  std::function<void(const Matrix<Scalar>& B, const Matrix<Scalar>& X)> solve;  ///< Without refinement.
   std::function<double()> entries;
 };
 
+template <class Scalar>
 struct DirectPeer {
   std::string name;
-  std::function<DirectPhases(const CsrMatrix<double>& A, bool symmetric)> prepare;
+  std::function<DirectPhases<Scalar>(const CsrMatrix<Scalar>& A, bool symmetric)> prepare;
 };
 
-inline std::vector<DirectPeer>& direct_peers() {
-  static std::vector<DirectPeer> all;
+template <class Scalar>
+std::vector<DirectPeer<Scalar>>& direct_peers() {
+  static std::vector<DirectPeer<Scalar>> all;
   return all;
 }
 

@@ -38,7 +38,7 @@ struct Cholmod {
   }
 };
 
-DirectPhases by_cholmod(const CsrMatrix<double>& A, bool symmetric) {
+DirectPhases<double> by_cholmod(const CsrMatrix<double>& A, bool symmetric) {
   if (!symmetric) throw Unsuitable("the matrix is not symmetric");
   const auto own = std::make_shared<Cholmod>(A);
   return {[=] {
@@ -83,7 +83,7 @@ struct Umfpack {
   }
 };
 
-DirectPhases by_umfpack(const CsrMatrix<double>& A, bool symmetric) {
+DirectPhases<double> by_umfpack(const CsrMatrix<double>& A, bool symmetric) {
   if (symmetric) throw Unsuitable("the matrix is symmetric");
   const auto own = std::make_shared<Umfpack>(A);
   const double* const values = A.values().data();
@@ -107,7 +107,7 @@ DirectPhases by_umfpack(const CsrMatrix<double>& A, bool symmetric) {
 }
 
 const bool added =
-    (direct_peers().insert(direct_peers().end(), {{"cholmod", by_cholmod}, {"umfpack", by_umfpack}}), true);
+    (direct_peers<double>().insert(direct_peers<double>().end(), {{"cholmod", by_cholmod}, {"umfpack", by_umfpack}}), true);
 
 }  // namespace
 }  // namespace keel::perf
