@@ -46,6 +46,7 @@ NativeHandle handle_of(const Context<>& context) { return Workspace(context).att
 
 auto operation_of(Op op) {
   return op == Op::none ? KEEL_EITHER(CUBLAS_OP_N, rocblas_operation_none)
+         : op == Op::transpose ? KEEL_EITHER(CUBLAS_OP_T, rocblas_operation_transpose)
                         : KEEL_EITHER(CUBLAS_OP_C, rocblas_operation_conjugate_transpose);
 }
 

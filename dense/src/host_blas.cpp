@@ -28,7 +28,7 @@ struct Int {
   int value;
 };
 
-const char* mode_of(Op op) { return op == Op::none ? "N" : "C"; }
+const char* mode_of(Op op) { return op == Op::none ? "N" : op == Op::transpose ? "T" : "C"; }
 const char* mode_of(Triangle triangle) { return triangle == Triangle::lower ? "L" : "U"; }
 
 /// Callers take turns, since a BLAS that was built without threads may have no locks.

@@ -99,8 +99,8 @@ TYPED_TEST(Direct, RandomPatternsAgreeWithLapack) {
 TYPED_TEST(Direct, LargeFrontsAreFactoredInPieces) {
   constexpr Size block = 270;
   constexpr Size n = 2 * block + 530;
-  for (const Factorisation kind : {Factorisation::cholesky, Factorisation::ldl, Factorisation::lu}) {
-    if (skips_case()) continue;
+  for (const Factorisation kind : {Factorisation::cholesky, Factorisation::ldl, Factorisation::lu, Factorisation::ldlt}) {
+    if (skips_case() || (kind == Factorisation::ldlt && !detail::is_complex<TypeParam>)) continue;
     auto A = with_pattern<TypeParam>(n, n, [](Size i) {
       std::set<Size> columns;
       for (Size j = 0; j < n; ++j) columns.insert(i >= 2 * block || j >= 2 * block || i / block == j / block ? j : -1);
@@ -110,7 +110,7 @@ TYPED_TEST(Direct, LargeFrontsAreFactoredInPieces) {
     Size k = 0;
     A.each(Op::none, [&](Size i, Size j, TypeParam /*one*/) {
       const TypeParam value =
-          i < j && kind != Factorisation::lu ? detail::conjugate(values[j * n + i]) : values[i * n + j];
+          i < j && kind != Factorisation::lu ? detail::conjugate_if(detail::is_hermitian(kind), values[j * n + i]) : values[i * n + j];
       A.values[k++] = i == j ? number<TypeParam>(kind != Factorisation::cholesky && i % 3 == 0 ? -90 : 90) : value;
     });
     DirectOptions options;

@@ -27,8 +27,7 @@ TEST(Matching, HasTheLargestProductOfAnyPermutation) {
   for (int trial = 0; trial < 200; ++trial) {
     auto A =
         with_pattern<double>(n, n, [&](Size) { return std::set{random.below(n), random.below(n), random.below(n)}; });
-    for (double& value : A.values)
-      value = std::ldexp(1 + static_cast<double>(random.below(3)), static_cast<int>(random.below(9)) - 10);
+    for (double& value : A.values) value = std::ldexp(1, -1 - static_cast<int>(random.below(12)));
     const auto dense = A.dense();
     const auto product = [&](const std::vector<int>& columns) {
       double result = 1;
@@ -64,7 +63,7 @@ TEST(Supernodes, HoldTheFillOfAPlainEliminationAndLittleMore) {
         with_pattern<double>(n, n, [&](Size i) { return std::set{i + 1 + random.below(3), i + random.below(30)}; });
     const auto all = first_numbers(n);
     const detail::Graph graph = detail::quotient_graph(pattern_of(A), all, all, static_cast<int>(n));
-    const auto tree = detail::find_supernodes(graph, detail::nested_dissection(graph), std::vector<bool>(n), 32);
+    const auto tree = detail::find_supernodes(graph, detail::nested_dissection(graph), {std::vector<bool>(n), 32, false});
     ASSERT_THAT(tree.first_unknown, testing::UnorderedElementsAreArray(all));
 
     std::vector<std::set<int>> below(n);

@@ -148,7 +148,8 @@ TEST_F(Pivoting, DelaysAreKeptInThePlan) {
   factors.update_values(context, A.csr());
   EXPECT_EQ(detail::DirectAccess::factors_of(factors).analysis.get(), learnt);
   EXPECT_EQ(detail::DirectAccess::factors_of(sharing).analysis.get(), learnt);
-  for (const auto& other : {factors, sharing, DirectSolver(context, A.csr())})
+  const DirectSolver fresh(context, A.csr());
+  for (const auto& other : {factors, sharing, fresh})
     EXPECT_TRUE(same_bits(substituted(context, other, b), first));
 }
 
@@ -164,7 +165,7 @@ TEST_F(Pivoting, PairsDoNotFillAnInteriorPointStep) {
 
 // Each constraint of this linear programme has two variables of its own, and all share three more.
 TEST_F(Pivoting, DenseColumnsDoNotFillASaddlePoint) {
-  const Size n = on_fibers ? 150 : 3000;
+  const Size n = on_fibers ? 400 : 3000;
   const auto noise = Random(4).values<double>(5 * n);
   for (const double curvature : {1.0, 1e-8}) {
     EntryMap<double> entries;

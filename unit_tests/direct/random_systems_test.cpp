@@ -241,10 +241,14 @@ TYPED_TEST(RandomSystems, AgreeWithLapackAfreshAndAfterOtherValues) {
     });
     DirectSolver updated(this->context, other.csr());
     updated.update_values(this->context, A.csr());
-    for (const auto& factors : {DirectSolver(this->context, A.csr()), updated}) {
+    DirectSolver fresh(this->context, A.csr());
+    for (const auto& factors : {fresh, updated}) {
       maker.nullity > 0 ? this->expect_singular(system, dense, maker.nullity, factors)
                         : this->expect_regular(system, dense, factors);
     }
+    const auto analysis = detail::DirectAccess::factors_of(fresh).analysis;
+    fresh.update_values(this->context, A.csr());
+    EXPECT_EQ(detail::DirectAccess::factors_of(fresh).analysis, analysis) << "the same values were analysed again";
   }
 }
 

@@ -2,6 +2,8 @@
 #include "support/indefinite.hpp"
 #include "support/systems.hpp"
 
+#include <keel/multiply.hpp>
+
 namespace keel::test {
 namespace {
 
@@ -180,6 +182,19 @@ TYPED_TEST(Singular, NewValuesCanMakeAndUnmakeIt) {
   EXPECT_EQ(status_with({2, 0, 0, 4}), SolveStatus::converged);
   EXPECT_EQ(solver.solve(this->context, vector_of<TypeParam>({1, nan<double>}), x).status, SolveStatus::non_finite);
   EXPECT_EQ(items_of(x), numbers<TypeParam>({0.5, 0}));
+}
+
+TEST(NearlySingular, FactorsInSinglePrecisionGiveWayIfFullOnesFit) {
+  const Context context;
+  const auto line = line_matrix<double>(400).csr();
+  const auto A = multiply(context, line, line);
+  DirectOptions options;
+  options.single_precision = true;
+  const DirectSolver solver(context, A, options);
+  expect_solves(context, solver, host_matrix(A));
+  EXPECT_EQ(solver.plan().bytes(), DirectPlan(context, A).bytes());
+  options.memory_limit = DirectPlan(context, A, options).bytes();
+  EXPECT_TRUE(refuses(ErrorCode::out_of_memory, "does not suit single precision", [&] { return DirectSolver(context, A, options); }));
 }
 
 TEST(NearlySingular, IsSolved) {

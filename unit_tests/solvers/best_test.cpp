@@ -113,7 +113,9 @@ TEST(Best, ReturnsToMultigridIfItGaveWayToFactorsThatFail) {
   if (on_fibers) GTEST_SKIP() << "too large";
   const auto A = line_matrix<double>(8000, true);
   const Solver solver(Context<>{}, A.csr(), "--amg.threshold 2");
-  const auto b = times(A, known_solution<double>(A.rows()));
+  auto b = times(A, known_solution<double>(A.rows()));
+  // The factors gather this in one row, where it exceeds the tolerance. An iteration leaves it spread out.
+  for (double& entry : b) entry += 1e-9;
   const auto found = solved_by(solver, b);
   EXPECT_TRUE(found.converged() && true_relative_residual(A, b, found.x) <= 1e-8) << SolveResult(found);
   EXPECT_EQ(solver.reason(), "multigrid is slow, but A's factors failed");
@@ -237,7 +239,7 @@ TEST(NewValuesInDouble, WhoseFactorsDoNotFitTakeBestOn) {
   auto A = shifted(host_matrix(laplace2d<double>(context, 8)), -3);
   A.values[0] = -1;
   SolverOptions options = parse_solver_options("--solver best --restart 64");
-  options.direct.memory_limit = DirectPlan(context, A.csr()).bytes();
+  options.direct.memory_limit = std::max(DirectPlan(context, A.csr()).bytes(), DirectSolver(context, A.csr()).plan().bytes());
   Solver solver(context, A.csr(), options);
   EXPECT_EQ(solver.options().solver, SolverKind::direct);
   A.values[1] *= 1 + 1e-10;

@@ -196,21 +196,18 @@ TYPED_TEST(Defaults, SolveObeysOptionsOfEveryKindAndTakesATransposedMatrix) {
 }
 
 TEST(DefaultsInDouble, FactorsThatStagnateLeaveTheirBestX) {
-  // Factors in single precision are far from those of a matrix whose condition number is 1e13.
   const Context context;
-  const auto line = line_matrix<double>(on_fibers ? 100 : 3000).csr();
-  const auto A = multiply(context, line, multiply(context, line, line));
-  DirectOptions options;
-  options.single_precision = true;
+  const auto A = from_rows<double>({{2, 0}, {0, 3}}).csr();
+  const DirectSolver solver(context, A);
+  // Sound factors do not stagnate, so these are spoilt.
+  scale(context, 0.5, detail::DirectAccess::factors_of(solver).in_full.factor);
   const auto b = Random(1).values<double>(A.rows());
   const Kokkos::View<double*> x("x", A.rows());
-  const DirectResult result = DirectSolver(context, A, options).solve(context, view_of(b), x);
-  if (!on_fibers) {
-    ASSERT_EQ(result.status, SolveStatus::stagnation);
-  }
+  const DirectResult result = solver.solve(context, view_of(b), x);
+  ASSERT_EQ(result.status, SolveStatus::stagnation);
   EXPECT_NEAR(backward_error(host_matrix(A), Op::none, b.data(), items_of(x).data()), result.backward_error,
               0.1 * result.backward_error + 1e-16);
-  EXPECT_LT(result.backward_error, 1e-6);
+  EXPECT_LT(result.backward_error, 0.5);
 }
 
 }  // namespace

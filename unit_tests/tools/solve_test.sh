@@ -80,9 +80,13 @@ expect 0 '"reason":"A is large' solve laplace2d:100 --json
 expect 0 converged solve fem3:5 --coordinates xyz.txt
 expect 1 'keel chooses them' solve laplace2d:30 --precond jacobi --max-iterations 3
 expect 2 'keel chooses them' solve saddle.mtx --precond ilu0
-expect 1 'singular: row ' solve singular.mtx --solver direct -o x.mtx
-[[ $(values_of x.mtx) == '0 0' ]] || fail "x is $(values_of x.mtx)"
 echo 3 -1 >off.txt
+expect 1 'singular: row ' solve singular.mtx --rhs off.txt --solver direct -o x.mtx
+[[ $(values_of x.mtx) == '0 0' ]] || fail "x is $(values_of x.mtx)"
+expect 0 'A is singular, or too ill-conditioned' solve singular.mtx --solver direct
+write lower.mtx 'coordinate real general' '2 2 3' '1 1 2' '2 1 1' '2 2 -3'
+expect 0 '"factorisation":"ldl"' solve lower.mtx --mirror symmetric --json
+holds 'v < 1e-14' error
 echo 2 -1 >null.txt
 expect 0 "0.447214 of b's norm lies in the null space" solve free.mtx --rhs off.txt --null-space constant -o x.mtx
 [[ $(values_of x.mtx | xargs printf '%.6f ') == '1.000000 -1.000000 ' ]] || fail "x is $(values_of x.mtx)"

@@ -120,8 +120,8 @@ EliminationOrder order_in_sequence(const Lists& pattern, const EliminationSequen
   const Graph graph = quotient_graph(pattern, group_of_row, groups.of_unknown, groups.count());
   EliminationOrder result{
       std::vector<int>(n), std::vector<int>(n),
-      find_supernodes(graph, given ? groups.in_order_of(sequence.positions) : nested_dissection(graph), groups.paired,
-                      tile)};
+      find_supernodes(graph, given ? groups.in_order_of(sequence.positions) : nested_dissection(graph),
+                      {groups.paired, tile, !sequence.is_rehearsed})};
   std::vector<int> next = std::move(result.tree.first_unknown);
   for (int column = 0; column < n; ++column) result.column_positions[column] = next[groups.of_unknown[column]]++;
   for (int row = 0; row < n; ++row) result.row_positions[row] = result.column_positions[column_of[row]];

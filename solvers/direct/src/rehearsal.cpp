@@ -27,7 +27,7 @@ class Rehearsal {
     const std::size_t n = order_.row_positions.size();
     const std::vector<int> row_at = positions_of(order_.row_positions, static_cast<int>(n)).items;
     const std::vector<int> column_at = positions_of(order_.column_positions, static_cast<int>(n)).items;
-    EliminationSequence result{std::vector<int>(n), std::vector<int>(n), std::vector<int>(n)};
+    EliminationSequence result{std::vector<int>(n), std::vector<int>(n), std::vector<int>(n), true};
     int next = 0;
     for (std::size_t f = 0; f < fronts_.size(); ++f) {
       const auto& names = fronts_[f].names;

@@ -29,31 +29,17 @@ class Assignment {
         distances_(u),
         reached_from_(u.size()),
         closed_(u.size()) {
-    std::transform(magnitudes.begin(), magnitudes.end(), costs_.begin(), [&](double size) {
-      return !(size > 0 && is_finite(size)) ? unreachable
-             : size < large_enough          ? std::log2(large_enough) - std::log2(size)
-                                            : 0;
-    });
     const int n = pattern.count();
+    // Whole powers of two make scales that round nothing.
+    std::transform(magnitudes.begin(), magnitudes.end(), costs_.begin(),
+                   [](double size) { return size > 0 && is_finite(size) ? max(-std::ilogb(size), 0) : unreachable; });
+    favour_symmetric_entries(magnitudes, large_enough);
     for (int row = 0; row < n; ++row) {
       each_entry(row, [&](int /*column*/, double cost) { u[row] = min(u[row], cost); });
       each_entry(row, [&](int column, double cost) { v[column] = min(v[column], cost - u[row]); });
     }
     std::replace(u.begin(), u.end(), unreachable, 0.0);
     std::replace(v.begin(), v.end(), unreachable, 0.0);
-    // Exchanges and then the diagonal have the first choice, since they keep the pattern as symmetric as it is.
-    // A row that took another's largest entry would start a chain of second choices, so the largest go first.
-    std::vector<double> least(n);
-    for (int row = 0; row < n; ++row) {
-      for (Size k = pattern.starts[row]; k < pattern.starts[row + 1]; ++k) {
-        if (pattern.items[k] != row) least[pattern.items[k]] = max(least[pattern.items[k]], magnitudes[k]);
-      }
-    }
-    for (int pass = 0; pass < 2; ++pass, least.assign(n, 0)) {
-      for (int row = 0; row < n; ++row) {
-        if (column_of[row] < 0 && !is_tight(row, row)) exchange_with_largest(row, magnitudes, least);
-      }
-    }
     for (const bool diagonal : {true, false}) {
       for (int row = 0; row < n; ++row) {
         each_entry(row, [&](int column, double cost) {
@@ -113,23 +99,36 @@ class Assignment {
     }
   }
 
-  [[nodiscard]] bool is_tight(int row, int column) const {
-    const Size k = pattern_.find(row, column);
-    return k >= 0 && costs_[k] - u[row] <= v[column];
-  }
-
-  /// Matches an entry and its mirror image, if some pair is free, costs nothing, and reaches its column's `least`.
-  void exchange_with_largest(int row, const std::vector<double>& magnitudes, const std::vector<double>& least) {
-    Size best = -1;
-    for (Size k = pattern_.starts[row]; k < pattern_.starts[row + 1]; ++k) {
-      const int other = pattern_.items[k];
-      if (column_of[other] < 0 && costs_[k] - u[row] <= v[other] && (best < 0 || magnitudes[k] > magnitudes[best]) &&
-          magnitudes[k] >= least[other] && is_tight(other, row))
-        best = k;
+  /// A diagonal entry that is large enough costs nothing. A row that has none is matched at once, and at no cost, to its
+  /// largest free entry that is large enough with its mirror image.
+  void favour_symmetric_entries(const std::vector<double>& magnitudes, double large_enough) {
+    const auto is_large = [&](Size k) { return k >= 0 && magnitudes[k] >= large_enough && costs_[k] < unreachable; };
+    std::vector<int> weak_rows;
+    std::vector<double> least(pattern_.count());
+    for (int row = 0; row < pattern_.count(); ++row) {
+      const Size diagonal = pattern_.find(row, row);
+      is_large(diagonal) ? static_cast<void>(costs_[diagonal] = 0) : weak_rows.push_back(row);
+      for (Size k = pattern_.starts[row]; k < pattern_.starts[row + 1]; ++k) {
+        if (k != diagonal) least[pattern_.items[k]] = max(least[pattern_.items[k]], magnitudes[k]);
+      }
     }
-    if (best < 0) return;
-    match(row, pattern_.items[best]);
-    match(pattern_.items[best], row);
+    // A row that took another's largest entry would start a chain of second choices, so the columns' largest go first.
+    for (int pass = 0; pass < 2; ++pass, least.assign(least.size(), 0)) {
+      for (const int row : weak_rows) {
+        Size best = -1;
+        for (Size k = pattern_.starts[row]; column_of[row] < 0 && k < pattern_.starts[row + 1]; ++k) {
+          const int other = pattern_.items[k];
+          if (column_of[other] < 0 && is_large(k) && magnitudes[k] >= least[other] &&
+              (best < 0 || magnitudes[k] > magnitudes[best]) && is_large(pattern_.find(other, row)))
+            best = k;
+        }
+        if (best < 0) continue;
+        const int mate = pattern_.items[best];
+        costs_[best] = costs_[pattern_.find(mate, row)] = 0;
+        match(row, mate);
+        match(mate, row);
+      }
+    }
   }
 
   void relax(int row, double base, Search& search) {

@@ -139,9 +139,24 @@ std::vector<int> amalgamate(const EliminationTree& tree, std::vector<int>& paren
   return supernode_of;
 }
 
+/// A pair that would lie across two tiles starts at an odd place, so the last odd vertex before it moves behind it.
+void align_pairs(const Graph& graph, const PairedVertices& pairs, Lists& vertices) {
+  for (int s = 0; s < vertices.count(); ++s) {
+    int* last_odd = nullptr;
+    int place = 0;
+    for (Size k = vertices.starts[s]; k < vertices.starts[s + 1]; ++k) {
+      int* const vertex = &vertices.items[k];
+      const int weight = graph.weights[*vertex];
+      if (pairs.is_pair[*vertex] && (place + 1) % pairs.tile == 0) std::rotate(last_odd, last_odd + 1, vertex + 1);
+      if (graph.weights[*vertex] % 2 != 0) last_odd = vertex;
+      place += weight;
+    }
+  }
+}
+
 /// Numbers the unknowns in the vertices' order. Where a pair would lie across two tiles, the supernode is cut into a
 /// child and its parent.
-void number_unknowns(const Graph& graph, const std::vector<bool>& paired, int tile, Lists& vertices,
+void number_unknowns(const Graph& graph, const PairedVertices& pairs, Lists& vertices,
                      SupernodeTree& result) {
   result.first_unknown.resize(graph.size());
   std::vector<Size> first_vertices;
@@ -151,7 +166,7 @@ void number_unknowns(const Graph& graph, const std::vector<bool>& paired, int ti
     first_parts.push_back(static_cast<int>(result.starts.size()));
     for (Size k = vertices.starts[s]; k < vertices.starts[s + 1]; ++k) {
       const int v = vertices.items[k];
-      if (k == vertices.starts[s] || (paired[v] && (next + 1 - result.starts.back()) % tile == 0)) {
+      if (k == vertices.starts[s] || (pairs.is_pair[v] && (next + 1 - result.starts.back()) % pairs.tile == 0)) {
         first_vertices.push_back(k);
         result.starts.push_back(next);
       }
@@ -202,14 +217,14 @@ void find_boundaries(const Graph& graph, const Lists& vertices, SupernodeTree& r
 
 }  // namespace
 
-SupernodeTree find_supernodes(const Graph& graph, const std::vector<int>& order, const std::vector<bool>& paired,
-                              int tile) {
+SupernodeTree find_supernodes(const Graph& graph, const std::vector<int>& order, const PairedVertices& pairs) {
   const EliminationTree tree(graph, order);
   SupernodeTree result;
   const std::vector<int> supernode_of = amalgamate(tree, result.parents);
   Lists vertices = positions_of(supernode_of, static_cast<int>(result.parents.size()));
   for (int& node : vertices.items) node = tree.order[node];
-  number_unknowns(graph, paired, tile, vertices, result);
+  if (pairs.may_overtake) align_pairs(graph, pairs, vertices);
+  number_unknowns(graph, pairs, vertices, result);
   result.children = positions_of(result.parents, vertices.count());
   find_boundaries(graph, vertices, result);
   return result;

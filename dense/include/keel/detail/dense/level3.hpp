@@ -3,7 +3,7 @@
 //   gemm(context, op_a, A, op_b, B, C)    C -= op_a(A) op_b(B), or what a last argument of Into asks for
 //   trsm(context, triangle, op, A, B)     B = op(A)^-1 B
 //   herk(context, triangle, op, A, C)     C -= op(A) op(A)^H in the triangle
-// An op is none or the conjugate transpose. A `quick_herk` keeps up with gemm, and leaves the other triangle alone.
+// Only gemm takes a plain transpose. A `quick_herk` keeps up with gemm, and leaves the other triangle alone.
 #pragma once
 
 #include <keel/detail/dense/triangle.hpp>

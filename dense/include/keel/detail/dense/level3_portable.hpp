@@ -23,7 +23,7 @@ struct PortableLevel3 {
   static void gemm(const Context<Space>& context, Op op_a, In A, Op op_b, In B, DenseSpan<Scalar> C,
                    Into into = Into::subtract) {
     const auto [alpha, beta] = coefficients_of<Scalar>(into);
-    const auto mode = [](Op op) { return op == Op::none ? "N" : "C"; };
+    const auto mode = [](Op op) { return op == Op::none ? "N" : op == Op::transpose ? "T" : "C"; };
 #if KOKKOS_VERSION >= 30600
     KokkosBlas::gemm(context.space(), mode(op_a), mode(op_b), alpha, kokkos_matrix<Space>(A), kokkos_matrix<Space>(B),
                      beta, kokkos_matrix<Space>(C));

@@ -49,6 +49,7 @@ class Factoriser {
   [[nodiscard]] const DirectAnalysis<Space>& analysis() const { return *own_.analysis; }
   [[nodiscard]] Factorisation kind() const { return analysis().kind; }
   [[nodiscard]] bool chooses_kind() const { return analysis().options.kind == Factorisation::automatic; }
+  [[nodiscard]] bool has_drifted() const { return drift_ > 1; }
   [[nodiscard]] bool in_single() const {
     return analysis().options.single_precision && !std::is_same_v<Scalar, SingleOf<Scalar>>;
   }
@@ -75,7 +76,7 @@ class Factoriser {
     return kind() == Factorisation::cholesky ? check_definite() : check_pivoted();
   }
 
-  /// False if new values call for another matching, or for none.
+  /// False if new values call for another search for scales, or for no matching.
   bool scale() {
     const auto A = arrays_of(A_);
     const DirectAnalysis<Space>& plan = analysis();
@@ -86,14 +87,15 @@ class Factoriser {
     } else {
       copy_items(context_.space(), of.rows, plan.scales.row_exponents.data(), A.rows);
       copy_items(context_.space(), of.columns, plan.scales.column_exponents.data(), A.rows);
-      has_drifted_ = balance_entries(context_, A, kind() != Factorisation::lu, of) > 1;
+      drift_ = balance_entries(context_, A, kind() != Factorisation::lu, of);
     }
     apply_scales(context_, A, of, own_.row_scale.data(), own_.column_scale.data(), own_.scaled.values().data());
     own_.typical_row_norm = keel::nrm2(context_, own_.scaled.values()) / std::sqrt(max<Size>(A.rows, 1));
     if (is_fresh_ || kind() == Factorisation::cholesky) return true;
+    if (drift_ > PivotTuning::harmless_shift && plan.scales.is_disputable) return false;
     const int* const matched = plan.scales.matched_columns.size() > 0 ? plan.scales.matched_columns.data() : nullptr;
     return count_small_entries(context_, A, of, matched, PivotTuning::faded) == 0 &&
-           (!plan.scales.leaves_diagonal || count_small_entries(context_, A, of, nullptr, PivotTuning::strong) > 0);
+           (!plan.scales.has_weak_diagonal || count_small_entries(context_, A, of, nullptr, PivotTuning::strong) > 0);
   }
 
   template <class Stored>
@@ -153,16 +155,24 @@ class Factoriser {
     const bool is_modest = rehearsed_ || found.is_within(analysis().accepted);
     const double allowed = min(static_cast<double>(own_.rows()), std::pow(roundoff(), -0.375));
     if (!rehearsed_ && found.growth > max(analysis().accepted.growth, allowed)) return take_more_care();
-    if (!own_.is_finite()) return true;
+    if (!own_.is_finite() || (is_modest && resembles_sound_factors())) return true;
     const FactorProbe probe = probe_factors(context_, own_, roundoff() * max(found.growth, 1.0));
+    own_.sound_survey = probe.error == 0 ? std::optional(own_.survey) : std::nullopt;
     if (!is_modest && probe.error > PivotTuning::doubtful_error) return take_more_care();
     if (rehearsed_) rehearsed_->accepted.make_room_for(found);
     if (!has_better_scales(probe) || !conclude(probe, found.growth)) return false;
     if (is_fresh_) return true;
     // Scales that suited other values can make a matrix look ill-conditioned, or singular.
-    if (own_.null.positions.size() > nullity_before_ || (has_drifted_ && probe.error > 0)) return analyse_as(kind());
+    if (own_.null.positions.size() > nullity_before_ || (has_drifted() && probe.error > 0)) return analyse_as(kind());
     const bool is_definite = kind() == Factorisation::ldl && own_.survey.negative == 0 && probe.error == 0;
     return !(is_definite && chooses_kind()) || analyse_as(Factorisation::cholesky);
+  }
+
+  /// A probe costs a solve or more. New values need none while their pivots are like those of factors that passed one.
+  [[nodiscard]] bool resembles_sound_factors() const {
+    const auto& sound = own_.sound_survey;
+    return !is_fresh_ && !has_drifted() && sound && own_.survey.negative == sound->negative &&
+           own_.survey.reciprocal.value <= PivotTuning::harmless_shrinking * sound->reciprocal.value;
   }
 
   /// A matching must use tiny entries if no others will do, as on an odd lattice, and its scales can then make A look
@@ -233,8 +243,8 @@ class Factoriser {
   const Context<Space>& context_;
   const typename Factors::Matrix& A_;
   Factors& own_;
-  bool is_fresh_;             ///< Whether the plan was made from these values.
-  bool has_drifted_ = false;  ///< Whether the values have moved the plan's scales.
+  bool is_fresh_;     ///< Whether the plan was made from these values.
+  double drift_ = 0;  ///< How far the values have moved the exponents of the plan's scales.
   std::size_t nullity_before_;
   std::shared_ptr<DirectAnalysis<Space>> rehearsed_;  ///< The plan, if it was rehearsed with these values.
   /// While other scales are tried, the plan with the usual ones, and the error of its probe.

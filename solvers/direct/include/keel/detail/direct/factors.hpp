@@ -58,6 +58,7 @@ struct DirectFactors {
   StoredFactors<Space, SingleOf<Scalar>> in_single;
   std::array<SharedMap<Space, Scalar>, 3> inverses;  ///< For each Op. They are null if the last factorisation threw.
   PivotSurvey survey;
+  std::optional<PivotSurvey> sound_survey;  ///< That of the last factors to be probed, if A was then far from singular.
   NullPivots null;
   double typical_row_norm = 0;  ///< The root mean square of the scaled rows' 2-norms.
 

@@ -21,9 +21,10 @@ struct EliminationSequence {
   std::vector<int> column_of;     ///< The column whose place each row takes.
   std::vector<int> positions;     ///< Of each column. Without them, nested dissection chooses.
   std::vector<int> pair_leaders;  ///< The smaller of each column and its partner in a 2 x 2 pivot.
+  bool is_rehearsed = false;      ///< If so, each pivot must be just the one that it is in the sequence.
 };
 
-/// Each pivot is the one that it would be in the sequence, and a pair lies in one tile of that many pivots.
+/// A pair lies in one tile of that many pivots.
 EliminationOrder order_in_sequence(const Lists& pattern, const EliminationSequence& sequence, int tile);
 
 /// An equilibrated matrix whose rows are matched to its columns.

@@ -4,8 +4,8 @@
 //
 //   Cholesky  takes the diagonal in order.
 //   LU        takes the largest entry that is left.
-//   LDL       takes the largest on the diagonal. If one off it is over twice as large, it first adds that entry's
-//             column and row to each other's, which brings it onto the diagonal. That does the work of a 2 x 2 pivot.
+//   LDL       takes the largest on the diagonal. If its column has an entry over twice as large, it brings the largest
+//             of all onto the diagonal, by adding its column and row to each other's. That makes a 2 x 2 pivot.
 //
 // X and Y each take the square root of a pivot's reciprocal, so the squares of the factors' entries show any growth.
 #pragma once
@@ -97,10 +97,11 @@ struct PivotTiles {
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION Candidate choose(const Crew& crew, Scratch& s, Remainder left, int turn) const {
     if (in.kind == Factorisation::cholesky) return {0, turn, turn};
-    const Candidate anywhere = largest_entry(crew, s.D, left, false);
-    if (in.kind == Factorisation::lu) return anywhere;
+    if (in.kind == Factorisation::lu) return largest_entry(crew, s.D, left, false);
     const Candidate diagonal = largest_entry(crew, s.D, left, true);
-    if (!(anywhere.square > 4 * diagonal.square) || !(anywhere.square > 0)) return diagonal;
+    const Candidate beside = largest_entry(crew, s.D, {left.n, left.rows, 1U << diagonal.row}, false);
+    if (!(beside.square > 4 * diagonal.square) || !(beside.square > 0)) return diagonal;
+    const Candidate anywhere = largest_entry(crew, s.D, left, false);
     bring_to_diagonal(crew, s, left.n, anywhere.row, anywhere.column);
     return {0, anywhere.row, anywhere.row};
   }

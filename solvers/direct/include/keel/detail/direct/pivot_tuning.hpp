@@ -26,9 +26,11 @@ struct PivotTuning {
   static constexpr double modest_multiplier = 1000;
   /// Factors whose solutions can be wrong by this share get more care, if any is to be had.
   static constexpr double doubtful_error = 1e-3;
+  /// New values are probed again if the smallest pivot has shrunk by more. Less would probe more often.
+  static constexpr double harmless_shrinking = 4;
   /// Factors in single precision give way to full ones if a step of refinement leaves more.
   static constexpr double most_error_in_single = 0.1;
-  /// Scales are sought a second way if a matching moves their exponents by more, or if those are spread wider.
+  /// Scales are sought again if a matching or new values move their exponents by more, or if those are spread wider.
   static constexpr int harmless_shift = 3;
   static constexpr int mixed_units = 12;
 

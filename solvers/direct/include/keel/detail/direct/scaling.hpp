@@ -25,7 +25,7 @@ struct Scales {
   Array row_exponents;
   Array column_exponents;
   Array matched_columns;  ///< Where each row has its large entry, or -1. It is empty if there was no matching.
-  bool leaves_diagonal = false;
+  bool has_weak_diagonal = false;
   bool is_disputable = false;  ///< Whether a second opinion could differ much.
 };
 
@@ -64,18 +64,19 @@ class ScaleSearch {
     return sizes;
   }
 
-  ScaleExponents keep(const HostExponents& exponents) {
+  /// Keeps the exponents once they are equilibrated, so that only other values move them. Says whether the diagonal is then strong.
+  bool keep_balanced(const HostExponents& exponents) {
     scales.row_exponents = from_vector(context_.space(), direct_routine, exponents.rows);
     scales.column_exponents = from_vector(context_.space(), direct_routine, exponents.columns);
-    return {scales.row_exponents.data(), scales.column_exponents.data()};
+    const ScaleExponents of{scales.row_exponents.data(), scales.column_exponents.data()};
+    balance_entries(context_, arrays_of(A_), symmetric_, of);
+    return count_small_entries(context_, arrays_of(A_), of, nullptr, PivotTuning::strong) == 0;
   }
 
   void search_from(HostExponents exponents, int most_shift) {
     scales = {};
     matched = {};
-    const ScaleExponents of = keep(exponents);
-    balance_entries(context_, arrays_of(A_), symmetric_, of);
-    if (count_small_entries(context_, arrays_of(A_), of, nullptr, PivotTuning::strong) == 0) return;
+    if (keep_balanced(exponents)) return;
 
     exponents = {to_vector(context_.space(), scales.row_exponents),
                  to_vector(context_.space(), scales.column_exponents)};
@@ -84,11 +85,10 @@ class ScaleSearch {
       spread_ = max(spread_, *most - *least);
     }
     matched = match_entries(pattern_, magnitudes(exponents), symmetric_, most_shift, exponents);
-    keep(exponents);
+    scales.has_weak_diagonal = !keep_balanced(exponents);
     std::vector<int> columns = matched.column_of;
     for (int i = 0; i < pattern_.count(); ++i) {
       if (!(magnitude_at(pattern_, matched.magnitudes, i, columns[i]) >= PivotTuning::weak)) columns[i] = -1;
-      scales.leaves_diagonal = scales.leaves_diagonal || columns[i] != i;
     }
     scales.matched_columns = from_vector(context_.space(), direct_routine, columns);
   }

@@ -1,6 +1,7 @@
 // The matching of rows to columns whose entries have the largest product, and the scaling that its dual variables give
-// (Duff and Koster, SIAM J. Matrix Anal. Appl. 22, 2001). Entries that are large enough all count alike. So a diagonal
-// of those stays, searches are short, and the scales move only as far as they must.
+// (Duff and Koster, SIAM J. Matrix Anal. Appl. 22, 2001). Sizes count to a power of two. A diagonal entry that is
+// large enough counts as 1, and so may a pair of mirror images, so the pattern stays as symmetric as it is, and few rows
+// need a search. The other entries' costs keep those searches short.
 #pragma once
 
 #include <keel/detail/graph/host_graph.hpp>
@@ -9,7 +10,7 @@ namespace keel::detail {
 
 struct Matching {
   std::vector<int> column_of;  ///< A permutation. Rows that cannot be matched get the columns that are left.
-  /// Logarithms to base 2. Scaled, each matched entry is large enough, and no other is, unless it was before.
+  /// Logarithms to base 2. Scaled, each matched entry is large enough, and no other is above 2, unless it was before.
   std::vector<double> row_scale;
   std::vector<double> column_scale;
 };

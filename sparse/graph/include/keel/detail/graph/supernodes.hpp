@@ -32,9 +32,14 @@ struct SupernodeTree {
   }
 };
 
+/// The vertices that are 2 x 2 pivots. Each must lie within one tile of a supernode's pivots.
+struct PairedVertices {
+  std::vector<bool> is_pair;
+  int tile;
+  bool may_overtake;  ///< Whether one may pass a single pivot for that. Otherwise the supernode is cut.
+};
+
 /// `order` lists the vertices, and is changed only in ways that add no fill but that of merging small supernodes.
-/// A `paired` vertex has two unknowns. They are kept in one tile, if each supernode is cut into tiles from its start.
-SupernodeTree find_supernodes(const Graph& graph, const std::vector<int>& order, const std::vector<bool>& paired,
-                              int tile);
+SupernodeTree find_supernodes(const Graph& graph, const std::vector<int>& order, const PairedVertices& pairs);
 
 }  // namespace keel::detail
