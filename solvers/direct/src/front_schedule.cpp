@@ -47,6 +47,7 @@ class Scheduler {
       front.first_child = static_cast<int>(tree_.children.starts[f]);
       front.child_count = static_cast<int>(tree_.children[f].size());
       const Size pivots = front.pivots;
+      result.most_pivots = max(result.most_pivots, pivots);
       result.triangle_items += pivots * front.rows();
       result.entries += pivots + result.triangles * (pivots * (pivots - 1) / 2 + pivots * front.below);
       result.flops += result.triangles * flops_of(front);

@@ -43,10 +43,8 @@ void factor_fronts(const Context<Space>& context, const DirectAnalysis<Space>& a
   Workspace workspace(context);
   const FrontStorage<Space, Scalar> in{analysis.plan.arrays(), factor,
                                        workspace.template take<Scalar>(schedule.pool_items), pivots, analysis.kind};
-  Size widest = 0;
-  for (const Front& front : schedule.fronts) widest = max<Size>(widest, front.pivots);
-  Scalar* const spare =
-      workspace.template take<Scalar>(!on_cpu<Space> && in.kind == Factorisation::ldl ? widest * tiling.block : 0);
+  Scalar* const spare = workspace.template take<Scalar>(
+      !on_cpu<Space> && in.kind == Factorisation::ldl ? schedule.most_pivots * tiling.block : 0);
 
   const auto with_kernel = [&](Step step, const auto& use) {
     using Products = std::conditional_t<on_cpu<Space>, ProductsOnCpu<Space, Scalar>, ProductsOnGpu<Space, Scalar>>;

@@ -38,6 +38,7 @@ struct FrontSchedule {
   Size pool_items;
   Size first_stack;  ///< In the pool.
   Size stack_items;  ///< Of each worker.
+  Size most_pivots;  ///< Of any front.
   Size entries;
   double flops;  ///< Counted as for real numbers.
 };

@@ -27,27 +27,36 @@ struct PivotTiles {
   static constexpr int width = Tiling::of<Space, Scalar>().pivots;
   static constexpr int threads = 128;
   static constexpr int resident = 8;
+  static constexpr Real least = PivotTuning::least_pivot<Real>;
   /// Indexed by column and then by row. On a GPU the padding puts a row's entries in different banks.
   using Square = Scalar[width][on_cpu<Space> ? width : width + 1];
+
+  /// An entry in one word, so that a search is a maximum of integers: the leading bits of its square, and then its
+  /// place. Of entries that agree to three digits, that in the first row and column is the largest.
+  struct Candidate {
+    static constexpr int place_bits = 10;
+    int word;
+
+    KOKKOS_FORCEINLINE_FUNCTION static Candidate at(int row, int column, double square) {
+      const auto leading = static_cast<int>(bit_cast<std::uint64_t>(square) << 1U >> (33U + place_bits));
+      return {leading << place_bits | (31 - row) << 5 | (31 - column)};
+    }
+    KOKKOS_FORCEINLINE_FUNCTION int row() const { return 31 - (word >> 5 & 31); }
+    KOKKOS_FORCEINLINE_FUNCTION int column() const { return 31 - (word & 31); }
+    /// Twice the magnitude adds 2 to the square's exponent, which lies above 20 bits.
+    KOKKOS_FORCEINLINE_FUNCTION bool is_over_twice(Candidate other) const {
+      return (word - other.word) >> place_bits > 2 << (20 - place_bits);
+    }
+    KOKKOS_FORCEINLINE_FUNCTION void operator+=(Candidate other) { word = max(word, other.word); }
+  };
 
   struct alignas(on_cpu<Space> ? 64 : 16) Scratch {
     Square D;
     Square X;
     Square Y;
-    Scalar scales[width];
+    Scalar scales[width];  ///< During the elimination, the pivots.
     Real column_scales[width];
-    int pivot_rows[width];
-    int pivot_columns[width];
-  };
-
-  struct Candidate {
-    Real square;
-    int row;
-    int column;
-
-    KOKKOS_FORCEINLINE_FUNCTION void operator+=(const Candidate& other) {
-      if (other.square > square || (other.square == square && other.row < row)) *this = other;
-    }
+    Candidate places[width];
   };
 
   /// What is left of an n x n block, with a bit for each row and column.
@@ -61,17 +70,12 @@ struct PivotTiles {
 
   KOKKOS_FORCEINLINE_FUNCTION static bool has(unsigned bits, int i) { return (bits >> i & 1U) != 0; }
 
-  /// Every warp searches for itself. A NaN is never the largest, but some entry is always found.
-  template <class Crew>
-  KOKKOS_FORCEINLINE_FUNCTION static Candidate largest_entry(const Crew& crew, const Square& D, Remainder left,
-                                                             bool on_diagonal) {
-    const int fallback = first_bit(left.rows);
-    Candidate best{-1, fallback, on_diagonal ? fallback : first_bit(left.columns)};
+  /// The largest of `in_row(i)` over the rows that are left. Every warp searches for itself.
+  template <class Crew, class InRow>
+  KOKKOS_FORCEINLINE_FUNCTION static Candidate largest_over(const Crew& crew, Remainder left, const InRow& in_row) {
+    Candidate best{-1};
     for (int i = crew.lane(); i < left.n; i += Crew::lanes) {
-      for (unsigned bits = !has(left.rows, i) ? 0 : on_diagonal ? 1U << i : left.columns; bits != 0; bits &= bits - 1) {
-        const Real square = squared_magnitude(D[first_bit(bits)][i]);
-        if (square > best.square) best = {square, i, first_bit(bits)};
-      }
+      if (has(left.rows, i)) best += in_row(i);
     }
     return warp_sum<Space>(best, crew.lane());
   }
@@ -96,14 +100,22 @@ struct PivotTiles {
 
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION Candidate choose(const Crew& crew, Scratch& s, Remainder left, int turn) const {
-    if (in.kind == Factorisation::cholesky) return {0, turn, turn};
-    if (in.kind == Factorisation::lu) return largest_entry(crew, s.D, left, false);
-    const Candidate diagonal = largest_entry(crew, s.D, left, true);
-    const Candidate beside = largest_entry(crew, s.D, {left.n, left.rows, 1U << diagonal.row}, false);
-    if (!(beside.square > 4 * diagonal.square) || !(beside.square > 0)) return diagonal;
-    const Candidate anywhere = largest_entry(crew, s.D, left, false);
-    bring_to_diagonal(crew, s, left.n, anywhere.row, anywhere.column);
-    return {0, anywhere.row, anywhere.row};
+    if (in.kind == Factorisation::cholesky) return Candidate::at(turn, turn, 0);
+    const auto entry = [&](int i, int j) { return Candidate::at(i, j, squared_magnitude(s.D[j][i])); };
+    if (in.kind != Factorisation::lu) {
+      const Candidate diagonal = largest_over(crew, left, [&](int i) { return entry(i, i); });
+      const Candidate beside = largest_over(crew, left, [&](int i) { return entry(i, diagonal.column()); });
+      if (!beside.is_over_twice(diagonal)) return diagonal;
+    }
+    const Candidate anywhere = largest_over(crew, left, [&](int i) {
+      Candidate best{-1};
+      KEEL_UNROLL(8)
+      for (int j = 0; j < left.n; ++j) best += has(left.columns, j) ? entry(i, j) : best;
+      return best;
+    });
+    if (in.kind == Factorisation::lu) return anywhere;
+    bring_to_diagonal(crew, s, left.n, anywhere.row(), anywhere.column());
+    return Candidate::at(anywhere.row(), anywhere.row(), 0);
   }
 
   /// Subtracts multiples of a row from the others, in the given columns. `multiple(i)` is 0 for rows that are done.
@@ -137,39 +149,51 @@ struct PivotTiles {
     }
   }
 
+  /// Cholesky's pivots count as small if they are negative.
+  KOKKOS_FORCEINLINE_FUNCTION Real size_of(const Scalar& pivot) const {
+    return in.kind == Factorisation::cholesky ? real_part(pivot) : magnitude(pivot);
+  }
+
+  /// The pivot, raised so that it can divide.
+  KOKKOS_FORCEINLINE_FUNCTION Scalar usable(const Scalar& found) const {
+    return size_of(found) < least ? Scalar{in.kind == Factorisation::ldl && real_part(found) < 0 ? -least : least}
+                                  : found;
+  }
+
   template <class Crew>
-  KOKKOS_FORCEINLINE_FUNCTION void eliminate(const Crew& crew, Scratch& s, Remainder& left, int turn,
-                                             Real* pivots) const {
-    const bool hermitian = is_hermitian(in.kind);
+  KOKKOS_FORCEINLINE_FUNCTION void eliminate(const Crew& crew, Scratch& s, Remainder& left, int turn) const {
     const Candidate chosen = choose(crew, s, left, turn);
-    const Scalar found = hermitian ? Scalar{real_part(s.D[chosen.row][chosen.row])} : s.D[chosen.column][chosen.row];
-    const Real size = in.kind == Factorisation::cholesky ? real_part(found) : magnitude(found);
-    constexpr Real least = PivotTuning::least_pivot<Real>;
-    const Real used = size < least ? least : size;
-    const Scalar pivot =
-        size < least ? Scalar{in.kind == Factorisation::ldl && real_part(found) < 0 ? -least : least} : found;
-    const Scalar inverse = Scalar{1} / pivot;
+    const int row = chosen.row();
+    const int column = chosen.column();
+    const Scalar found = is_hermitian(in.kind) ? Scalar{real_part(s.D[row][row])} : s.D[column][row];
+    const Scalar inverse = Scalar{1} / usable(found);
     const unsigned all = ~0U >> (32 - left.n);
     const unsigned touched = in.kind == Factorisation::cholesky ? all >> (left.n - 1 - turn) : all;
-    left.rows &= ~(1U << chosen.row);
-    left.columns &= ~(1U << chosen.column);
+    left.rows &= ~(1U << row);
+    left.columns &= ~(1U << column);
     crew.barrier();
     if (crew.thread() == 0) {
-      const Real root = s.column_scales[turn] = inverse_root(used);
-      // Cholesky reports a pivot that is too negative for rounding.
-      pivots[turn] = size < -4 * least ? size : hermitian ? real_part(pivot) : used;
-      s.scales[turn] = root * (hermitian ? Scalar{1} : in.transposes() ? root_of_unit(inverse * used) : inverse * used);
-      s.pivot_rows[turn] = chosen.row;
-      s.pivot_columns[turn] = chosen.column;
+      s.scales[turn] = found;
+      s.places[turn] = chosen;
     }
-    const auto of_row = [&](int i) { return has(left.rows, i) ? s.D[chosen.column][i] * inverse : Scalar{}; };
-    const auto of_column = [&](int j) {
-      return has(left.columns, j) ? conjugate(s.D[j][chosen.row] * inverse) : Scalar{};
-    };
-    if (in.triangles == 2) subtract_row(crew, s.Y, left.n, chosen.column, all, of_column);
-    subtract_row(crew, s.X, left.n, chosen.row, touched, of_row);
-    subtract_row(crew, s.D, left.n, chosen.row, left.columns, of_row);
+    const auto of_row = [&](int i) { return has(left.rows, i) ? s.D[column][i] * inverse : Scalar{}; };
+    const auto of_column = [&](int j) { return has(left.columns, j) ? conjugate(s.D[j][row] * inverse) : Scalar{}; };
+    if (in.triangles == 2) subtract_row(crew, s.Y, left.n, column, all, of_column);
+    subtract_row(crew, s.X, left.n, row, touched, of_row);
+    subtract_row(crew, s.D, left.n, row, left.columns, of_row);
     crew.barrier();
+  }
+
+  /// Turns a pivot into the scales of its rows in X and Y, and returns what is recorded of it.
+  KOKKOS_FORCEINLINE_FUNCTION Real make_scales(Scratch& s, int turn) const {
+    const Scalar found = s.scales[turn];
+    const Scalar pivot = usable(found);
+    const Real size = size_of(pivot);
+    const Real root = s.column_scales[turn] = inverse_root(size);
+    const Scalar phase = is_hermitian(in.kind) ? Scalar{1} : Scalar{size} / pivot;
+    s.scales[turn] = root * (in.transposes() ? root_of_unit(phase) : phase);
+    // Cholesky reports a pivot that is too negative for rounding.
+    return size_of(found) < -4 * least ? size_of(found) : is_hermitian(in.kind) ? real_part(pivot) : size;
   }
 
   template <class Crew>
@@ -187,11 +211,14 @@ struct PivotTiles {
     }
     crew.barrier();
     Remainder left{n, ~0U >> (32 - n), ~0U >> (32 - n)};
-    for (int turn = 0; turn < n; ++turn) eliminate(crew, s, left, turn, in.pivots + front.first + first);
+    for (int turn = 0; turn < n; ++turn) eliminate(crew, s, left, turn);
+    for (int turn = crew.thread(); turn < n; turn += Crew::threads)
+      in.pivots[front.first + first + turn] = make_scales(s, turn);
+    crew.barrier();
     for (int j = crew.warp(); j < n; j += Crew::warps) {
       for (int i = crew.lane(); i < n; i += Crew::lanes) {
-        lower(i, j) = s.scales[i] * s.X[j][s.pivot_rows[i]];
-        if (in.triangles == 2) upper(i, j) = s.column_scales[i] * s.Y[j][s.pivot_columns[i]];
+        lower(i, j) = s.scales[i] * s.X[j][s.places[i].row()];
+        if (in.triangles == 2) upper(i, j) = s.column_scales[i] * s.Y[j][s.places[i].column()];
       }
     }
   }
