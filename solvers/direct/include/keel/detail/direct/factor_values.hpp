@@ -144,7 +144,7 @@ class Factoriser {
   bool check_definite() {
     const double doubtful = max(1e3 * static_cast<double>(own_.rows()) * own_.singular_below(), 1e-4);
     if (!own_.is_finite() || (!in_single() && own_.survey.reciprocal.value * doubtful < 1)) return true;
-    const FactorProbe probe = probe_factors(context_, own_, roundoff());
+    const FactorProbe probe = probe_factors(context_, own_, roundoff(), /*looks_sound=*/false);
     if (probe.dependent_row && chooses_kind() && !in_single() && !stability().is_within(analysis().accepted))
       return analyse_as(Factorisation::ldl);
     return conclude(probe, 1);
@@ -155,8 +155,9 @@ class Factoriser {
     const bool is_modest = rehearsed_ || found.is_within(analysis().accepted);
     const double allowed = min(static_cast<double>(own_.rows()), std::pow(roundoff(), -0.375));
     if (!rehearsed_ && found.growth > max(analysis().accepted.growth, allowed)) return take_more_care();
-    if (!own_.is_finite() || (is_modest && resembles_sound_factors())) return true;
-    const FactorProbe probe = probe_factors(context_, own_, roundoff() * max(found.growth, 1.0));
+    const bool looks_sound = resembles_sound_factors();
+    if (!own_.is_finite() || (is_modest && looks_sound)) return true;
+    const FactorProbe probe = probe_factors(context_, own_, roundoff() * max(found.growth, 1.0), looks_sound);
     own_.sound_survey = probe.error == 0 ? std::optional(own_.survey) : std::nullopt;
     if (!is_modest && probe.error > PivotTuning::doubtful_error) return take_more_care();
     if (rehearsed_) rehearsed_->accepted.make_room_for(found);
@@ -168,7 +169,7 @@ class Factoriser {
     return !(is_definite && chooses_kind()) || analyse_as(Factorisation::cholesky);
   }
 
-  /// A probe costs a solve or more. New values need none while their pivots are like those of factors that passed one.
+  /// Whether the pivots are like those of factors that passed a probe. With modest multipliers, that spares another.
   [[nodiscard]] bool resembles_sound_factors() const {
     const auto& sound = own_.sound_survey;
     return !is_fresh_ && !has_drifted() && sound && own_.survey.negative == sound->negative &&

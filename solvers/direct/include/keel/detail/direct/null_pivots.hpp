@@ -44,7 +44,7 @@ struct FactorProbe {
 /// `rounding`. Refinement towards A^H v = 0 then either shrinks v to nothing, or leaves a left null vector.
 template <class Space, class Scalar, class Index, class Offset>
 FactorProbe probe_factors(const Context<Space>& context, const DirectFactors<Space, Scalar, Index, Offset>& own,
-                          double rounding) {
+                          double rounding, bool looks_sound) {
   constexpr int most_steps = 12;
   const Size n = own.rows();
   const Op op = is_hermitian(own.analysis->kind) ? Op::none : Op::conjugate_transpose;
@@ -58,8 +58,8 @@ FactorProbe probe_factors(const Context<Space>& context, const DirectFactors<Spa
     axpby<Space, Scalar>(context, {Scalar{static_cast<RealOf<Scalar>>(1 / size)}}, v, {Scalar{}}, v, v);
     own.inverse(turn == 1 ? Op::none : op).apply_to_vector(context, v.data, v.data);
     size = norm_of(v);
-    // The random vector may have been nearly orthogonal to that direction.
-    if (size * rounding < (turn == 0 ? 1e-6 : 1e-3)) return {};
+    // The random vector may have been nearly orthogonal to that direction, so alone it needs a wider margin.
+    if (size * rounding < (turn == 0 && !looks_sound ? 1e-6 : 1e-3)) return {};
   }
   FactorProbe probe;
   const bool has_tiny_pivot = own.survey.reciprocal.value * std::sqrt(unit_roundoff<RealOf<Scalar>>) > 1;
