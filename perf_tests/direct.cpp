@@ -77,13 +77,21 @@ Trial checked_solve_trial(const CsrMatrix<Scalar>& A) {
           {{"steps", result.iterations}, {"error", result.backward_error}, {"memory", peak}}};
 }
 
+/// From the analysis to factors, with their allocation and any rehearsal.
+template <class Scalar>
+Trial first_factors_trial(const CsrMatrix<Scalar>& A) {
+  const Context context;
+  const DirectPlan plan(context, A);
+  return {[=] { static_cast<void>(DirectSolver(context, plan, A)); }, 1, 0, {}};
+}
+
 template <class Scalar>
 void add_direct_cases(const Settings& settings) {
   const std::string name = settings.matrix.empty() ? "laplace3d7" : settings.stem();
   const std::string source = !settings.matrix.empty() ? settings.matrix : on_gpu ? "laplace3d7:64" : "laplace3d7:40";
   const auto input = [=]() -> Factored<Scalar>& {
-    auto& in =
-        input_of_case<Factored<Scalar>>([&] { return Factored<Scalar>{tools::MatrixInput(source, {}).load<Scalar>(Context()), {}}; });
+    auto& in = input_of_case<Factored<Scalar>>(
+        [&] { return Factored<Scalar>{tools::MatrixInput(source, {}).load<Scalar>(Context()), {}}; });
     if (in.A.rows() != in.A.cols()) throw Unsuitable("the matrix is not square");
     return in;
   };
@@ -96,6 +104,7 @@ void add_direct_cases(const Settings& settings) {
           "direct");
     }
   }
+  add_benchmark("direct_first_factor", name, "keel", [=] { return first_factors_trial(input().A); });
   add_benchmark("direct_checked", name, "keel", [=] { return checked_solve_trial(input().A); });
 }
 
