@@ -32,7 +32,8 @@ int run(int argc, char** argv) {
   app.add_option("--nrhs", settings.nrhs, "The same, or the dense solves of --sizes, with this many right-hand sides")
       ->transform(positive_decimal);
   app.add_option("--precision", settings.precision)->check(CLI::IsMember({"single", "double"}));
-  app.add_flag("--complex", settings.complex, "Use complex scalars, in all but the iterative solvers and their preconditioners");
+  app.add_flag("--complex", settings.complex,
+               "Use complex scalars, in all but the iterative solvers and their preconditioners");
   app.add_flag("--check", check, "Compare with the reference, and hardly time; a mismatch always sets exit status 1");
   app.allow_extras();
   try {

@@ -45,9 +45,9 @@ struct Handle {
 NativeHandle handle_of(const Context<>& context) { return Workspace(context).attached<Handle>().handle.get(); }
 
 auto operation_of(Op op) {
-  return op == Op::none ? KEEL_EITHER(CUBLAS_OP_N, rocblas_operation_none)
+  return op == Op::none        ? KEEL_EITHER(CUBLAS_OP_N, rocblas_operation_none)
          : op == Op::transpose ? KEEL_EITHER(CUBLAS_OP_T, rocblas_operation_transpose)
-                        : KEEL_EITHER(CUBLAS_OP_C, rocblas_operation_conjugate_transpose);
+                               : KEEL_EITHER(CUBLAS_OP_C, rocblas_operation_conjugate_transpose);
 }
 
 auto fill_of(Triangle triangle) {

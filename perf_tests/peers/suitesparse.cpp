@@ -107,7 +107,8 @@ DirectPhases<double> by_umfpack(const CsrMatrix<double>& A, bool symmetric) {
 }
 
 const bool added =
-    (direct_peers<double>().insert(direct_peers<double>().end(), {{"cholmod", by_cholmod}, {"umfpack", by_umfpack}}), true);
+    (direct_peers<double>().insert(direct_peers<double>().end(), {{"cholmod", by_cholmod}, {"umfpack", by_umfpack}}),
+     true);
 
 }  // namespace
 }  // namespace keel::perf

@@ -99,7 +99,8 @@ TYPED_TEST(Direct, RandomPatternsAgreeWithLapack) {
 TYPED_TEST(Direct, LargeFrontsAreFactoredInPieces) {
   constexpr Size block = 270;
   constexpr Size n = 2 * block + 530;
-  for (const Factorisation kind : {Factorisation::cholesky, Factorisation::ldl, Factorisation::lu, Factorisation::ldlt}) {
+  for (const Factorisation kind :
+       {Factorisation::cholesky, Factorisation::ldl, Factorisation::lu, Factorisation::ldlt}) {
     if (skips_case() || (kind == Factorisation::ldlt && !detail::is_complex<TypeParam>)) continue;
     auto A = with_pattern<TypeParam>(n, n, [](Size i) {
       std::set<Size> columns;
@@ -109,8 +110,9 @@ TYPED_TEST(Direct, LargeFrontsAreFactoredInPieces) {
     const auto values = this->random.template values<TypeParam>(n * n);
     Size k = 0;
     A.each(Op::none, [&](Size i, Size j, TypeParam /*one*/) {
-      const TypeParam value =
-          i < j && kind != Factorisation::lu ? detail::conjugate_if(detail::is_hermitian(kind), values[j * n + i]) : values[i * n + j];
+      const TypeParam value = i < j && kind != Factorisation::lu
+                                  ? detail::conjugate_if(detail::is_hermitian(kind), values[j * n + i])
+                                  : values[i * n + j];
       A.values[k++] = i == j ? number<TypeParam>(kind != Factorisation::cholesky && i % 3 == 0 ? -90 : 90) : value;
     });
     DirectOptions options;

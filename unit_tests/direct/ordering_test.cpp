@@ -63,7 +63,8 @@ TEST(Supernodes, HoldTheFillOfAPlainEliminationAndLittleMore) {
         with_pattern<double>(n, n, [&](Size i) { return std::set{i + 1 + random.below(3), i + random.below(30)}; });
     const auto all = first_numbers(n);
     const detail::Graph graph = detail::quotient_graph(pattern_of(A), all, all, static_cast<int>(n));
-    const auto tree = detail::find_supernodes(graph, detail::nested_dissection(graph), {std::vector<bool>(n), 32, false});
+    const auto tree =
+        detail::find_supernodes(graph, detail::nested_dissection(graph), {std::vector<bool>(n), 32, false});
     ASSERT_THAT(tree.first_unknown, testing::UnorderedElementsAreArray(all));
 
     std::vector<std::set<int>> below(n);

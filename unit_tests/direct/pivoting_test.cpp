@@ -149,8 +149,7 @@ TEST_F(Pivoting, DelaysAreKeptInThePlan) {
   EXPECT_EQ(detail::DirectAccess::factors_of(factors).analysis.get(), learnt);
   EXPECT_EQ(detail::DirectAccess::factors_of(sharing).analysis.get(), learnt);
   const DirectSolver fresh(context, A.csr());
-  for (const auto& other : {factors, sharing, fresh})
-    EXPECT_TRUE(same_bits(substituted(context, other, b), first));
+  for (const auto& other : {factors, sharing, fresh}) EXPECT_TRUE(same_bits(substituted(context, other, b), first));
 }
 
 // A grid with two unknowns to a point has four times the entries of the plain one.

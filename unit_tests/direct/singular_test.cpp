@@ -194,7 +194,8 @@ TEST(NearlySingular, FactorsInSinglePrecisionGiveWayIfFullOnesFit) {
   expect_solves(context, solver, host_matrix(A));
   EXPECT_EQ(solver.plan().bytes(), DirectPlan(context, A).bytes());
   options.memory_limit = DirectPlan(context, A, options).bytes();
-  EXPECT_TRUE(refuses(ErrorCode::out_of_memory, "does not suit single precision", [&] { return DirectSolver(context, A, options); }));
+  EXPECT_TRUE(refuses(ErrorCode::out_of_memory, "does not suit single precision",
+                      [&] { return DirectSolver(context, A, options); }));
 }
 
 TEST(NearlySingular, IsSolved) {

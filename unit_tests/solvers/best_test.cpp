@@ -239,7 +239,8 @@ TEST(NewValuesInDouble, WhoseFactorsDoNotFitTakeBestOn) {
   auto A = shifted(host_matrix(laplace2d<double>(context, 8)), -3);
   A.values[0] = -1;
   SolverOptions options = parse_solver_options("--solver best --restart 64");
-  options.direct.memory_limit = std::max(DirectPlan(context, A.csr()).bytes(), DirectSolver(context, A.csr()).plan().bytes());
+  options.direct.memory_limit =
+      std::max(DirectPlan(context, A.csr()).bytes(), DirectSolver(context, A.csr()).plan().bytes());
   Solver solver(context, A.csr(), options);
   EXPECT_EQ(solver.options().solver, SolverKind::direct);
   A.values[1] *= 1 + 1e-10;

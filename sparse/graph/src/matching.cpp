@@ -99,8 +99,8 @@ class Assignment {
     }
   }
 
-  /// A diagonal entry that is large enough costs nothing. A row that has none is matched at once, and at no cost, to its
-  /// largest free entry that is large enough with its mirror image.
+  /// A diagonal entry that is large enough costs nothing. A row that has none is matched at once, and at no cost, to
+  /// its largest free entry that is large enough with its mirror image.
   void favour_symmetric_entries(const std::vector<double>& magnitudes, double large_enough) {
     const auto is_large = [&](Size k) { return k >= 0 && magnitudes[k] >= large_enough && costs_[k] < unreachable; };
     std::vector<int> weak_rows;

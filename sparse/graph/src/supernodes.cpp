@@ -156,8 +156,7 @@ void align_pairs(const Graph& graph, const PairedVertices& pairs, Lists& vertice
 
 /// Numbers the unknowns in the vertices' order. Where a pair would lie across two tiles, the supernode is cut into a
 /// child and its parent.
-void number_unknowns(const Graph& graph, const PairedVertices& pairs, Lists& vertices,
-                     SupernodeTree& result) {
+void number_unknowns(const Graph& graph, const PairedVertices& pairs, Lists& vertices, SupernodeTree& result) {
   result.first_unknown.resize(graph.size());
   std::vector<Size> first_vertices;
   std::vector<int> first_parts;

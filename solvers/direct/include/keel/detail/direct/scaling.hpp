@@ -64,7 +64,7 @@ class ScaleSearch {
     return sizes;
   }
 
-  /// Keeps the exponents once they are equilibrated, so that only other values move them. Says whether the diagonal is then strong.
+  /// Keeps the exponents equilibrated, so that only other values move them. True if the diagonal is then strong.
   bool keep_balanced(const HostExponents& exponents) {
     scales.row_exponents = from_vector(context_.space(), direct_routine, exponents.rows);
     scales.column_exponents = from_vector(context_.space(), direct_routine, exponents.columns);

@@ -1,7 +1,7 @@
 // The matching of rows to columns whose entries have the largest product, and the scaling that its dual variables give
 // (Duff and Koster, SIAM J. Matrix Anal. Appl. 22, 2001). Sizes count to a power of two. A diagonal entry that is
-// large enough counts as 1, and so may a pair of mirror images, so the pattern stays as symmetric as it is, and few rows
-// need a search. The other entries' costs keep those searches short.
+// large enough counts as 1, and so may a pair of mirror images, so the pattern stays as symmetric as it is, and few
+// rows need a search. The other entries' costs keep those searches short.
 #pragma once
 
 #include <keel/detail/graph/host_graph.hpp>
