@@ -63,6 +63,24 @@ inline HostMatrix<double> interior_point_step(Size n) {
   return from_entries(3 * size, entries);
 }
 
+/// The basis functions of a Taylor-Hood triangle of side h, at the midpoint of the edge that leaves corner `point`.
+/// Its first edge runs along the `axis`, and its second along the other. Node k lies between corners k % 3 and
+/// (k + k / 3) % 3.
+struct TaylorHoodBasis {
+  double h;
+  int axis, point;
+
+  [[nodiscard]] double linear(int corner) const { return corner == point || corner == (point + 1) % 3 ? 0.5 : 0; }
+
+  /// Of node k's quadratic.
+  [[nodiscard]] double derivative(int k, int along) const {
+    const auto slope =
+        along == axis ? std::array<double, 3>{-1 / h, 1 / h, 0} : std::array<double, 3>{0, -1 / h, 1 / h};
+    return k < 3 ? (4 * linear(k) - 1) * slope[k]
+                 : 4 * (linear(k % 3) * slope[(k + 1) % 3] + linear((k + 1) % 3) * slope[k % 3]);
+  }
+};
+
 /// Navier-Stokes about a parabolic wind of that speed, on Taylor-Hood triangles, n across a channel of 2 x 0.4 whose
 /// end is open. At a speed of 0 it is symmetric, on the same pattern.
 inline HostMatrix<double> channel_flow(Size n, double viscosity, double speed = 1) {
@@ -73,22 +91,15 @@ inline HostMatrix<double> channel_flow(Size n, double viscosity, double speed = 
     return at[0] > 0 && at[1] % (2 * n) > 0 ? 2 * ((at[0] - 1) * (2 * n - 1) + at[1] - 1) : -1;
   };
   EntryMap<double> entries;
-  // The triangle's corners are `start`, one step along the `axis`, and one more along the other. Node k lies between
-  // corners k % 3 and (k + k / 3) % 3. The rule of the edges' midpoints is exact for all but the convection.
+  // The rule of the edges' midpoints is exact for all but the convection.
   const auto add_triangle = [&](Point start, int axis) {
     std::array<Point, 3> corners{start, start, Point{start[0] + 1, start[1] + 1}};
     ++corners[1][axis];
-    const std::array<std::array<double, 3>, 2> slopes{{{-1 / h, 1 / h, 0}, {0, -1 / h, 1 / h}}};
+    const auto node = [&](int k) {
+      return Point{corners[k % 3][0] + corners[(k + k / 3) % 3][0], corners[k % 3][1] + corners[(k + k / 3) % 3][1]};
+    };
     for (int point = 0; point < 3; ++point) {
-      const auto linear = [&](int corner) { return corner == point || corner == (point + 1) % 3 ? 0.5 : 0; };
-      const auto node = [&](int k) {
-        return Point{corners[k % 3][0] + corners[(k + k / 3) % 3][0], corners[k % 3][1] + corners[(k + k / 3) % 3][1]};
-      };
-      const auto derivative = [&](int k, int along) {
-        const auto& slope = slopes[along == axis ? 0 : 1];
-        return k < 3 ? (4 * linear(k) - 1) * slope[k]
-                     : 4 * (linear(k % 3) * slope[(k + 1) % 3] + linear((k + 1) % 3) * slope[k % 3]);
-      };
+      const TaylorHoodBasis basis{h, axis, point};
       const double y = h / 2 * static_cast<double>(node(3 + point)[1]);
       const double weight = h * h / 6;
       for (int k = 0; k < 12; ++k) {
@@ -98,13 +109,15 @@ inline HostMatrix<double> channel_flow(Size n, double viscosity, double speed = 
         const double wind = a == 3 + point ? speed * 37.5 * y * (0.4 - y) : 0;
         for (int b = 0; b < 6; ++b) {
           if (velocity_at(node(b)) < 0) continue;
-          const double diffusion = derivative(a, 0) * derivative(b, 0) + derivative(a, 1) * derivative(b, 1);
+          const double diffusion =
+              basis.derivative(a, 0) * basis.derivative(b, 0) + basis.derivative(a, 1) * basis.derivative(b, 1);
           entries[{row, velocity_at(node(b)) + component}] +=
-              weight * (viscosity * diffusion + wind * derivative(b, 0));
+              weight * (viscosity * diffusion + wind * basis.derivative(b, 0));
         }
         for (int corner = 0; corner < 3; ++corner) {
           const Size pressure = velocities + corners[corner][0] * (n + 1) + corners[corner][1];
-          entries[{pressure, row}] = entries[{row, pressure}] -= weight * linear(corner) * derivative(a, component);
+          entries[{pressure, row}] = entries[{row, pressure}] -=
+              weight * basis.linear(corner) * basis.derivative(a, component);
         }
       }
     }

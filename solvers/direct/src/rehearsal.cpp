@@ -99,6 +99,7 @@ class Rehearsal {
     for (const int f : stage) fronts_[f].M.data = std::exchange(next, next + fronts_[f].M.rows * fronts_[f].M.rows);
 
     const Kokkos::DefaultHostExecutionSpace host;
+    // NOLINTNEXTLINE(readability-static-accessed-through-instance): it is static before Kokkos 4 alone
     if (2 * stage.size() <= host.concurrency()) {
       for (const int f : stage) eliminate(f, true);
     } else {

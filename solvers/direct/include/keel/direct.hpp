@@ -137,7 +137,7 @@ class DirectSolver {
   /// waits.
   template <class Where>
   [[nodiscard]] auto null_space(const Where& where, Op op = Op::none) const {
-    const auto vectors = detail::allocate_view<Kokkos::View<Scalar**, Kokkos::LayoutLeft, detail::MemoryOf<Space>>>(
+    auto vectors = detail::allocate_view<Kokkos::View<Scalar**, Kokkos::LayoutLeft, detail::MemoryOf<Space>>>(
         routine, rows(), state().nullity());
     detail::null_vectors_of<Space, Scalar, Index, Offset>(Context<Space>(where), state(), op,
                                                           detail::dense_span_of(vectors));

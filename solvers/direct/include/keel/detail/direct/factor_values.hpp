@@ -179,8 +179,7 @@ class Factoriser {
   /// A matching must use tiny entries if no others will do, as on an odd lattice, and its scales can then make A look
   /// far worse conditioned than it is. So doubtful factors are made once without them, and the surer ones are kept.
   bool has_better_scales(const FactorProbe& probe) {
-    if (first_opinion_) {
-      const auto first = std::exchange(first_opinion_, std::nullopt);
+    if (const auto first = std::exchange(first_opinion_, std::nullopt)) {
       if (!probe.dependent_row && probe.error < first->second) return true;
       drop_factors();
       return adopt(first->first);
