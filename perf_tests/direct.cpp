@@ -1,4 +1,4 @@
-// The sparse direct solver: its analysis, its factorisation, its substitutions, and the checked solve.
+// The sparse direct solver: a first solution, its analysis, its factorisation, its substitutions, and the checked solve.
 #include "cases.hpp"
 #include "peers.hpp"
 
@@ -18,7 +18,11 @@ DirectPhases<Scalar> phases_of_keel(const CsrMatrix<Scalar>& A, bool /*symmetric
                                 : solver->update_values(context, A);
           },
           [=](const Matrix<Scalar>& B, const Matrix<Scalar>& X) { (*solver)(context, B, X); },
-          [=] { return static_cast<double>(solver->plan().entries()); }};
+          [=] { return static_cast<double>(solver->plan().entries()); },
+          [=](const Matrix<Scalar>& B, const Matrix<Scalar>& X) {
+            const DirectResult result = DirectSolver(context, A).solve(context, B, X);
+            if (!result.converged()) throw Unsuitable(detail::concatenate(result));
+          }};
 }
 
 /// A matrix, and the implementations that have analysed and factored it.
@@ -46,13 +50,20 @@ Trial direct_trial(const std::string& routine, const CsrMatrix<Scalar>& A, const
   const auto x = new_vector<Scalar>(A.rows() * sides);
   const auto r = new_vector<Scalar>(A.rows() * sides);
   const auto columns = [=](const Vector<Scalar>& all) { return Matrix<Scalar>(all.data(), A.rows(), sides); };
-  const Run solve = [=] { phases.solve(columns(b), columns(x)); };
+  const Run solve = [=] {
+    if (routine == "direct") {
+      if (phases.solve_afresh) return phases.solve_afresh(columns(b), columns(x));
+      phases.analyse();
+      phases.factor();
+    }
+    phases.solve(columns(b), columns(x));
+  };
   solve();
   Kokkos::deep_copy(r, b);
   spmv(Space(), -1, A, columns(x), 1, columns(r));
   const double error =
       nrm2(Space(), r) / (nrm2(Space(), A.values()) / std::sqrt(A.rows()) * nrm2(Space(), x) + nrm2(Space(), b));
-  if (!(error < 1e-10)) throw Unsuitable(detail::concatenate("without refinement, the backward error is ", error));
+  if (!(error < 1e-10)) throw Unsuitable(detail::concatenate("the backward error is ", error));
   return {routine == "direct_analysis" ? phases.analyse
           : routine == "direct_factor" ? phases.factor
                                        : solve,
@@ -97,7 +108,7 @@ void add_direct_cases(const Settings& settings) {
   };
   std::vector<DirectPeer<Scalar>> all{{"keel", phases_of_keel<Scalar>}};
   all.insert(all.end(), direct_peers<Scalar>().begin(), direct_peers<Scalar>().end());
-  for (const std::string routine : {"direct_analysis", "direct_factor", "direct_solve", "direct_solve16"}) {
+  for (const std::string routine : {"direct", "direct_analysis", "direct_factor", "direct_solve", "direct_solve16"}) {
     for (const DirectPeer<Scalar>& peer : all) {
       add_benchmark(
           routine, name, peer.name, [=] { return direct_trial(routine, input().A, input().phases_of(peer)); },

@@ -167,6 +167,8 @@ struct DirectPhases {
   Run factor;
   std::function<void(const Matrix<Scalar>& B, const Matrix<Scalar>& X)> solve;  ///< Without refinement.
   std::function<double()> entries;
+  /// From the matrix to a checked solution, if that is not just the three in turn.
+  decltype(solve) solve_afresh = nullptr;
 };
 
 template <class Scalar>
