@@ -13,7 +13,6 @@ option(KEEL_FORTRAN "Build keel::fortran, the Fortran module" OFF)
 option(KEEL_MPI "Build keel::mpi, the distributed module" OFF)
 option(KEEL_PYTHON "Build the Python package, with nanobind" OFF)
 option(KEEL_VENDOR_BLAS "Take level 3 from the host's BLAS and cuBLAS or rocBLAS, and not from Kokkos Kernels" ON)
-option(KEEL_SCOTCH "Order sparse factorisations with Scotch, if it is found" ON)
 set(KEEL_SCALARS "float;double;complex<float>;complex<double>"
     CACHE STRING "Scalars that libkeel holds ready-made; others compile from the headers where they are used")
 set(KEEL_GPU_LIMITS "" CACHE STRING "The compute capability, such as 75, whose limits bound CUDA's launches; by default Kokkos's")

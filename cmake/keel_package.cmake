@@ -4,7 +4,6 @@ include(CMakePackageConfigHelpers)
 configure_package_config_file(cmake/keelConfig.cmake.in keelConfig.cmake INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(keelConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/keelConfig.cmake ${PROJECT_BINARY_DIR}/keelConfigVersion.cmake
-              cmake/FindKeelScotch.cmake
         DESTINATION ${package_folder})
 install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)

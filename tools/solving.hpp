@@ -56,7 +56,8 @@ Outcome run_solver(const Kokkos::Timer& timer, SolverOptions options, const Make
   options.direct.announce = [&](const FactorSummary& factors) { announce_large(factors, line); };
   if (line.visible()) {
     options.direct.monitor = [&](double share) {
-      if (line.due()) line.show(detail::concatenate("factoring, ", static_cast<int>(100 * share), "% done"));
+      if (!line.due()) return;
+      line.show(share > 0 ? detail::concatenate("factoring, ", static_cast<int>(100 * share), "% done") : "ordering");
     };
   }
   const auto solver = make(options);

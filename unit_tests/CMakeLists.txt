@@ -132,11 +132,10 @@ endif()
 if(KEEL_BUILD_TOOLS AND NOT Kokkos_DEVICES MATCHES "CUDA|HIP")
   set(with_library ${CMAKE_CURRENT_SOURCE_DIR}/tools/libraries_test.sh $<TARGET_FILE:keel_command>)
   set(libraries /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
-  add_test(NAME SerialOpenBlas COMMAND ${with_library} blas ${libraries}/openblas-serial
+  add_test(NAME SerialOpenBlas COMMAND ${with_library} ${libraries}/openblas-serial
                                        $<TARGET_FILE:keel_tests> --gtest_filter=UnderOpenMp.*)
-  add_test(NAME WideScotch COMMAND ${with_library} scotch ${libraries}/scotch-int64)
   add_test(NAME LimitedMemory COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/memory_test.sh $<TARGET_FILE:keel_command>)
-  set_tests_properties(SerialOpenBlas WideScotch LimitedMemory PROPERTIES LABELS package SKIP_RETURN_CODE 77)
+  set_tests_properties(SerialOpenBlas LimitedMemory PROPERTIES LABELS package SKIP_RETURN_CODE 77)
 endif()
 
 if(KEEL_C_API)

@@ -24,15 +24,17 @@ DealOrder order_for_dealing(const std::vector<int>& offsets, const std::vector<i
   bool reorders = false;
   if (const Size before = may_reorder && n >= 1000 * Size{ranks} ? boundary_rows(rank_of) : 0; 5 * before > n) {
     std::vector<int> parts(n);
-    for (int row = 0; row < n; ++row) parts[row] = row / block;
-    const Lists pattern{{offsets.begin(), offsets.end()}, columns};
-    const std::vector<int> of_nodes = divide(quotient_graph(pattern, parts, parts, parts.back() + 1), ranks);
-    for (int& part : parts) part = of_nodes[part];
+    for (int row = 0; row < n; ++row) parts[row] = row - row % block;
+    const std::vector<Size> starts(offsets.begin(), offsets.end());
+    const auto nodes = graph_of(Context<Kokkos::DefaultHostExecutionSpace>(), {n, starts[n], starts.data(), columns.data()},
+                                {{}, parts, /*twins=*/false});
+    const std::vector<int> of_nodes = divide(nodes.graph, ranks);
+    for (int& part : parts) part = of_nodes[part / block];
     reorders = boundary_rows(parts) < before;
     if (reorders) rank_of = parts;
   }
-  Lists by_rank = positions_of(rank_of, ranks);
-  return {std::move(by_rank.items), std::move(by_rank.starts), reorders};
+  const auto [starts, rows] = positions_of(rank_of, ranks);
+  return {{rows.begin(), rows.end()}, {starts.begin(), starts.end()}, reorders};
 }
 
 }  // namespace keel::detail

@@ -12,7 +12,7 @@ namespace {
 
 template <class Scalar>
 detail::Lists pattern_of(const HostMatrix<Scalar>& A) {
-  return {{A.offsets.begin(), A.offsets.end()}, A.columns};
+  return {{A.offsets.begin(), A.offsets.end()}, {A.columns.begin(), A.columns.end()}};
 }
 
 std::vector<int> first_numbers(Size n) {

@@ -86,7 +86,7 @@ class Scheduler {
       std::sort(stages_.items.begin() + stages_.starts[depth], stages_.items.begin() + stages_.starts[depth + 1],
                 [&](int a, int b) { return key(a) < key(b); });
     }
-    result.staged = stages_.items;
+    result.staged.assign(stages_.items.begin(), stages_.items.end());
     place_stacked_updates();
   }
 
@@ -177,6 +177,7 @@ class Scheduler {
 }  // namespace
 
 FrontSchedule schedule_fronts(const SupernodeTree& tree, const Tiling& tiling, int triangles, int workers) {
+  const ProfiledRegion region("keel::analysis::schedule");
   return Scheduler(tree, tiling, triangles, workers).result;
 }
 

@@ -1,7 +1,7 @@
 #include <keel/detail/core/checks.hpp>
 #include <keel/detail/direct/ordering.hpp>
 #include <keel/detail/direct/weak_pivots.hpp>
-#include <keel/detail/graph/dissection.hpp>
+#include <keel/detail/graph/host_threads.hpp>
 #include <keel/detail/graph/matching.hpp>
 
 #include <algorithm>
@@ -10,56 +10,17 @@
 namespace keel::detail {
 namespace {
 
-std::vector<int> identity(int n) {
-  std::vector<int> items(n);
-  std::iota(items.begin(), items.end(), 0);
-  return items;
+/// Each vertex takes the turn of its last unknown.
+HostArray<int> vertices_in_order(const OrderedGraph& merged, const std::vector<int>& positions) {
+  const int* const vertex_of = merged.vertex_of.data();
+  const auto n = static_cast<int>(positions.size());
+  HostArray<int> turns(merged.graph.size(), 0);
+  for (int i = 0; i < n; ++i) turns[vertex_of[i]] = max(turns[vertex_of[i]], positions[i]);
+  HostArray<int> order(n, -1);
+  for_each_on_host(merged.graph.size(), [&](int v) { order[turns[v]] = v; });
+  order.erase(std::remove(order.begin(), order.end(), -1), order.end());
+  return order;
 }
-
-/// Where each unknown stands in the user's ordering.
-std::vector<int> checked_positions(const std::vector<std::int64_t>& ordering, int n) {
-  require_equal(direct_routine, {"elimination_order.size()", ordering.size()}, {"A.rows()", n});
-  std::vector<int> positions(n, -1);
-  for (int k = 0; k < n; ++k) {
-    const std::int64_t column = ordering[k];
-    if (column < 0 || column >= n)
-      fail(ErrorCode::invalid_value, direct_routine, "elimination_order[", k, "] is ", column, ", outside 0 to ",
-           n - 1);
-    if (std::exchange(positions[column], k) >= 0)
-      fail(ErrorCode::invalid_value, direct_routine, "elimination_order holds ", column, " twice");
-  }
-  return positions;
-}
-
-/// Unknowns that are eliminated together: the two of a pair, or twins.
-struct Groups {
-  std::vector<int> of_unknown;
-  std::vector<bool> paired;
-
-  /// Both arguments name an earlier unknown, or the unknown itself. A pair has no twins.
-  Groups(const std::vector<int>& pair_leaders, const std::vector<int>& twins) : of_unknown(twins.size()) {
-    const auto n = static_cast<int>(twins.size());
-    std::vector<bool> in_pair(n);
-    for (int i = 0; i < n; ++i) {
-      if (pair_leaders[i] != i) in_pair[i] = in_pair[pair_leaders[i]] = true;
-    }
-    for (int i = 0; i < n; ++i) {
-      const int leader = in_pair[i] ? pair_leaders[i] : in_pair[twins[i]] ? i : twins[i];
-      of_unknown[i] = leader == i ? count() : of_unknown[leader];
-      if (leader == i) paired.push_back(in_pair[i]);
-    }
-  }
-
-  [[nodiscard]] int count() const { return static_cast<int>(paired.size()); }
-
-  /// Each group takes the turn of its last unknown.
-  [[nodiscard]] std::vector<int> in_order_of(const std::vector<int>& positions) const {
-    std::vector<int> sequence(count());
-    for (std::size_t i = 0; i < positions.size(); ++i)
-      sequence[of_unknown[i]] = max(sequence[of_unknown[i]], positions[i]);
-    return positions_of(sequence, static_cast<int>(positions.size())).items;
-  }
-};
 
 /// Of two weak mates, one may be scaled up and the other down. If the first has no other entry above its diagonal, as a
 /// slack variable has none, that makes it strong, and it need not follow its mate up the tree. Returns the exponents.
@@ -94,37 +55,56 @@ bool has_symmetric_mates(const Lists& pattern, const MatchedEntries& matched) {
 }
 
 /// The weak pivots wait in the order that is best for fill. If that spoils it, mates are dissected as one vertex.
-EliminationOrder order_weak_pivots(const Lists& pattern, const MatchedEntries& matched,
+EliminationOrder order_weak_pivots(const GraphMaker& graphs, const Lists& pattern, const MatchedEntries& matched,
                                    const EliminationOrder& for_fill, int tile, bool may_dissect) {
   const auto with_waits = [&](const EliminationOrder& order) {
-    return order_in_sequence(pattern, delay_weak_pivots(pattern, matched.magnitudes, order), tile);
+    return order_in_sequence(graphs, delay_weak_pivots(pattern, matched.magnitudes, order), tile);
   };
   EliminationOrder waiting = with_waits(for_fill);
   if (!may_dissect || waiting.tree.entries() <= PivotTuning::most_fill_by_waiting * for_fill.tree.entries())
     return waiting;
   EliminationOrder merged = with_waits(
-      order_in_sequence(pattern, {{}, {}, pair_along_cycles(pattern, matched.magnitudes, matched.column_of)}, tile));
+      order_in_sequence(graphs, {{}, {}, pair_along_cycles(pattern, matched.magnitudes, matched.column_of)}, tile));
   return merged.tree.entries() < waiting.tree.entries() ? std::move(merged) : std::move(waiting);
 }
 
 }  // namespace
 
-EliminationOrder order_in_sequence(const Lists& pattern, const EliminationSequence& sequence, int tile) {
-  const int n = pattern.count();
-  const bool given = !sequence.positions.empty();
-  const std::vector<int> column_of = sequence.column_of.empty() ? identity(n) : sequence.column_of;
-  const Groups groups(sequence.pair_leaders.empty() ? identity(n) : sequence.pair_leaders,
-                      given ? identity(n) : first_twins(pattern, column_of));
-  std::vector<int> group_of_row(n);
-  for (int row = 0; row < n; ++row) group_of_row[row] = groups.of_unknown[column_of[row]];
-  const Graph graph = quotient_graph(pattern, group_of_row, groups.of_unknown, groups.count());
+std::vector<int> checked_positions(const std::vector<std::int64_t>& ordering, int n) {
+  if (ordering.empty()) return {};
+  require_equal(direct_routine, {"elimination_order.size()", ordering.size()}, {"A.rows()", n});
+  std::vector<int> positions(n, -1);
+  for (int k = 0; k < n; ++k) {
+    const std::int64_t column = ordering[k];
+    if (column < 0 || column >= n)
+      fail(ErrorCode::invalid_value, direct_routine, "elimination_order[", k, "] is ", column, ", outside 0 to ",
+           n - 1);
+    if (std::exchange(positions[column], k) >= 0)
+      fail(ErrorCode::invalid_value, direct_routine, "elimination_order holds ", column, " twice");
+  }
+  return positions;
+}
+
+EliminationOrder order_in_sequence(const GraphMaker& graphs, const EliminationSequence& sequence, int tile) {
+  const ProfiledRegion region("keel::analysis::order");
+  const bool dissects = sequence.positions.empty();
+  const OrderedGraph merged = graphs({sequence.column_of, sequence.pair_leaders, dissects}, dissects);
+  const int* const vertex_of = merged.vertex_of.data();
+  const auto n = static_cast<int>(merged.vertex_of.size());
+  PairedVertices pairs{{}, tile, !sequence.is_rehearsed};
+  for (int i = 0; i < static_cast<int>(sequence.pair_leaders.size()); ++i) {
+    if (sequence.pair_leaders[i] == i) continue;
+    pairs.is_pair.resize(merged.graph.size());
+    pairs.is_pair[vertex_of[i]] = true;
+  }
+  const HostArray<int> given = dissects ? HostArray<int>() : vertices_in_order(merged, sequence.positions);
   EliminationOrder result{
-      std::vector<int>(n), std::vector<int>(n),
-      find_supernodes(graph, given ? groups.in_order_of(sequence.positions) : nested_dissection(graph),
-                      {groups.paired, tile, !sequence.is_rehearsed})};
-  std::vector<int> next = std::move(result.tree.first_unknown);
-  for (int column = 0; column < n; ++column) result.column_positions[column] = next[groups.of_unknown[column]]++;
-  for (int row = 0; row < n; ++row) result.row_positions[row] = result.column_positions[column_of[row]];
+      {}, std::vector<int>(n), find_supernodes(merged.graph, dissects ? merged.order.data() : given.data(), pairs)};
+  HostArray<int> next = std::move(result.tree.first_unknown);
+  for (int column = 0; column < n; ++column) result.column_positions[column] = next[vertex_of[column]]++;
+  result.row_positions = result.column_positions;
+  for (std::size_t row = 0; row < sequence.column_of.size(); ++row)
+    result.row_positions[row] = result.column_positions[sequence.column_of[row]];
   return result;
 }
 
@@ -154,15 +134,14 @@ MatchedEntries match_entries(const Lists& pattern, std::vector<double> magnitude
   return {std::move(magnitudes), std::move(column_of), static_cast<int>(std::lround(shift))};
 }
 
-StaticPivots choose_static_pivots(const Lists& pattern, const MatchedEntries& matched, bool symmetric, int tile,
-                                  const std::vector<std::int64_t>& ordering, const std::vector<int>& earlier) {
-  const std::vector<int> given = ordering.empty() ? std::vector<int>() : checked_positions(ordering, pattern.count());
+StaticPivots choose_static_pivots(const GraphMaker& graphs, const Lists& pattern, const MatchedEntries& matched, bool symmetric, int tile,
+                                  const std::vector<int>& given, const std::vector<int>& earlier) {
   const bool leaves_diagonal = !std::is_sorted(matched.column_of.begin(), matched.column_of.end());
   if (leaves_diagonal && !symmetric && !has_symmetric_mates(pattern, matched))
-    return {order_in_sequence(pattern, {matched.column_of, given, {}}, tile), {}};
-  StaticPivots result{order_in_sequence(pattern, {{}, given.empty() ? earlier : given, {}}, tile), {}};
+    return {order_in_sequence(graphs, {matched.column_of, given, {}}, tile), {}};
+  StaticPivots result{order_in_sequence(graphs, {{}, given.empty() ? earlier : given, {}}, tile), {}};
   result.for_fill = result.order.column_positions;
-  if (leaves_diagonal) result.order = order_weak_pivots(pattern, matched, result.order, tile, given.empty());
+  if (leaves_diagonal) result.order = order_weak_pivots(graphs, pattern, matched, result.order, tile, given.empty());
   return result;
 }
 

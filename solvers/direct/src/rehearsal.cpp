@@ -1,7 +1,7 @@
 #include <keel/detail/core/memory.hpp>
 #include <keel/detail/direct/pivot_search.hpp>
+#include <keel/detail/graph/host_threads.hpp>
 
-#include <atomic>
 #include <numeric>
 
 namespace keel::detail {
@@ -25,8 +25,8 @@ class Rehearsal {
 
   [[nodiscard]] EliminationSequence sequence() const {
     const std::size_t n = order_.row_positions.size();
-    const std::vector<int> row_at = positions_of(order_.row_positions, static_cast<int>(n)).items;
-    const std::vector<int> column_at = positions_of(order_.column_positions, static_cast<int>(n)).items;
+    const HostArray<int> row_at = positions_of(order_.row_positions, static_cast<int>(n)).items;
+    const HostArray<int> column_at = positions_of(order_.column_positions, static_cast<int>(n)).items;
     EliminationSequence result{std::vector<int>(n), std::vector<int>(n), std::vector<int>(n), true};
     int next = 0;
     for (std::size_t f = 0; f < fronts_.size(); ++f) {
@@ -98,20 +98,10 @@ class Rehearsal {
     Scalar* next = pool.data();
     for (const int f : stage) fronts_[f].M.data = std::exchange(next, next + fronts_[f].M.rows * fronts_[f].M.rows);
 
-    const Kokkos::DefaultHostExecutionSpace host;
-    // NOLINTNEXTLINE(readability-static-accessed-through-instance): it is static before Kokkos 4 alone
-    if (2 * stage.size() <= host.concurrency()) {
+    if (2 * stage.size() <= host_threads()) {
       for (const int f : stage) eliminate(f, true);
     } else {
-      std::atomic<bool> lacked_memory = false;
-      for_each_task(host, "keel::direct::rehearse", stage.size(), [&](Size i) {
-        try {
-          eliminate(stage.first[i], false);
-        } catch (const std::bad_alloc&) {
-          lacked_memory = true;
-        }
-      });
-      if (lacked_memory) throw std::bad_alloc();
+      on_host_threads(stage.size(), [&](Size i) { eliminate(stage.first[i], false); });
     }
     rules_.at_pause();
   }
@@ -170,6 +160,7 @@ class Rehearsal {
 template <class Scalar>
 EliminationSequence rehearse(const Lists& pattern, const std::vector<Scalar>& values, const EliminationOrder& order,
                              const RehearsalRules& rules) {
+  const ProfiledRegion region("keel::analysis::rehearsal");
   return Rehearsal<Scalar>(pattern, values, order, rules).sequence();
 }
 

@@ -97,6 +97,7 @@ void keep_regions_open(const Lists& pattern, const SupernodeTree& tree, const st
 
 EliminationSequence delay_weak_pivots(const Lists& pattern, const std::vector<double>& magnitudes,
                                       const EliminationOrder& for_fill) {
+  const ProfiledRegion region("keel::analysis::weak_pivots");
   const int n = pattern.count();
   const SupernodeTree& tree = for_fill.tree;
   const auto supernodes = static_cast<int>(tree.parents.size());

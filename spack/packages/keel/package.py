@@ -14,7 +14,6 @@ class Keel(CMakePackage, CudaPackage, ROCmPackage):
 
     variant("openmp", default=True, description="Use Kokkos's OpenMP backend")
     variant("shared", default=True, description="Build shared libraries")
-    variant("scotch", default=True, description="Order sparse factorisations with Scotch")
     variant("kokkos-kernels", default=False, description="Let keel::keel bring Kokkos Kernels to its users")
     variant("mpi", default=False, description="Build the distributed module")
     variant("fortran", default=False, description="Build the Fortran module")
@@ -31,7 +30,6 @@ class Keel(CMakePackage, CudaPackage, ROCmPackage):
     # Spack's default is one thread, and a pool of another kind would fight with Kokkos's.
     for blas in ("acfl", "amdblis", "armpl-gcc", "blis", "intel-oneapi-mkl", "nvpl-blas", "openblas"):
         requires(f"^{blas} threads=openmp", when=f"+openmp ^[virtuals=blas] {blas}")
-    depends_on("scotch@7:", when="+scotch")
     depends_on("rocblas", when="+rocm")
     depends_on("mpi", when="+mpi")
     with when("+python"):
@@ -81,7 +79,6 @@ class Keel(CMakePackage, CudaPackage, ROCmPackage):
             self.define_from_variant("KEEL_FORTRAN", "fortran"),
             self.define_from_variant("KEEL_MPI", "mpi"),
             self.define_from_variant("KEEL_PYTHON", "python"),
-            self.define_from_variant("KEEL_SCOTCH", "scotch"),
             self.define("CMAKE_DISABLE_FIND_PACKAGE_KokkosKernels", self.spec.satisfies("~kokkos-kernels")),
             self.define("KEEL_BUILD_TESTS", self.run_tests),
             self.define("BLAS_LIBRARIES", self.spec["blas"].libs.joined(";")),

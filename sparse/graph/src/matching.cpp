@@ -167,6 +167,7 @@ class Assignment {
 }  // namespace
 
 Matching match_largest_product(const Lists& pattern, const std::vector<double>& magnitudes, double large_enough) {
+  const ProfiledRegion region("keel::analysis::matching");
   Assignment assignment(pattern, magnitudes, large_enough);
   std::vector<int> unmatched;
   for (int row = 0; row < pattern.count(); ++row) {

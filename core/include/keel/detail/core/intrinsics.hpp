@@ -84,6 +84,15 @@ KOKKOS_FORCEINLINE_FUNCTION int count_bits(unsigned bits) {
 /// The position of the lowest bit that is set.
 KOKKOS_FORCEINLINE_FUNCTION int first_bit(unsigned bits) { return count_bits(~bits & (bits - 1)); }
 
+/// The same in a long word, which must have one.
+KOKKOS_FORCEINLINE_FUNCTION int first_long_bit(unsigned long long bits) {
+#if defined(__CUDA_ARCH__)
+  return __ffsll(static_cast<long long>(bits)) - 1;
+#else
+  return __builtin_ctzll(bits);
+#endif
+}
+
 /// Loads a value that is used once, so that it does not displace reused data from the caches.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T load_once(const T* address) {

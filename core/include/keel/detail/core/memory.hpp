@@ -97,8 +97,9 @@ std::vector<ValueOf<View>> to_vector(const Space& space, const View& array) {
   return items;
 }
 
-template <class Space, class T>
-Kokkos::View<T*, MemoryOf<Space>> from_vector(const Space& space, const char* label, const std::vector<T>& items) {
+template <class Space, class T, class Allocator = std::allocator<T>>
+Kokkos::View<T*, MemoryOf<Space>> from_vector(const Space& space, const char* label,
+                                              const std::vector<T, Allocator>& items) {
   const auto array = allocate<T, MemoryOf<Space>>(label, items.size());
   transfer<MemoryOf<Space>, Kokkos::HostSpace>(space, array.data(), items.data(), items.size());
   return array;

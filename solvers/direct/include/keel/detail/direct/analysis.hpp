@@ -2,6 +2,7 @@
 #pragma once
 
 #include <keel/detail/direct/front_schedule.hpp>
+#include <keel/detail/direct/pattern_graphs.hpp>
 #include <keel/detail/direct/rehearsal.hpp>
 #include <keel/detail/direct/scaling.hpp>
 #include <keel/detail/formats/analysed_pattern.hpp>
@@ -40,6 +41,7 @@ struct FrontPlan {
 template <class Space>
 FrontPlan<Space> plan_fronts(const Space& space, const EliminationOrder& elimination, const Tiling& tiling,
                              int triangles) {
+  const ProfiledRegion region("keel::analysis::fronts");
   const SupernodeTree& tree = elimination.tree;
   const auto in_space = [&](const auto& items) { return from_vector(space, direct_routine, items); };
   FrontPlan<Space> plan;
@@ -126,15 +128,10 @@ Tiling tiling_for(const DirectOptions& options) {
   return options.single_precision ? Tiling::of<Space, SingleOf<Scalar>>() : Tiling::of<Space, Scalar>();
 }
 
-template <class Space, class Matrix>
-Lists pattern_on_host(const Context<Space>& context, const Matrix& A) {
-  if (A.rows() == 0) return {};
-  const auto offsets = mirror<Kokkos::HostSpace>(context.space(), A.offsets());
-  const auto columns = mirror<Kokkos::HostSpace>(context.space(), A.columns());
-  Lists pattern;
-  pattern.starts.assign(offsets.data(), offsets.data() + offsets.size());
-  pattern.items.assign(columns.data(), columns.data() + columns.size());
-  return pattern;
+inline std::function<void()> pause_for(const DirectOptions& options) {
+  return [&options] {
+    if (options.monitor) options.monitor(0);
+  };
 }
 
 /// Gives the analysis its schedule for that order, and the cost.
@@ -171,16 +168,19 @@ std::shared_ptr<const DirectAnalysis<Space>> analyse_direct(const Context<Space>
       hints.kind != Factorisation::automatic ? hints.kind : choose_factorisation(context, blocks_of(A), options.kind);
   const auto analysis = std::make_shared<DirectAnalysis<Space>>(
       DirectAnalysis<Space>{options, kind, AnalysedPattern(context, A), {}, {}, {}, 0, 0});
-  const Lists pattern = pattern_on_host(context, A);
+  const std::vector<int> given = checked_positions(options.elimination_order, static_cast<int>(A.rows()));
+  const SetUpScope scope(context);
   const bool symmetric = kind != Factorisation::lu;
+  Lists pattern;
   MatchedEntries matched;
   if (kind != Factorisation::cholesky && A.rows() > 0) {
-    ScaleSearch<Space, Scalar, Index, Offset> search(context, A, pattern, symmetric, hints.opinion);
+    ScaleSearch<Space, Scalar, Index, Offset> search(context, A, symmetric, hints.opinion);
     analysis->scales = search.scales;
+    pattern = std::move(search.pattern);
     matched = std::move(search.matched);
   }
-  StaticPivots chosen = choose_static_pivots(pattern, matched, symmetric, tiling_for<Space, Scalar>(options).pivots,
-                                             options.elimination_order, hints.for_fill);
+  StaticPivots chosen = choose_static_pivots(graphs_of(context, A, pause_for(options)), pattern, matched, symmetric,
+                                             tiling_for<Space, Scalar>(options).pivots, given, hints.for_fill);
   analysis->for_fill = std::move(chosen.for_fill);
   schedule_order<Space, Scalar>(context, chosen.order, A.nnz(), *analysis);
   return analysis;
@@ -201,17 +201,16 @@ std::shared_ptr<DirectAnalysis<Space>> rehearse_direct(const Context<Space>& con
   EliminationSequence tried{to_vector(context.space(), failed.plan.row_positions),
                             to_vector(context.space(), failed.plan.column_positions),
                             {}};
-  const std::vector<int> column_at = positions_of(tried.positions, pattern.count()).items;
+  const HostArray<int> column_at = positions_of(tried.positions, pattern.count()).items;
   for (int& column : tried.column_of) column = column_at[column];
   const RehearsalRules rules{
       failed.kind,
-      options.single_precision ? PivotTuning::least_pivot<float> : PivotTuning::least_pivot<RealOf<Scalar>>, [&] {
-        if (options.monitor) options.monitor(0);
-      }};
-  const EliminationSequence taken = rehearse(pattern, values, order_in_sequence(pattern, tried, tile), rules);
+      options.single_precision ? PivotTuning::least_pivot<float> : PivotTuning::least_pivot<RealOf<Scalar>>, pause_for(options)};
+  const GraphMaker graphs = graphs_of(context, scaled, rules.at_pause);
+  const EliminationSequence taken = rehearse(pattern, values, order_in_sequence(graphs, tried, tile), rules);
   const auto analysis = std::make_shared<DirectAnalysis<Space>>(
       DirectAnalysis<Space>{options, failed.kind, failed.pattern, failed.scales, failed.for_fill, {}, 0, 0});
-  schedule_order<Space, Scalar>(context, order_in_sequence(pattern, taken, tile), scaled.nnz(), *analysis);
+  schedule_order<Space, Scalar>(context, order_in_sequence(graphs, taken, tile), scaled.nnz(), *analysis);
   return analysis;
 } catch (const std::bad_alloc&) {
   fail(ErrorCode::out_of_memory, direct_routine, "out of Host memory in the search for pivots");

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <keel/detail/direct/fronts.hpp>
+#include <keel/detail/graph/elimination_tree.hpp>
 #include <keel/detail/graph/supernodes.hpp>
 
 #include <array>
@@ -18,12 +19,6 @@ struct Launch {
   Size tasks;
   bool one_each;    ///< Whether every front has exactly one task.
   double progress;  ///< The share of the flops that is done when its fronts are.
-};
-
-/// The fronts from `first` to `root`.
-struct Subtree {
-  int first;
-  int root;
 };
 
 struct FrontSchedule {

@@ -1,9 +1,11 @@
-// The part of a direct solver's analysis that runs on the host: matching, ordering and the tree of supernodes.
+// The part of a direct solver's analysis that runs on the host: the matching, the choice of pivots and the tree of supernodes.
 #pragma once
 
 #include <keel/detail/direct/pivot_tuning.hpp>
 #include <keel/detail/graph/natural_units.hpp>
 #include <keel/detail/graph/supernodes.hpp>
+
+#include <functional>
 
 namespace keel::detail {
 
@@ -24,8 +26,17 @@ struct EliminationSequence {
   bool is_rehearsed = false;      ///< If so, each pivot must be just the one that it is in the sequence.
 };
 
+struct OrderedGraph {
+  HostGraph graph;
+  Kokkos::View<int*, Kokkos::HostSpace> vertex_of;  ///< Of each column.
+  Kokkos::View<int*, Kokkos::HostSpace> order;      ///< Of the vertices, if they were dissected.
+};
+
+/// Makes a graph of the matrix's pattern, and dissects it if the second argument says so.
+using GraphMaker = std::function<OrderedGraph(const Merging&, bool)>;
+
 /// A pair lies in one tile of that many pivots.
-EliminationOrder order_in_sequence(const Lists& pattern, const EliminationSequence& sequence, int tile);
+EliminationOrder order_in_sequence(const GraphMaker& graphs, const EliminationSequence& sequence, int tile);
 
 /// An equilibrated matrix whose rows are matched to its columns.
 struct MatchedEntries {
@@ -44,9 +55,12 @@ struct StaticPivots {
   std::vector<int> for_fill;  ///< The positions before any pivot waited. It is empty if rows were exchanged.
 };
 
-/// `matched` is empty if the diagonal will do. `ordering` is the user's, or empty. `earlier` may be an earlier result's
-/// `for_fill`, which spares the dissection.
-StaticPivots choose_static_pivots(const Lists& pattern, const MatchedEntries& matched, bool symmetric, int tile,
-                                  const std::vector<std::int64_t>& ordering, const std::vector<int>& earlier);
+/// `pattern` and `matched` are empty if the diagonal will do. `given` has the user's positions, or is empty. `earlier` may
+/// be an earlier result's `for_fill`, which spares the dissection.
+StaticPivots choose_static_pivots(const GraphMaker& graphs, const Lists& pattern, const MatchedEntries& matched, bool symmetric, int tile,
+                                  const std::vector<int>& given, const std::vector<int>& earlier);
+
+/// Where each of the n unknowns stands in the user's ordering, if there is one.
+std::vector<int> checked_positions(const std::vector<std::int64_t>& ordering, int n);
 
 }  // namespace keel::detail

@@ -13,6 +13,17 @@
 
 namespace keel::detail {
 
+template <class Space, class Matrix>
+Lists pattern_on_host(const Context<Space>& context, const Matrix& A) {
+  if (A.rows() == 0) return {};
+  const auto offsets = mirror<Kokkos::HostSpace>(context.space(), A.offsets());
+  const auto columns = mirror<Kokkos::HostSpace>(context.space(), A.columns());
+  Lists pattern;
+  pattern.starts.assign(offsets.data(), offsets.data() + offsets.size());
+  pattern.items.assign(columns.data(), columns.data() + columns.size());
+  return pattern;
+}
+
 enum class Opinion {
   first,
   second,  ///< Natural units, which no matching moves.
@@ -33,14 +44,16 @@ template <class Space, class Scalar, class Index, class Offset>
 class ScaleSearch {
  public:
   Scales<Space> scales;
-  MatchedEntries matched;  ///< Empty if the diagonal will do.
+  Lists pattern;  ///< These two are empty if the diagonal will do.
+  MatchedEntries matched;
 
-  ScaleSearch(const Context<Space>& context, const CsrIn<Space, Scalar, Index, Offset>& A, const Lists& pattern,
-              bool symmetric, Opinion opinion)
-      : context_(context), A_(A), pattern_(pattern), symmetric_(symmetric) {
+  ScaleSearch(const Context<Space>& context, const CsrIn<Space, Scalar, Index, Offset>& A, bool symmetric, Opinion opinion)
+      : context_(context), A_(A), symmetric_(symmetric) {
+    const ProfiledRegion region("keel::analysis::scales");
     // Beyond half of the range, a right-hand side would not be safe.
     constexpr int most_shift = std::numeric_limits<RealOf<Scalar>>::max_exponent / 2;
     if (opinion == Opinion::second) {
+      pattern = pattern_on_host(context, A);
       search_from(natural_units(pattern, magnitudes({}), symmetric), 0);
       return;
     }
@@ -56,10 +69,10 @@ class ScaleSearch {
   [[nodiscard]] std::vector<double> magnitudes(const HostExponents& of) const {
     const auto values = mirror<Kokkos::HostSpace>(context_.space(), A_.values());
     std::vector<double> sizes(values.size());
-    for (int i = 0; i < pattern_.count(); ++i) {
-      for (Size k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k)
+    for (int i = 0; i < pattern.count(); ++i) {
+      for (Size k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k)
         sizes[k] =
-            std::ldexp(double{magnitude(values[k])}, of.rows.empty() ? 0 : of.rows[i] + of.columns[pattern_.items[k]]);
+            std::ldexp(double{magnitude(values[k])}, of.rows.empty() ? 0 : of.rows[i] + of.columns[pattern.items[k]]);
     }
     return sizes;
   }
@@ -78,24 +91,24 @@ class ScaleSearch {
     matched = {};
     if (keep_balanced(exponents)) return;
 
+    if (pattern.count() == 0) pattern = pattern_on_host(context_, A_);
     exponents = {to_vector(context_.space(), scales.row_exponents),
                  to_vector(context_.space(), scales.column_exponents)};
     for (const std::vector<int>& side : {exponents.rows, exponents.columns}) {
       const auto [least, most] = std::minmax_element(side.begin(), side.end());
       spread_ = max(spread_, *most - *least);
     }
-    matched = match_entries(pattern_, magnitudes(exponents), symmetric_, most_shift, exponents);
+    matched = match_entries(pattern, magnitudes(exponents), symmetric_, most_shift, exponents);
     scales.has_weak_diagonal = !keep_balanced(exponents);
     std::vector<int> columns = matched.column_of;
-    for (int i = 0; i < pattern_.count(); ++i) {
-      if (!(magnitude_at(pattern_, matched.magnitudes, i, columns[i]) >= PivotTuning::weak)) columns[i] = -1;
+    for (int i = 0; i < pattern.count(); ++i) {
+      if (!(magnitude_at(pattern, matched.magnitudes, i, columns[i]) >= PivotTuning::weak)) columns[i] = -1;
     }
     scales.matched_columns = from_vector(context_.space(), direct_routine, columns);
   }
 
   const Context<Space>& context_;
   const CsrIn<Space, Scalar, Index, Offset>& A_;
-  const Lists& pattern_;
   bool symmetric_;
   int spread_ = 0;  ///< Of the exponents that equilibration gave.
 };

@@ -1,23 +1,20 @@
 // Nested dissection (George, 1973): a separator's vertices are eliminated after the two parts that it leaves, each of
-// which is ordered in the same way.
+// which is ordered in the same way. The results depend on the graph alone, and not on the space or its threads.
 #pragma once
 
-#include <keel/detail/graph/host_graph.hpp>
+#include <keel/detail/graph/graph.hpp>
 
-#include <array>
+#include <functional>
 
 namespace keel::detail {
 
-/// The vertices in their order of elimination. The host's threads share the work, and any number gives the same order.
-std::vector<int> nested_dissection(const Graph& graph);
+/// The vertices in their order of elimination. It waits for the space once at each depth, and then calls `at_pause`.
+/// libkeel has it for the default space and the default host space.
+template <class Space>
+Kokkos::View<int*, MemoryOf<Space>> nested_dissection(const Context<Space>& context, const Graph<MemoryOf<Space>>& graph,
+                                                      const std::function<void()>& at_pause);
 
-/// Two parts with no edge between them, and the separator. A graph that was not cut is all separator.
-using Dissection = std::array<std::vector<int>, 3>;
-
-// These three come from Scotch or, in a build without it, from breadth-first search. They use the calling thread alone.
-Dissection dissect(const Graph& graph);
-std::vector<int> order_whole(const Graph& graph);
-/// Each vertex's part, among so many of about equal size with few edges between them.
-std::vector<int> divide(const Graph& graph, int parts);
+/// Each vertex's part, among so many of about equal weight with few edges between them.
+std::vector<int> divide(const HostGraph& graph, int parts);
 
 }  // namespace keel::detail

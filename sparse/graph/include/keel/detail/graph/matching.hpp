@@ -4,7 +4,7 @@
 // rows need a search. The other entries' costs keep those searches short.
 #pragma once
 
-#include <keel/detail/graph/host_graph.hpp>
+#include <keel/detail/graph/lists.hpp>
 
 namespace keel::detail {
 

@@ -2,7 +2,7 @@
 // (Curtis and Reid, 1972). The scaled matrix does not depend on the units that the given one was written in.
 #pragma once
 
-#include <keel/detail/graph/host_graph.hpp>
+#include <keel/detail/graph/lists.hpp>
 
 namespace keel::detail {
 

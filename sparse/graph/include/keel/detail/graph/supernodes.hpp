@@ -2,21 +2,22 @@
 // having the same rows below them.
 #pragma once
 
-#include <keel/detail/graph/host_graph.hpp>
+#include <keel/detail/graph/graph.hpp>
 
 namespace keel::detail {
 
 /// Supernodes are numbered so that each follows all of its subtree. Unknowns are numbered in the order of elimination.
 struct SupernodeTree {
-  std::vector<int> first_unknown;  ///< Of each vertex of the graph, whose other unknowns follow.
+  HostArray<int> first_unknown;  ///< Of each vertex of the graph, whose other unknowns follow.
   std::vector<int> starts;         ///< Of each supernode's pivots, and then their total.
   std::vector<int> parents;        ///< -1 for a root.
   Lists children;
   Lists boundary;              ///< The rows below a supernode's pivots, ascending.
-  std::vector<int> in_parent;  ///< For each of those, its position among the parent's pivots and boundary.
+  HostArray<int> in_parent;  ///< For each of those, its position among the parent's pivots and boundary.
 
   [[nodiscard]] std::vector<int> supernode_of_each_pivot() const {
     std::vector<int> supernodes;
+    supernodes.reserve(starts.back());
     for (int s = 0; s + 1 < static_cast<int>(starts.size()); ++s) supernodes.resize(starts[s + 1], s);
     return supernodes;
   }
@@ -34,12 +35,12 @@ struct SupernodeTree {
 
 /// The vertices that are 2 x 2 pivots. Each must lie within one tile of a supernode's pivots.
 struct PairedVertices {
-  std::vector<bool> is_pair;
+  std::vector<bool> is_pair;  ///< It is empty if there are none.
   int tile;
   bool may_overtake;  ///< Whether one may pass a single pivot for that. Otherwise the supernode is cut.
 };
 
 /// `order` lists the vertices, and is changed only in ways that add no fill but that of merging small supernodes.
-SupernodeTree find_supernodes(const Graph& graph, const std::vector<int>& order, const PairedVertices& pairs);
+SupernodeTree find_supernodes(const HostGraph& graph, const int* order, const PairedVertices& pairs);
 
 }  // namespace keel::detail
