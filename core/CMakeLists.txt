@@ -6,6 +6,7 @@ configure_file(include/keel/detail/core/config.hpp.in include/keel/detail/core/c
 keel_add_headers(keel ${CMAKE_CURRENT_SOURCE_DIR}/include)
 keel_add_headers(keel ${CMAKE_CURRENT_BINARY_DIR}/include)
 set(host_sources
+  src/interrupt.cpp
   src/matrix_market/bare_numbers.cpp
   src/matrix_market/cells.cpp
   src/matrix_market/entries.cpp

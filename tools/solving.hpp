@@ -56,8 +56,7 @@ Outcome run_solver(const Kokkos::Timer& timer, SolverOptions options, const Make
   options.direct.announce = [&](const FactorSummary& factors) { announce_large(factors, line); };
   if (line.visible()) {
     options.direct.monitor = [&](double share) {
-      if (!line.due()) return;
-      line.show(share > 0 ? detail::concatenate("factoring, ", static_cast<int>(100 * share), "% done") : "ordering");
+      if (line.due()) line.show(detail::concatenate("factoring, ", static_cast<int>(100 * share), "% done"));
     };
   }
   const auto solver = make(options);

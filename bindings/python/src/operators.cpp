@@ -38,7 +38,7 @@ double shift_of(Held<Ic0<Scalar>>& self) {
 template <class Scalar>
 Held<Amg<Scalar>> make_amg(const CsrArrays<Scalar>& A, const Columns<const Scalar>& near_null, int block,
                            double threshold, bool full_precision, Size direct_rows) {
-  const AmgOptions options{block, threshold, full_precision, ThrowOnInterrupt(), direct_rows};
+  const AmgOptions options{block, threshold, full_precision, nullptr, direct_rows};
   return Held<Amg<Scalar>>([&](const Context<>& context) {
     const Staged<const Scalar> vectors(context, near_null);
     return Amg<Scalar>(context, matrix_of<Scalar>(context, A), vectors.columns(), options);

@@ -2,13 +2,11 @@
 
 #include <nanobind/stl/optional.h>
 
-#include <atomic>
 #include <cstdlib>
 
 namespace keel::python {
 namespace {
 
-std::atomic<bool> interrupt_pending{false};
 bool started_kokkos = false;
 
 /// Kokkos's warnings are off, since it would advise OMP_PROC_BIND in every Python program. The user's own choice of a
@@ -45,8 +43,6 @@ std::uintptr_t dlpack_stream() {
 
 }  // namespace
 
-bool interrupt_is_pending() { return interrupt_pending; }
-
 void bind_runtime(nb::module_& module) {
   module.def("start", &start_kokkos, nb::arg().none(), WithoutGil());
   module.def("stop", &stop_kokkos);
@@ -54,7 +50,7 @@ void bind_runtime(nb::module_& module) {
   module.def("device", &cuda_device);
   module.def("stream", &dlpack_stream);
 #endif
-  module.def("set_interrupt", [](bool pending) { interrupt_pending = pending; });
+  module.def("set_interrupt", &detail::set_interrupt);
 }
 
 }  // namespace keel::python

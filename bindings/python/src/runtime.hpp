@@ -1,4 +1,4 @@
-// The life of Kokkos and of the objects that Python holds, and the ending of a call by Ctrl-C.
+// The life of Kokkos and of the objects that Python holds.
 #pragma once
 
 #include <keel/detail/core/streams.hpp>
@@ -13,20 +13,6 @@ namespace nb = nanobind;
 using Space = Kokkos::DefaultExecutionSpace;
 using Memory = detail::DefaultMemory;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
-
-struct Interrupted : std::runtime_error {
-  Interrupted() : std::runtime_error("keel: interrupted") {}
-};
-
-bool interrupt_is_pending();
-
-/// A monitor, for any of keel's options, that ends the call once Python has asked for that.
-struct ThrowOnInterrupt {
-  template <class Progress>
-  void operator()(const Progress& /*progress*/) const {
-    if (interrupt_is_pending()) throw Interrupted();
-  }
-};
 
 /// One of keel's objects, with a context of its own, so that its workspace goes when it does.
 template <class Object>

@@ -11,9 +11,6 @@ Held<Solver<Scalar>> make_solver(const CsrArrays<Scalar>& A, const OptionPairs& 
                                  const Columns<const Scalar>& near_null, const Columns<const Scalar>& null_space) {
   SolverOptions options;
   for (const auto& [name, value] : pairs) set_option(options, name, value);
-  options.monitor = ThrowOnInterrupt();
-  options.amg.monitor = ThrowOnInterrupt();
-  options.direct.monitor = ThrowOnInterrupt();
   return Held<Solver<Scalar>>([&](const Context<>& context) {
     const Staged<const Scalar> vectors(context, near_null);
     Solver<Scalar> solver(context, matrix_of<Scalar>(context, A), options, Hints<Scalar>{block, vectors.columns()});
@@ -62,7 +59,6 @@ Held<DirectSolver<Scalar>> make_direct_solver(const CsrArrays<Scalar>& A, const 
   options.mirror = enumerator_named("mirror", mirror, {Mirror::none, Mirror::symmetric, Mirror::hermitian});
   options.single_precision = single_precision;
   options.memory_limit = memory_limit;
-  options.monitor = ThrowOnInterrupt();
   return Held<DirectSolver<Scalar>>(
       [&](const Context<>& context) { return DirectSolver<Scalar>(context, matrix_of<Scalar>(context, A), options); });
 }

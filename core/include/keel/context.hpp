@@ -2,6 +2,7 @@
 #pragma once
 
 #include <keel/detail/core/arena.hpp>
+#include <keel/detail/core/interrupt.hpp>
 #include <keel/detail/core/usable_space.hpp>
 
 #include <memory>

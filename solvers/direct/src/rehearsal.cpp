@@ -103,7 +103,7 @@ class Rehearsal {
     } else {
       on_host_threads(stage.size(), [&](Size i) { eliminate(stage.first[i], false); });
     }
-    rules_.at_pause();
+    throw_if_interrupted();
   }
 
   void eliminate(int f, bool all_threads) {

@@ -3,6 +3,7 @@
 // A task is written once, as a sequence of rounds. Every thread of the crew calls each round, and gets the same result
 // from it, so loops whose length depends on the data need no host. The items of a round may meet only in integer sums,
 // minima, claims, and lists whose order does not matter. So a task's result does not depend on the crew.
+// A constant that takes a round's result is declared `auto`, since nvcc crashes on some that have a type.
 #pragma once
 
 #include <keel/detail/core/row_groups.hpp>
@@ -24,7 +25,7 @@ struct Stack {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T* take(Size count) {
     T* const items = reinterpret_cast<T*>(top);
-    top += (count * sizeof(T) + alignment - 1) & -alignment;
+    top += round_up(count * Size{sizeof(T)}, alignment);
     return items;
   }
 };
@@ -183,7 +184,7 @@ class TeamCrew {
   template <class Term>
   KOKKOS_FORCEINLINE_FUNCTION Key least(int count, const Term& term) {
     Largest<Key> complement{};
-    for (int i = rank_; i < count; i += threads_) complement += {~Key{term(i)}};
+    for (int i = rank_; i < count; i += threads_) complement += {~static_cast<Key>(term(i))};
     complement = warp_sum<Space>(complement, team_.lane());
     if (team_.lane() == 0 && complement.value != 0) Kokkos::atomic_fetch_max(&tallies_[turn_].key, complement.value);
     return ~close_tally().key;
@@ -210,7 +211,7 @@ class TeamCrew {
     }
     for (int row = first; row < last; row += team_size) {
       const int i = row + team_.thread();
-      const Key start = scan_team(i < last ? Key{size_of(i)} : 0, before);
+      const Key start = scan_team(i < last ? static_cast<Key>(size_of(i)) : 0, before);
       if (i < last) place(i, start);
     }
     if (team_.thread() == 0 && first < last && last == count) tallies_[turn_].key = before;

@@ -62,7 +62,7 @@ struct Goal {
 template <class Crew, class WeightsOf>
 KOKKOS_FORCEINLINE_FUNCTION int cheapest(Crew& crew, const Goal& goal, int count, const WeightsOf& weights_of) {
   constexpr Key index_bits = (1U << 20U) - 1;
-  const Key best = crew.least(count, [&](int i) { return (bit_cast<Key>(goal.cost(weights_of(i))) | index_bits) - i; });
+  const auto best = crew.least(count, [&](int i) { return (bit_cast<Key>(goal.cost(weights_of(i))) | index_bits) - i; });
   return static_cast<int>(index_bits - (best & index_bits));
 }
 

@@ -31,7 +31,7 @@ class Dissection {
         weight_(lay_out(crews.context, layout_)),
         is_small_(whole.size <= Tuning::small_graph) {}
 
-  void run(const std::function<void()>& at_pause) {
+  void run() {
     const GraphSpan& whole = layout_.whole;
     const Stretch all{0, whole.size, whole.edges};
     if (is_small_ && orders_cheaply(all)) return;
@@ -42,7 +42,6 @@ class Dissection {
     for (int field = 0; field < Tuning::landmarks; field += 2) surveys.push_back({whole, landmarks_, field});
     crews_.run("keel::dissection::survey", surveys);
     for (std::vector<Part> parts{{all, weight_, false}}; !parts.empty(); ++depth_) {
-      at_pause();
       parts = split(cut(parts));
     }
     crews_.run("keel::dissection::leaves", leaves_);
@@ -139,8 +138,7 @@ KEEL_LAUNCHER void rename(const Space& space, int* items, Size count, const int*
 }  // namespace ordering
 
 template <class Space>
-Kokkos::View<int*, MemoryOf<Space>> nested_dissection(const Context<Space>& context, const Graph<MemoryOf<Space>>& graph,
-                                                      const std::function<void()>& at_pause) {
+Kokkos::View<int*, MemoryOf<Space>> nested_dissection(const Context<Space>& context, const Graph<MemoryOf<Space>>& graph) {
   using namespace ordering;
   require_fits<int>(dissection_label, {"twice the number of edges", graph.neighbours.size()});
   auto order = allocate<int, MemoryOf<Space>>(dissection_label, graph.size());
@@ -151,7 +149,7 @@ Kokkos::View<int*, MemoryOf<Space>> nested_dissection(const Context<Space>& cont
   const GraphSpan given = span_of(graph);
   char* const room = workspace.template take<char>(Stripping::room_bytes(given));
   const Stripping left = crews.run_one("keel::dissection::strip", Stripping(given, order.data(), room));
-  if (left.graph.size > 0) Dissection<Space>(crews, left.graph, order.data() + left.first).run(at_pause);
+  if (left.graph.size > 0) Dissection<Space>(crews, left.graph, order.data() + left.first).run();
   if (left.names != nullptr) rename(context.space(), order.data() + left.first, left.graph.size, left.names);
   return order;
 }

@@ -113,7 +113,7 @@ KOKKOS_INLINE_FUNCTION Size contract_edges(TeamCrew<Space>& crew, const GraphSpa
     if (group_of[v] >= 0) crew.add(bounds[group_of[v]], Key(fine.degree(v)));
   });
   const auto table_size = [&](int group) { return static_cast<Size>(min<Key>(bounds[group], groups) * 3 / 2); };
-  const auto slots = static_cast<Size>(crew.scan(groups, table_size, [&](int group, Size at) { tables[group] = at; }));
+  const auto slots = crew.scan(groups, table_size, [&](int group, Size at) { tables[group] = at; });
   int* const keys = stack.take<int>(slots);
   int* const sums = coarse.strengths != nullptr ? stack.take<int>(slots) : nullptr;
   crew.each(slots, [&](Size slot) {
@@ -140,8 +140,8 @@ KOKKOS_INLINE_FUNCTION Size contract_edges(TeamCrew<Space>& crew, const GraphSpa
     });
     if (added > 0) crew.add(degrees[group], added);
   });
-  const auto edges = static_cast<Size>(crew.scan(
-      groups, [&](int group) { return degrees[group]; }, [&](int group, Size at) { coarse.starts[group] = at; }));
+  const auto edges = crew.scan(
+      groups, [&](int group) { return degrees[group]; }, [&](int group, Size at) { coarse.starts[group] = at; });
   if (crew.leads()) coarse.starts[groups] = edges;
   crew.each_row(groups, [&](int group, Lane lane) {
     for (Size slot = tables[group] + lane.index, end = tables[group] + table_size(group); slot < end;

@@ -92,7 +92,7 @@ class MinimumCut {
     Cut outside = cut;
     int size = cut.count;
     for (int layer = 0, first = 0; layer < Tuning::band_layers; ++layer) {
-      const int found = crew_.collect_rows(size - first, [&](int i, Lane lane, const auto& next) {
+      const auto found = crew_.collect_rows(size - first, [&](int i, Lane lane, const auto& next) {
         graph.each_edge(band_[first + i], lane, [&](int u, Size /*edge*/) {
           if (crew_.claim(node_of[u], -1, -2)) exits_[next()] = u;
         });
@@ -229,7 +229,7 @@ class MinimumCut {
     });
     const int last = steps.choose(crew_, goal, weights);
     const bool is_better = goal.cost(weights) < goal.cost(cut.weights);
-    const int count = crew_.collect(is_better ? size_ : 0, [&](int i, const auto& next) {
+    const auto count = crew_.collect(is_better ? size_ : 0, [&](int i, const auto& next) {
       const int side = joins_sink(i) <= last ? sink_ : leaves_source(i) <= last ? +separator : 1 - sink_;
       cut.side[band_[i]] = static_cast<Side>(side);
       if (side == separator) cut.members[next()] = band_[i];

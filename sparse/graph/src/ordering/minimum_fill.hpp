@@ -72,13 +72,13 @@ class MinimumFill {
   KOKKOS_FORCEINLINE_FUNCTION bool order_within(double most_flops) const {
     double flops = 0;
     for (int done = 0; done < part_.size; ++done) {
-      const int pivot = static_cast<int>(crew_.least(own_words_, [&](int word) { return best_in_word_[word]; }) & index_bits);
+      const auto pivot = low_of(crew_.least(own_words_, [&](int word) { return best_in_word_[word]; }) & index_bits);
       const int clique = degrees_[pivot];
       const Key* const row = rows_ + Size{pivot} * words_;
-      const int used = crew_.collect(words_, [&](int word, const auto& next) {
+      const auto used = crew_.collect(words_, [&](int word, const auto& next) {
         if (row[word] != 0) used_words_[next()] = word;
       });
-      const int touched = crew_.collect(used, [&](int k, const auto& next) {
+      const auto touched = crew_.collect(used, [&](int k, const auto& next) {
         const int word = used_words_[k];
         if (word < own_words_) each_bit(word, row[word], [&](int i) { touched_[next()] = i; });
       });

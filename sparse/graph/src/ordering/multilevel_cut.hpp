@@ -27,7 +27,7 @@ KOKKOS_INLINE_FUNCTION int find_clusters(Crew& crew, const GraphSpan& graph, int
   });
   const auto is_single = [&](int v) { return picks[v] == v && graph.weights[v] <= heaviest / 2; };
   const auto is_root = [&](int v) { return (picks[picks[v]] == v ? 1U : 0U) & (v <= picks[v] ? 1U : 0U); };
-  const Key counts = crew.scan(
+  const auto counts = crew.scan(
       graph.size, [&](int v) { return is_single(v) ? pack(1, 0) : Key{is_root(v)}; },
       [&](int v, Key before) { numbers[v] = is_single(v) ? high_of(before) / 2 : low_of(before); });
   crew.each(graph.size, [&](int v) {
@@ -101,7 +101,7 @@ KOKKOS_INLINE_FUNCTION void cut_by_coarsening(Crew& crew, const GraphSpan& fines
     graph = contract(
         crew, graph, cluster_of, clusters, [weights = graph.weights](int v) { return weights[v]; }, arrays, stack);
     if (!drops_weak_edges) continue;
-    const Key strength = crew.sum(static_cast<int>(graph.edges), [&](int edge) { return graph.strengths[edge]; });
+    const auto strength = crew.sum(static_cast<int>(graph.edges), [&](int edge) { return graph.strengths[edge]; });
     graph.weakest = static_cast<int>(divide_up(static_cast<Size>(strength), Tuning::weak * graph.edges + 1));
   }
   for (;;) {

@@ -57,6 +57,7 @@ class Crews {
   template <class Task>
   void run(const char* label, std::vector<Task>& tasks) {
     if (tasks.empty()) return;
+    throw_if_interrupted();
     const ProfiledRegion region(label);
     std::vector<Need> needs;
     needs.reserve(tasks.size());

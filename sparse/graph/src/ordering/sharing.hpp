@@ -51,7 +51,7 @@ class SharingPass {
       }
     });
     const int last = steps.choose(crew_, goal, cut.weights);
-    const int count = crew_.collect(cut.count + links, [&](int i, const auto& next) {
+    const auto count = crew_.collect(cut.count + links, [&](int i, const auto& next) {
       const bool is_member = i < cut.count;
       const int v = is_member ? cut.members[i] : links_[i - cut.count].pulled;
       if (v < 0) return;

@@ -7,7 +7,8 @@
 namespace keel::detail::ordering {
 
 /// A task. Hubs go last, since their edges would join all parts. Then vertices with at most two neighbours go first, in
-/// independent sets, for as long as there are many. To eliminate one is to merge it into a neighbour.
+/// independent sets, for as long as there are many. To eliminate one is to merge it into a neighbour. A small graph keeps
+/// them for minimum fill, which takes a chain from its end.
 struct Stripping {
   GraphSpan graph;             ///< It becomes what is left.
   const int* names = nullptr;  ///< The given numbers of those vertices, if any were taken.
@@ -31,8 +32,9 @@ struct Stripping {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Crew& crew, Stack stack) {
     int* const group_of = stack.take<int>(graph.size);
     int* const fates = stack.take<int>(graph.size);
-    for (int round = 0; graph.size > 0; ++round) {
-      const int taken = static_cast<int>(crew.sum(graph.size, [&](int v) {
+    const bool peels = graph.size > Tuning::small_graph;
+    for (int round = 0; graph.size > 0 && (round == 0 || peels); ++round) {
+      const auto taken = low_of(crew.sum(graph.size, [&](int v) {
         fates[v] = round == 0 ? (graph.degree(v) > hub_degree ? dropped : v) : fate_of(v, round);
         return fates[v] != v;
       }));

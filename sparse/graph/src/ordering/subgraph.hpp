@@ -60,14 +60,14 @@ struct Split {
     int* const names = stack.take<int>(part.size);
     int* const ranks = stack.take<int>(part.size);
     const Split own = *this;
-    const Key sizes = crew.scan(
+    const auto sizes = crew.scan(
         part.size, [&](int v) { return on_side(own.side[v], 1); },
         [&](int v, Key before) {
           names[v] = own.layout.order[own.part.first + v];
           ranks[v] = of_side(own.side[v], high_of(before), low_of(before), v - high_of(before) - low_of(before));
         });
     const int second = part.first + high_of(sizes);
-    const Key edges = crew.sum(part.size, [&](int v) {
+    const auto edges = crew.sum(part.size, [&](int v) {
       const int position = ranks[v] + of_side(own.side[v], own.part.first, second, second + low_of(sizes));
       own.layout.positions[own.layout.order[position] = names[v]] = position;
       return on_side(own.side[v], own.layout.whole.degree(names[v]));

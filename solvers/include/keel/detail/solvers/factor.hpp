@@ -71,6 +71,7 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
         context, DirectAccess::factors_of(factors_), op, B, found, [](SolveStatus /*any*/) { return true; });
     std::vector<Outcome> outcomes;
     for (Size j = 0; j < X.cols; ++j) {
+      throw_if_interrupted();
       outcomes.push_back(judge(system, B.column(j), found.column(j), X.column(j), checked[j], options));
       if (outcomes[j].status == SolveStatus::singular)
         singular_row_ =

@@ -128,12 +128,6 @@ Tiling tiling_for(const DirectOptions& options) {
   return options.single_precision ? Tiling::of<Space, SingleOf<Scalar>>() : Tiling::of<Space, Scalar>();
 }
 
-inline std::function<void()> pause_for(const DirectOptions& options) {
-  return [&options] {
-    if (options.monitor) options.monitor(0);
-  };
-}
-
 /// Gives the analysis its schedule for that order, and the cost.
 template <class Space, class Scalar>
 void schedule_order(const Context<Space>& context, const EliminationOrder& order, Size nnz,
@@ -179,7 +173,7 @@ std::shared_ptr<const DirectAnalysis<Space>> analyse_direct(const Context<Space>
     pattern = std::move(search.pattern);
     matched = std::move(search.matched);
   }
-  StaticPivots chosen = choose_static_pivots(graphs_of(context, A, pause_for(options)), pattern, matched, symmetric,
+  StaticPivots chosen = choose_static_pivots(graphs_of(context, A), pattern, matched, symmetric,
                                              tiling_for<Space, Scalar>(options).pivots, given, hints.for_fill);
   analysis->for_fill = std::move(chosen.for_fill);
   schedule_order<Space, Scalar>(context, chosen.order, A.nnz(), *analysis);
@@ -205,8 +199,8 @@ std::shared_ptr<DirectAnalysis<Space>> rehearse_direct(const Context<Space>& con
   for (int& column : tried.column_of) column = column_at[column];
   const RehearsalRules rules{
       failed.kind,
-      options.single_precision ? PivotTuning::least_pivot<float> : PivotTuning::least_pivot<RealOf<Scalar>>, pause_for(options)};
-  const GraphMaker graphs = graphs_of(context, scaled, rules.at_pause);
+      options.single_precision ? PivotTuning::least_pivot<float> : PivotTuning::least_pivot<RealOf<Scalar>>};
+  const GraphMaker graphs = graphs_of(context, scaled);
   const EliminationSequence taken = rehearse(pattern, values, order_in_sequence(graphs, tried, tile), rules);
   const auto analysis = std::make_shared<DirectAnalysis<Space>>(
       DirectAnalysis<Space>{options, failed.kind, failed.pattern, failed.scales, failed.for_fill, {}, 0, 0});

@@ -66,6 +66,7 @@ void factor_fronts(const Context<Space>& context, const DirectAnalysis<Space>& a
         if (region.goes_to_blas(tiling)) subtract_by_blas(context, in, front, region, spare);
       }
     }
+    throw_if_interrupted();
     if (launch.step.index > 0 || !analysis.options.monitor) return;
     context.fence();
     analysis.options.monitor(launch.progress);

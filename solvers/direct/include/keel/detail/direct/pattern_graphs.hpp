@@ -29,16 +29,15 @@ Kokkos::View<const To*, ToMemory> converted(const Space& space, const From& arra
 }
 
 template <class Orderer, class Space, class Matrix>
-GraphMaker graphs_by(const Context<Orderer>& orderer, const Space& space, const Matrix& A,
-                     const std::function<void()>& at_pause) {
+GraphMaker graphs_by(const Context<Orderer>& orderer, const Space& space, const Matrix& A) {
   const auto starts = converted<Size, MemoryOf<Orderer>>(space, A.offsets());
   const auto columns = converted<int, MemoryOf<Orderer>>(space, A.columns());
   const SquarePattern pattern{static_cast<int>(A.rows()), A.nnz(), starts.data(), columns.data()};
-  return [orderer, starts, columns, pattern, at_pause](const Merging& merging, bool dissects) {
+  return [orderer, starts, columns, pattern](const Merging& merging, bool dissects) {
     const auto [graph, vertex_of] = graph_of(orderer, pattern, merging);
     const auto on_host = [&](const auto& array) { return mirror<Kokkos::HostSpace>(orderer.space(), array); };
     OrderedGraph result;
-    if (dissects) result.order = on_host(nested_dissection(orderer, graph, at_pause));
+    if (dissects) result.order = on_host(nested_dissection(orderer, graph));
     result.graph = {on_host(graph.starts), on_host(graph.neighbours), on_host(graph.weights)};
     result.vertex_of = on_host(vertex_of);
     return result;
@@ -46,12 +45,12 @@ GraphMaker graphs_by(const Context<Orderer>& orderer, const Space& space, const 
 }
 
 template <class Space, class Matrix>
-GraphMaker graphs_of(const Context<Space>& context, const Matrix& A, const std::function<void()>& at_pause) {
+GraphMaker graphs_of(const Context<Space>& context, const Matrix& A) {
   using Host = Kokkos::DefaultHostExecutionSpace;
   if constexpr (std::is_same_v<Space, Kokkos::DefaultExecutionSpace> || std::is_same_v<Space, Host>) {
-    if (in_host_memory<Space> || A.nnz() >= fewest_entries_for_gpu) return graphs_by(context, context.space(), A, at_pause);
+    if (in_host_memory<Space> || A.nnz() >= fewest_entries_for_gpu) return graphs_by(context, context.space(), A);
   }
-  return graphs_by(Context<Host>(), context.space(), A, at_pause);
+  return graphs_by(Context<Host>(), context.space(), A);
 }
 
 }  // namespace keel::detail

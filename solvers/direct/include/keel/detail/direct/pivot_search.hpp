@@ -187,7 +187,7 @@ class PivotSearch {
     };
     if (all_threads_) {
       for_each_task(Kokkos::DefaultHostExecutionSpace(), "keel::direct::rehearse", divide_up(left, strip), subtract);
-      rules_.at_pause();
+      throw_if_interrupted();
     } else {
       for (Size s = 0; s * strip < left; ++s) subtract(s);
     }

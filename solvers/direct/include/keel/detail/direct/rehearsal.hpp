@@ -10,8 +10,7 @@ namespace keel::detail {
 
 struct RehearsalRules {
   Factorisation kind;
-  double least_pivot;              ///< Of the factors that will follow.
-  std::function<void()> at_pause;  ///< Called often, by the calling thread. It may throw.
+  double least_pivot;  ///< Of the factors that will follow.
 };
 
 /// `values` are those of the scaled matrix, in double precision. The result is the same with any number of threads.

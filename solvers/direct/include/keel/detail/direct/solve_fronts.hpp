@@ -59,6 +59,7 @@ KEEL_LAUNCHER void solve_fronts(const Context<Space>& context, const DirectAnaly
   const bool transposes = analysis.kind == Factorisation::ldlt;
   const bool conjugated = op == (transposes ? Op::conjugate_transpose : Op::transpose);
   for (Size first = 0; first < R.cols; first += vectors_per_substitution) {
+    throw_if_interrupted();
     const auto count = static_cast<int>(min(R.cols - first, vectors_per_substitution));
     Workspace workspace(context);
     const Size padded = on_cpu<Space> || count == 1 ? count : round_up(count, shared_nrhs);

@@ -39,6 +39,7 @@ void solve_in_lockstep(const System<Space, Scalar>& system, DenseSpan<const Scal
   report();
   each_running([](auto& driver) { driver.start(); });
   for (int done = report(); done != largest<int>; done = report()) {
+    throw_if_interrupted();
     const int batch = runs_ahead ? min(max(done / 4, 8), residuals_kept) : 1;
     for (int ahead = 1; ahead <= batch; ++ahead) {
       for (int part = 0; part < Method::parts; ++part) {

@@ -49,6 +49,7 @@ class HierarchyBuilder {
       const auto totals = totals_over(ranks(), {1.0 * A_.rows(), 1.0 * A_.pattern.nnz, A_.rows() > 0 ? 1.0 : 0.0});
       const AmgLevel size{static_cast<Size>(totals[0]), static_cast<Size>(totals[1]) * A_.block() * A_.block()};
       hierarchy_.summary.levels.push_back(size);
+      throw_if_interrupted();
       if (hierarchy_.options.monitor) hierarchy_.options.monitor(size);
       cycle_.solves_last = size.rows <= largest_solved() && totals[2] <= 1;
       if (cycle_.solves_last) {

@@ -4,15 +4,12 @@
 
 #include <keel/detail/graph/graph.hpp>
 
-#include <functional>
-
 namespace keel::detail {
 
-/// The vertices in their order of elimination. It waits for the space once at each depth, and then calls `at_pause`.
+/// The vertices in their order of elimination. It waits for the space twice at each depth.
 /// libkeel has it for the default space and the default host space.
 template <class Space>
-Kokkos::View<int*, MemoryOf<Space>> nested_dissection(const Context<Space>& context, const Graph<MemoryOf<Space>>& graph,
-                                                      const std::function<void()>& at_pause);
+Kokkos::View<int*, MemoryOf<Space>> nested_dissection(const Context<Space>& context, const Graph<MemoryOf<Space>>& graph);
 
 /// Each vertex's part, among so many of about equal weight with few edges between them.
 std::vector<int> divide(const HostGraph& graph, int parts);

@@ -1,6 +1,7 @@
 // Loops of the symbolic analysis on the host's threads. Their results do not depend on the number of those.
 #pragma once
 
+#include <keel/detail/core/interrupt.hpp>
 #include <keel/detail/core/launch.hpp>
 
 #include <atomic>
@@ -15,6 +16,7 @@ inline int host_threads() {
 /// Calls `body(i)` for each of some large tasks, which may allocate.
 template <class Body>
 void on_host_threads(Size count, const Body& body) {
+  throw_if_interrupted();
   if (count == 1) return body(0);
   std::atomic<bool> lacked_memory = false;
   for_each_task(Kokkos::DefaultHostExecutionSpace(), "keel::analysis", count, [&](Size i) {
