@@ -55,6 +55,7 @@ target_compile_options(keel_multigrid_tests PRIVATE -O1)
 
 keel_add_tests(keel_direct_tests
   direct/direct_test.cpp
+  direct/dissection_test.cpp
   direct/ordering_test.cpp
   direct/pivoting_test.cpp
   direct/random_systems_test.cpp
@@ -64,6 +65,13 @@ keel_add_tests(keel_direct_tests
 set_target_properties(keel_direct_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 4)
 target_compile_options(keel_direct_tests PRIVATE -O1)
 target_link_libraries(keel_direct_tests PRIVATE keel_netlib)
+if(NOT KEEL_FIBERS)
+  foreach(threads 1 2 5)
+    add_test(NAME OrderWithThreads.${threads}
+             COMMAND keel_direct_tests --gtest_filter=*SameOrder*:EliminationTree.*:Supernodes.*)
+    set_tests_properties(OrderWithThreads.${threads} PROPERTIES TIMEOUT 300 ENVIRONMENT OMP_NUM_THREADS=${threads})
+  endforeach()
+endif()
 
 keel_add_tests(keel_best_tests
   solvers/best_test.cpp

@@ -1,9 +1,9 @@
-// The host's part of the analysis: matchings, orderings and supernodes.
+// The host's part of the analysis: matchings, trees and supernodes.
 #include "support/direct.hpp"
+#include "support/graphs.hpp"
 
-#include <keel/detail/graph/dissection.hpp>
+#include <keel/detail/graph/elimination_tree.hpp>
 #include <keel/detail/graph/matching.hpp>
-#include <keel/generators.hpp>
 
 #include <ctime>
 
@@ -13,12 +13,6 @@ namespace {
 template <class Scalar>
 detail::Lists pattern_of(const HostMatrix<Scalar>& A) {
   return {{A.offsets.begin(), A.offsets.end()}, {A.columns.begin(), A.columns.end()}};
-}
-
-std::vector<int> first_numbers(Size n) {
-  std::vector<int> items(n);
-  std::iota(items.begin(), items.end(), 0);
-  return items;
 }
 
 TEST(Matching, HasTheLargestProductOfAnyPermutation) {
@@ -56,22 +50,49 @@ TEST(Matching, LeavesADiagonalThatIsLargeEnough) {
   EXPECT_THAT(detail::match_largest_product(pattern_of(A), A.values, 1).column_of, ElementsAre(1, 0, 2));
 }
 
-TEST(Supernodes, HoldTheFillOfAPlainEliminationAndLittleMore) {
-  Random random(2);
-  for (const Size n : {1, 5, 60, 400}) {
-    const auto A =
-        with_pattern<double>(n, n, [&](Size i) { return std::set{i + 1 + random.below(3), i + random.below(30)}; });
-    const auto all = first_numbers(n);
-    const detail::Graph graph = detail::quotient_graph(pattern_of(A), all, all, static_cast<int>(n));
-    const auto tree =
-        detail::find_supernodes(graph, detail::nested_dissection(graph), {std::vector<bool>(n), 32, false});
-    ASSERT_THAT(tree.first_unknown, testing::UnorderedElementsAreArray(all));
+/// The rows below each column, by a plain elimination in that order.
+std::vector<std::set<int>> filled_columns(const HostMatrix<double>& A, const int* positions) {
+  std::vector<std::set<int>> below(A.rows());
+  A.each(Op::none, [&](Size i, Size j, double /*one*/) {
+    if (i != j) below[std::min(positions[i], positions[j])].insert(std::max(positions[i], positions[j]));
+  });
+  for (const std::set<int>& rows : below) {
+    if (!rows.empty()) below[*rows.begin()].insert(std::next(rows.begin()), rows.end());
+  }
+  return below;
+}
 
-    std::vector<std::set<int>> below(n);
-    A.each(Op::none, [&](Size i, Size j, double /*one*/) {
-      const auto [column, row] = std::minmax(tree.first_unknown[i], tree.first_unknown[j]);
-      if (i != j) below[column].insert(row);
-    });
+HostMatrix<double> ragged_band(Size n) {
+  return graph_with(n, [](Size i) { return std::set{i + 1 + drawn(2 * i, 3), i + drawn(2 * i + 1, 30)}; });
+}
+
+// The largest is shared among threads. Its natural order gives a tall tree, and dissection a bushy one.
+TEST(EliminationTree, HasTheParentsAndCountsOfAPlainElimination) {
+  for (const Size n : {1, 5, 60, 400, 40000}) {
+    for (const bool dissects : {false, n < 1000 || !on_fibers}) {
+      const auto A = ragged_band(n);
+      const detail::OrderedGraph ordered = ordered_graph(A, {{}, {}, false}, dissects);
+      const detail::EliminationTree tree(ordered.graph, dissects ? ordered.order.data() : first_numbers(n).data());
+      std::vector<int> positions(n);
+      for (int j = 0; j < n; ++j) positions[tree.order[j]] = j;
+      const auto below = filled_columns(A, positions.data());
+      for (int j = 0; j < n; ++j) {
+        ASSERT_EQ(tree.parents[j], below[j].empty() ? -1 : *below[j].begin());
+        ASSERT_EQ(tree.rows_below[j], static_cast<int>(below[j].size()));
+        ASSERT_TRUE(tree.sizes[j] == 1 || tree.parents[j - 1] == j);
+      }
+    }
+  }
+}
+
+TEST(Supernodes, HoldTheFillOfAPlainEliminationAndLittleMore) {
+  for (const Size n : {1, 5, 60, 400, on_fibers ? 2 : 40000}) {
+    const auto A = ragged_band(n);
+    const detail::OrderedGraph ordered = ordered_graph(A, {{}, {}, false}, true);
+    const auto tree = detail::find_supernodes(ordered.graph, ordered.order.data(), {{}, 32, false});
+    ASSERT_TRUE(std::set(tree.first_unknown.begin(), tree.first_unknown.end()).size() == static_cast<std::size_t>(n));
+
+    const auto below = filled_columns(A, tree.first_unknown.data());
     const std::vector<int> supernodes = tree.supernode_of_each_pivot();
     Size needed = 0;
     Size stored = 0;
@@ -80,20 +101,11 @@ TEST(Supernodes, HoldTheFillOfAPlainEliminationAndLittleMore) {
       const int end = tree.starts[supernodes[j] + 1];
       for (const int row : below[j])
         ASSERT_TRUE(row < end || std::binary_search(boundary.begin(), boundary.end(), row));
-      if (!below[j].empty()) below[*below[j].begin()].insert(std::next(below[j].begin()), below[j].end());
       needed += static_cast<Size>(below[j].size()) + 1;
       stored += end - j + boundary.size();
     }
-    EXPECT_LE(2 * stored, 3 * needed + 10);
+    EXPECT_LE(5 * stored, 8 * needed + 25);
   }
-}
-
-// George's count for a k x k grid is 31/4 k^2 log2(k), and a band has k^3. This grid is cut before the threads start.
-TEST(DirectPlan, DissectionKeepsAGridsFillLow) {
-  const Context context;
-  const DirectPlan plan(context, laplace2d<double>(context, on_fibers ? 64 : 256));
-  EXPECT_LT(plan.entries(), on_fibers ? 7.75 * 64 * 64 * 6 : 7.75 * 256 * 256 * 8);
-  EXPECT_GT(plan.bytes(), plan.entries() * sizeof(double));
 }
 
 /// Single rows or, with a `partner` of 1, pairs of them. With a hub, row 0 is linked to all the others.

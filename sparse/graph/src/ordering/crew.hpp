@@ -8,6 +8,8 @@
 
 #include <keel/detail/core/row_groups.hpp>
 
+#include <cassert>
+
 namespace keel::detail::ordering {
 
 using Key = unsigned long long;  // The 64-bit type for which GPUs have atomics.
@@ -21,12 +23,18 @@ KOKKOS_FORCEINLINE_FUNCTION int low_of(Key key) { return static_cast<int>(key & 
 struct Stack {
   static constexpr Size alignment = 16;
   char* top;
+  const char* end;
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T* take(Size count) {
     T* const items = reinterpret_cast<T*>(top);
     top += round_up(count * Size{sizeof(T)}, alignment);
+    assert(top <= end);
     return items;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Stack part(Size bytes) {
+    char* const first = take<char>(bytes);
+    return {first, top};
   }
 };
 

@@ -6,6 +6,39 @@
 #include <numeric>
 
 namespace keel::detail {
+namespace ordering {
+namespace {
+
+/// A side that is too light grows breadth first, from the separator on. The other one gets the rest.
+void even_out(const Bisection& cut) {
+  const GraphSpan& whole = cut.layout.whole;
+  const int size = cut.part.size;
+  const bool has_failed = high_of(cut.weights) == 0 || low_of(cut.weights) == 0;
+  if (has_failed) std::fill_n(cut.side, size, separator);
+  const Side growing = has_failed || high_of(cut.weights) <= cut.goal.heaviest[0] ? 0 : 1;
+  const auto other = static_cast<Side>(1 - growing);
+  int lacking = cut.goal.heaviest[growing] - (has_failed ? 0 : weight_on(growing, cut.weights));
+  std::vector<int> queue;
+  for (int v = 0; v < size; ++v) {
+    if (cut.side[v] == separator) queue.push_back(v);
+  }
+  const auto enqueue = [&](int v) {
+    if (v < 0 || v >= size || cut.side[v] != other) return;
+    cut.side[v] = separator;
+    queue.push_back(v);
+  };
+  for (int next = 0, unreached = 0; lacking > 0; ++next) {
+    while (next == static_cast<int>(queue.size())) enqueue(unreached++);
+    const int name = cut.layout.order[cut.part.first + queue[next]];
+    cut.side[queue[next]] = growing;
+    lacking -= whole.weights[name];
+    whole.each_edge(name, [&](int u, Size /*edge*/) { enqueue(cut.layout.positions[u] - cut.part.first); });
+  }
+  std::replace(cut.side, cut.side + size, separator, other);
+}
+
+}  // namespace
+}  // namespace ordering
 
 std::vector<int> divide(const HostGraph& graph, int parts) {
   using namespace ordering;
@@ -24,6 +57,7 @@ std::vector<int> divide(const HostGraph& graph, int parts) {
   std::vector<int> part_of(whole.size);
   const Stretch all{0, whole.size, whole.edges};
   const auto memory = allocate<char, Kokkos::HostSpace>("keel::divide", Bisection{layout, all, {}, {}, {}, {}}.bytes());
+  const Stack stack{memory.data(), memory.data() + memory.size()};
   Solo crew;
 
   for (std::vector<Piece> pieces{{all, 0, parts}}; !pieces.empty();) {
@@ -39,14 +73,10 @@ std::vector<int> divide(const HostGraph& graph, int parts) {
     const auto wanted = static_cast<int>(Size{weight} * (count / 2) / count);
     const Goal goal{weight, {wanted, weight - wanted}, Tuning::imbalance_penalty};
     Bisection cut{layout, stretch, goal, {0, Tuning::flows, true, false}, nullptr, side.data()};
-    cut(crew, Stack{memory.data()});
-    for (int v = 0, lacking = wanted - high_of(cut.weights); v < stretch.size; ++v) {
-      if (side[v] != separator) continue;
-      side[v] = lacking > 0 ? 0 : 1;
-      lacking -= whole.weights[names[v]];
-    }
+    cut(crew, stack);
+    even_out(cut);
     Split split{layout, stretch, side.data()};
-    split(crew, Stack{memory.data()});
+    split(crew, stack);
     pieces.push_back({split.halves[0], first_part, count / 2});
     pieces.push_back({split.halves[1], first_part + count / 2, count - count / 2});
   }

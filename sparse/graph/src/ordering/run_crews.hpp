@@ -25,7 +25,7 @@ struct Invitation {
   int task;
   int first_team;
   int teams;
-  Size stack;
+  Stack stack;
 };
 
 template <class Space, class Task>
@@ -33,7 +33,6 @@ struct CrewKernel {
   const Invitation* invitations;
   Meeting* meetings;
   Key* team_sums;
-  char* memory;
   const Task* tasks;
   Task* results;
 
@@ -42,7 +41,7 @@ struct CrewKernel {
     TeamCrew<Space> crew(team, own.teams, meetings[own.task], team_sums + own.first_team);
     if (!crew.came_in_time()) return;
     Task task = tasks[own.task];
-    task(crew, Stack{memory + own.stack});
+    task(crew, own.stack);
     if (crew.leads()) results[own.task] = task;
   }
 };
@@ -86,9 +85,10 @@ class Crews {
   };
 
   /// With a margin, so that the next list of tasks usually finds the same memory large enough.
-  char* take_memory(Workspace<Space>& workspace, Size bytes) {
+  Stack take_memory(Workspace<Space>& workspace, Size bytes) {
     if (bytes > reserved_) reserved_ = bytes + bytes / 4;
-    return workspace.template take<char>(reserved_);
+    char* const memory = workspace.template take<char>(reserved_);
+    return {memory, memory + bytes};
   }
 
   /// Each thread starts with one of the largest tasks, and keeps its memory for the smaller ones that it draws.
@@ -96,15 +96,17 @@ class Crews {
   void run_on_threads(const char* label, std::vector<Task>& tasks, const std::vector<Need>& needs) {
     const auto count = static_cast<Size>(tasks.size());
     const Size workers = min<Size>(context.space().concurrency(), count);
-    std::vector<Size> stacks{0};
-    for (Size worker = 0; worker < workers; ++worker)
-      stacks.push_back(stacks.back() + needs[worker].bytes);
+    Size bytes = 0;
+    for (Size worker = 0; worker < workers; ++worker) bytes += needs[worker].bytes;
     Workspace workspace(context);
-    char* const memory = take_memory(workspace, stacks.back());
+    Stack memory = take_memory(workspace, bytes);
+    std::vector<Stack> stacks;
+    for (Size worker = 0; worker < workers; ++worker) stacks.push_back(memory.part(needs[worker].bytes));
     Size next = workers;
     for_each_task(context.space(), label, workers, [&](Size worker) {
       Solo crew;
-      for (Size i = worker; i < count; i = atomic_increment(&next)) tasks[needs[i].task](crew, Stack{memory + stacks[worker]});
+      for (Size i = worker; i < count; i = atomic_increment(&next))
+        tasks[needs[i].task](crew, Stack{stacks[worker].top, stacks[worker].top + needs[i].bytes});
     });
   }
 
@@ -115,22 +117,23 @@ class Crews {
     const auto count = static_cast<int>(tasks.size());
     const Size resident = resident_threads(space) / gpu_limits.threads * Tuning::resident_teams;
     Size all_work = 0;
-    for (const Task& task : tasks) all_work += task.work();
-    const Size per_team = max<Size>(+Tuning::work_per_team, divide_up(all_work, resident));
-    std::vector<Invitation> invitations;
     Size bytes = 0;
-    for (const auto [its_bytes, i] : needs) {
-      const auto teams = static_cast<int>(teams_may_wait<Space> ? max<Size>(tasks[i].work() / per_team, 1) : 1);
-      invitations.insert(invitations.end(), teams, {i, static_cast<int>(invitations.size()), teams, bytes});
-      bytes += its_bytes;
+    for (const Need need : needs) {
+      all_work += tasks[need.task].work();
+      bytes += need.bytes;
     }
-    const auto teams = static_cast<Size>(invitations.size());
+    const Size per_team = max<Size>(+Tuning::work_per_team, divide_up(all_work, resident));
 
     Workspace workspace(context);
     // One array holds it all, since each further one might have to be allocated.
-    Stack memory{take_memory(workspace, bytes + count * (sizeof(Meeting) + 2 * sizeof(Task)) +
-                                            teams * (sizeof(Invitation) + sizeof(Key)) + 4 * Stack::alignment)};
-    char* const stacks = memory.take<char>(bytes);
+    Stack memory = take_memory(workspace, bytes + count * (sizeof(Meeting) + 2 * sizeof(Task)) +
+                                              (count + resident) * (sizeof(Invitation) + sizeof(Key)) + 4 * Stack::alignment);
+    std::vector<Invitation> invitations;
+    for (const auto [its_bytes, i] : needs) {
+      const auto teams = static_cast<int>(teams_may_wait<Space> ? max<Size>(tasks[i].work() / per_team, 1) : 1);
+      invitations.insert(invitations.end(), teams, {i, static_cast<int>(invitations.size()), teams, memory.part(its_bytes)});
+    }
+    const auto teams = static_cast<Size>(invitations.size());
     auto* const meetings = memory.take<Meeting>(count);
     auto* const invited = memory.take<Invitation>(teams);
     auto* const given = memory.take<Task>(count);
@@ -141,7 +144,7 @@ class Crews {
     copy_items<Space, Task, Memory, Kokkos::HostSpace>(space, given, tasks.data(), count);
     for_each_team<CrewScratch, Tuning::resident_teams>(
         space, label, teams,
-        CrewKernel<Space, Task>{invited, meetings, memory.take<Key>(teams), stacks, given, results});
+        CrewKernel<Space, Task>{invited, meetings, memory.take<Key>(teams), given, results});
     transfer<Kokkos::HostSpace, Memory>(space, tasks.data(), results, count);
   }
 

@@ -23,7 +23,7 @@ struct Stripping {
       : graph(given),
         order(its_order),
         hub_degree(static_cast<int>(10 * std::sqrt(given.size)) + 32),
-        rooms{{room}, {room + room_bytes(given) / 2}} {}
+        rooms{{room, room + room_bytes(given) / 2}, {room + room_bytes(given) / 2, room + room_bytes(given)}} {}
 
   [[nodiscard]] Size work() const { return graph.size + graph.edges; }
   [[nodiscard]] Size bytes() const { return Size{8} * graph.size + contraction_bytes(graph.size, graph.edges, false) + 64; }

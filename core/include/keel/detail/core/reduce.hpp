@@ -79,6 +79,12 @@ KOKKOS_FORCEINLINE_FUNCTION Sum team_sum(const Team<Space, ReduceScratch<Sum>>& 
   return sum;
 }
 
+template <class Sum>
+struct ItemOf {
+  const Sum* items;
+  KOKKOS_FORCEINLINE_FUNCTION Sum operator()(Size i) const { return items[i]; }
+};
+
 /// One launch: the team that happens to finish last adds up all the teams' sums, in their fixed order.
 template <class Space, class Sum, class Part, class Finish>
 struct ReduceOnGpu {
@@ -103,7 +109,7 @@ struct ReduceOnGpu {
       team.barrier();
       if (!team.scratch.last_team) return;
       Kokkos::memory_fence();
-      sum = team_sum(team, Share<Space>{team.thread(), teams}.template sum<Sum>([&](Size i) { return sums[i]; }));
+      sum = team_sum(team, Share<Space>{team.thread(), teams}.template sum<Sum>(ItemOf<Sum>{sums}));
       if (team.thread() == 0) {
         *ticket = 0;
         finish(sum);
@@ -129,7 +135,7 @@ void reduce(const Context<Space>& context, const char* label, Work work, const P
       const Sum sum = part(Share<Space>{index * chunk, min((index + 1) * chunk, work.items)});
       if (summed) sums[index] = sum;
     });
-    if (summed) finish(Share<Space>{0, chunks}.template sum<Sum>([=](Size i) { return sums[i]; }));
+    if (summed) finish(Share<Space>{0, chunks}.template sum<Sum>(ItemOf<Sum>{sums}));
   } else {
     unsigned* const ticket = summed ? workspace.ticket() : nullptr;
     for_each_team<ReduceScratch<Sum>, resident>(
