@@ -14,8 +14,8 @@ TEST(Graph, JoinsTheGroupsThatAnyEntryJoins) {
   for (int trial = 0; trial < 12; ++trial) {
     const int n = trial < 11 ? 1 + 7 * trial : 3000;
     const auto A = with_pattern<double>(n, n, [&](Size i) { return std::set{i, random.below(n), random.below(n)}; });
-    std::vector<int> column_of;
-    std::vector<int> leaders;
+    detail::HostArray<int> column_of;
+    detail::HostArray<int> leaders;
     for (int i = 0; i < n && trial % 2 != 0; ++i) column_of.push_back((i + 5) % n);
     for (int i = 0; i < n && trial % 3 != 0; ++i) leaders.push_back(i % 4 == 3 ? i - 3 : i);
     const auto [graph, vertex_of, order] = ordered_graph(A, {column_of, leaders, false}, false);

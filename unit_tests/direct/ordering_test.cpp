@@ -10,9 +10,20 @@
 namespace keel::test {
 namespace {
 
-template <class Scalar>
-detail::Lists pattern_of(const HostMatrix<Scalar>& A) {
-  return {{A.offsets.begin(), A.offsets.end()}, {A.columns.begin(), A.columns.end()}};
+detail::Matching matching_of(const HostMatrix<double>& A, double large_enough) {
+  const detail::Lists pattern{{A.offsets.begin(), A.offsets.end()}, {A.columns.begin(), A.columns.end()}};
+  const Kokkos::View<detail::LogSize*, Kokkos::HostSpace> sizes("sizes", A.values.size());
+  for (std::size_t k = 0; k < sizes.size(); ++k) sizes[k] = detail::log_size(A.values[k]);
+  return detail::match_largest_product({std::make_shared<detail::Lists>(pattern), sizes}, large_enough);
+}
+
+TEST(Matching, SizesAreNearTheLogarithmsOverTheWholeRange) {
+  for (const int exponent : {-1074, -1060, -1022, -1001, -1000, -1, 0, 1, 1023}) {
+    EXPECT_EQ(detail::log_size(std::ldexp(1, exponent), 3), (exponent + 3) * detail::one_doubling);
+    const double between = std::ldexp(1.5, exponent);
+    EXPECT_NEAR(1.0 * detail::log_size(between) / detail::one_doubling, std::log2(between), 0.09);
+  }
+  for (const double absent : {0.0, inf<double>, nan<double>}) EXPECT_EQ(detail::log_size(absent, 3), detail::no_size);
 }
 
 TEST(Matching, HasTheLargestProductOfAnyPermutation) {
@@ -23,7 +34,7 @@ TEST(Matching, HasTheLargestProductOfAnyPermutation) {
         with_pattern<double>(n, n, [&](Size) { return std::set{random.below(n), random.below(n), random.below(n)}; });
     for (double& value : A.values) value = std::ldexp(1, -1 - static_cast<int>(random.below(12)));
     const auto dense = A.dense();
-    const auto product = [&](const std::vector<int>& columns) {
+    const auto product = [&](const auto& columns) {
       double result = 1;
       for (Size i = 0; i < n; ++i) result *= dense[i * n + columns[i]];
       return result;
@@ -32,7 +43,7 @@ TEST(Matching, HasTheLargestProductOfAnyPermutation) {
     for (auto columns = first_numbers(n);
          best = std::max(best, product(columns)), std::next_permutation(columns.begin(), columns.end());) {
     }
-    const detail::Matching matching = detail::match_largest_product(pattern_of(A), A.values, 1);
+    const detail::Matching matching = matching_of(A, 1);
     ASSERT_THAT(matching.column_of, testing::UnorderedElementsAreArray(first_numbers(n)));
     ASSERT_EQ(product(matching.column_of), best);
     A.each(Op::none, [&](Size i, Size j, double value) {
@@ -44,10 +55,10 @@ TEST(Matching, HasTheLargestProductOfAnyPermutation) {
 
 TEST(Matching, LeavesADiagonalThatIsLargeEnough) {
   const auto A = from_rows<double>({{0.1, 1, 0}, {1, 0.1, 1}, {0, 1, 0.2}});
-  const detail::Matching matching = detail::match_largest_product(pattern_of(A), A.values, 0.1);
+  const detail::Matching matching = matching_of(A, 0.1);
   EXPECT_THAT(matching.column_of, ElementsAre(0, 1, 2));
   EXPECT_THAT(matching.row_scale, testing::Each(0));
-  EXPECT_THAT(detail::match_largest_product(pattern_of(A), A.values, 1).column_of, ElementsAre(1, 0, 2));
+  EXPECT_THAT(matching_of(A, 1).column_of, ElementsAre(1, 0, 2));
 }
 
 /// The rows below each column, by a plain elimination in that order.
@@ -93,7 +104,7 @@ TEST(Supernodes, HoldTheFillOfAPlainEliminationAndLittleMore) {
     ASSERT_TRUE(std::set(tree.first_unknown.begin(), tree.first_unknown.end()).size() == static_cast<std::size_t>(n));
 
     const auto below = filled_columns(A, tree.first_unknown.data());
-    const std::vector<int> supernodes = tree.supernode_of_each_pivot();
+    const auto supernodes = tree.supernode_of_each_pivot();
     Size needed = 0;
     Size stored = 0;
     for (int j = 0; j < n; ++j) {

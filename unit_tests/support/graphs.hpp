@@ -60,10 +60,16 @@ inline HostMatrix<double> random_graph(Size n, Size draws) {
   });
 }
 
-/// However small the pattern is, the default space does the work.
+/// However small the pattern is, the default space dissects it.
 inline detail::OrderedGraph ordered_graph(const HostMatrix<double>& A, const detail::Merging& merging, bool dissects) {
   const Context context;
-  return detail::graphs_by(context, context.space(), A.csr())(merging, dissects);
+  detail::OrderedGraph result = detail::graphs_of(context, A.csr())(merging, false);
+  if (!dissects) return result;
+  const auto in_space = [&](const auto& array) { return detail::mirror<detail::DefaultMemory>(context.space(), array); };
+  const detail::Graph<detail::DefaultMemory> graph{in_space(result.graph.starts), in_space(result.graph.neighbours),
+                                                   in_space(result.graph.weights)};
+  result.order = detail::mirror<Kokkos::HostSpace>(context.space(), detail::nested_dissection(context, graph));
+  return result;
 }
 
 }  // namespace keel::test

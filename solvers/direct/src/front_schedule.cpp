@@ -1,8 +1,7 @@
 #include <keel/detail/direct/front_schedule.hpp>
+#include <keel/detail/graph/host_threads.hpp>
 
 #include <algorithm>
-#include <numeric>
-#include <tuple>
 
 namespace keel::detail {
 namespace {
@@ -21,31 +20,33 @@ class Scheduler {
     place_panels();
     cut_subtrees();
     place_staged_updates();
-    for (const Traversal traversal : {Traversal::factor, Traversal::forward, Traversal::backward})
-      list_launches(traversal);
+    list_launches();
+    count_tasks();
   }
 
   FrontSchedule result{};
 
  private:
   [[nodiscard]] int count() const { return static_cast<int>(tree_.parents.size()); }
-  [[nodiscard]] Size update_size(int f) const {
-    return result.triangles * round_up(tiling_.update_items(result.fronts[f].below, result.fronts[f].below), 4);
-  }
-
-  [[nodiscard]] bool is_apart(int f) const { return result.workers == 0 && is_narrow(tiling_, result.fronts[f]); }
+  [[nodiscard]] int staged_count() const { return static_cast<int>(stages_.items.size()); }
+  [[nodiscard]] bool is_apart(const Front& front) const { return result.workers == 0 && is_narrow(tiling_, front); }
 
   void place_panels() {
-    result.fronts.resize(count());
-    for (int f = 0; f < count(); ++f) {
-      Front& front = result.fronts[f];
-      front.panel = result.triangle_items;
+    result.fronts = tabulate<Front>(count(), [&](int f) {
+      Front front{};
       front.boundary = tree_.boundary.starts[f];
       front.first = tree_.starts[f];
       front.pivots = tree_.starts[f + 1] - front.first;
       front.below = static_cast<int>(tree_.boundary[f].size());
       front.first_child = static_cast<int>(tree_.children.starts[f]);
       front.child_count = static_cast<int>(tree_.children[f].size());
+      return front;
+    });
+    update_sizes_ = tabulate<Size>(count(), [&](int f) {
+      return result.triangles * round_up(tiling_.update_items(result.fronts[f].below, result.fronts[f].below), 4);
+    });
+    for (Front& front : result.fronts) {
+      front.panel = result.triangle_items;
       const Size pivots = front.pivots;
       result.most_pivots = max(result.most_pivots, pivots);
       result.triangle_items += pivots * front.rows();
@@ -56,13 +57,12 @@ class Scheduler {
 
   /// Subtrees are small enough for the threads to end together. The fronts above them get their stages.
   void cut_subtrees() {
-    std::vector<double> work(count());
-    std::vector<int> firsts(count());
-    std::iota(firsts.begin(), firsts.end(), 0);
+    // Moving a front's entries costs as much as some tens of flops to each.
+    HostArray<double> work = tabulate<double>(
+        count(), [&](int f) { return flops_of(result.fronts[f]) + 40 * std::pow(result.fronts[f].rows() + 8.0, 2); });
+    HostArray<int> firsts = tabulate<int>(count(), [](int f) { return f; });
     double total = 0;
     for (int f = 0; f < count(); ++f) {
-      // Moving a front's entries costs as much as some tens of flops to each.
-      work[f] += flops_of(result.fronts[f]) + 40 * std::pow(result.fronts[f].rows() + 8.0, 2);
       const int parent = tree_.parents[f];
       (parent >= 0 ? work[parent] : total) += work[f];
       if (parent >= 0) firsts[parent] = min(firsts[parent], firsts[f]);
@@ -81,13 +81,22 @@ class Scheduler {
     std::sort(result.subtrees.begin(), result.subtrees.end(),
               [&](Subtree a, Subtree b) { return std::pair(work[a.root], b.root) > std::pair(work[b.root], a.root); });
     stages_ = positions_of(depths_, deepest + 1);
-    for (int depth = 0; depth <= deepest; ++depth) {
-      const auto key = [&](int f) { return std::tuple(is_apart(f), -result.fronts[f].pivots, f); };
-      std::sort(stages_.items.begin() + stages_.starts[depth], stages_.items.begin() + stages_.starts[depth + 1],
-                [&](int a, int b) { return key(a) < key(b); });
-    }
-    result.staged.assign(stages_.items.begin(), stages_.items.end());
+    on_host_threads(stages_.count(), [&](Size depth) { sort_stage(static_cast<int>(depth)); }, staged_count());
+    result.staged = stages_.items;
+    staged_fronts_ = tabulate<Front>(staged_count(), [&](int k) { return result.fronts[result.staged[k]]; });
     place_stacked_updates();
+  }
+
+  void sort_stage(int depth) {
+    std::vector<std::uint64_t> keys;
+    keys.reserve(stages_[depth].size());
+    for (const int f : stages_[depth]) {
+      const std::uint64_t rank = (is_apart(result.fronts[f]) ? ~0U : ~0U / 2) - result.fronts[f].pivots;
+      keys.push_back(rank << 32U | static_cast<unsigned>(f));
+    }
+    std::sort(keys.begin(), keys.end());
+    std::transform(keys.begin(), keys.end(), stages_.items.begin() + stages_.starts[depth],
+                   [](std::uint64_t key) { return static_cast<int>(key & ~0U); });
   }
 
   /// A worker's memory is two stacks that grow towards each other, for even and odd depths. A front's children are on
@@ -99,25 +108,25 @@ class Scheduler {
       std::array<Size, 2> tops{};
       for (int f = first; f < root; ++f) {
         Size& top = tops[odd[f] ? 1 : 0];
-        top += update_size(f);
+        top += update_sizes_[f];
         result.fronts[f].on_stack = 1;
-        result.fronts[f].update = odd[f] ? -top : top - update_size(f);
+        result.fronts[f].update = odd[f] ? -top : top - update_sizes_[f];
         result.stack_items = max(result.stack_items, tops[0] + tops[1]);
-        for (const int child : tree_.children[f]) tops[odd[f] ? 0 : 1] -= update_size(child);
+        for (const int child : tree_.children[f]) tops[odd[f] ? 0 : 1] -= update_sizes_[child];
       }
     }
-    for (Front& front : result.fronts) front.update += front.update < 0 ? result.stack_items : 0;
+    count_from_end(result.stack_items);
   }
 
   /// The subtrees' own updates lie first, and those that are needed longest first among them. Then come the workers'
   /// stacks or, later, the stages of even depth. Those of odd depth lie at the end of the pool.
   void place_staged_updates() {
     std::vector<Size> needed_until(stages_.count());
-    for (int depth = 0; depth < stages_.count(); ++depth) {
+    for (int depth = 0; depth < stages_.count() && !result.subtrees.empty(); ++depth) {
       for (const int f : stages_[depth]) {
         for (const int child : tree_.children[f]) {
           if (depths_[child] < 0)
-            result.fronts[child].update = std::exchange(result.first_stack, result.first_stack + update_size(child));
+            result.fronts[child].update = std::exchange(result.first_stack, result.first_stack + update_sizes_[child]);
         }
       }
       needed_until[depth] = result.first_stack;
@@ -128,50 +137,88 @@ class Scheduler {
       const bool odd = depth % 2 != 0;
       Size& top = tops[odd ? 1 : 0] = odd ? 0 : needed_until[depth];
       for (const int f : stages_[depth]) {
-        top += update_size(f);
-        result.fronts[f].update = odd ? -top : top - update_size(f);
+        top += update_sizes_[f];
+        result.fronts[f].update = odd ? -top : top - update_sizes_[f];
       }
       result.pool_items = max(result.pool_items, max(tops[0], needed_until[depth]) + tops[1]);
     }
-    for (Front& front : result.fronts) front.update += front.update < 0 ? result.pool_items : 0;
+    count_from_end(result.pool_items);
   }
 
-  void list_launches(Traversal traversal) {
+  void count_from_end(Size items) {
+    for_each_on_host(count(), [&](int f) { result.fronts[f].update += result.fronts[f].update < 0 ? items : 0; });
+  }
+
+  void list_launches() {
     double left = 0;
-    for (const int f : result.staged) left += result.triangles * flops_of(result.fronts[f]);
+    for (const Front& front : staged_fronts_) left += result.triangles * flops_of(front);
     for (int turn = 0; turn < stages_.count(); ++turn) {
-      const auto stage = stages_[traversal == Traversal::backward ? turn : stages_.count() - 1 - turn];
-      const int* const narrow = std::partition_point(stage.begin(), stage.end(), [&](int f) { return !is_apart(f); });
-      for (const Lists::Range fronts : {Lists::Range{narrow, stage.end()}, Lists::Range{stage.begin(), narrow}}) {
-        for (const int f : fronts) left -= result.triangles * flops_of(result.fronts[f]);
-        if (fronts.size() > 0) list_steps(traversal, fronts, min(1 - left / result.flops, 1.0));
+      for (const auto& [first, last] : groups_of(stages_.count() - 1 - turn)) {
+        for (const Front* front = first; front < last; ++front) left -= result.triangles * flops_of(*front);
+        for (const Traversal traversal : {Traversal::factor, Traversal::forward})
+          list_steps(traversal, first, last, min(1 - left / result.flops, 1.0));
       }
+      for (const auto& [first, last] : groups_of(turn)) list_steps(Traversal::backward, first, last, 0);
     }
   }
 
-  void list_steps(Traversal traversal, Lists::Range fronts, double progress) {
-    each_step(traversal, tiling_, result.fronts[*fronts.begin()].pivots, [&](Step step) {
-      step.narrow = is_apart(*fronts.begin());
-      Launch launch{
-          step,    fronts.begin() - stages_.items.data(), 0, static_cast<Size>(result.task_starts.size()), 0, true,
-          progress};
-      for (const int f : fronts) {
-        if (step.index * (traversal == Traversal::factor ? tiling_.pivots : tiling_.chunk) >= result.fronts[f].pivots)
-          break;
-        const Size tasks = tasks_in(tiling_, result.triangles, result.fronts[f], step);
-        result.task_starts.push_back(std::exchange(launch.tasks, launch.tasks + tasks));
-        launch.one_each = launch.one_each && tasks == 1;
-        ++launch.front_count;
+  /// A stage's narrow fronts, and its others.
+  [[nodiscard]] std::array<std::pair<const Front*, const Front*>, 2> groups_of(int depth) const {
+    const Front* const first = staged_fronts_.data() + stages_.starts[depth];
+    const Front* const last = first + stages_[depth].size();
+    const Front* const narrow = std::partition_point(first, last, [&](const Front& front) { return !is_apart(front); });
+    return {{{narrow, last}, {first, narrow}}};
+  }
+
+  void list_steps(Traversal traversal, const Front* first, const Front* last, double progress) {
+    if (first == last) return;
+    each_step(traversal, tiling_, first->pivots, [&](Step step) {
+      step.narrow = is_apart(*first);
+      const int done = step.index * (traversal == Traversal::factor ? tiling_.pivots : tiling_.chunk);
+      const Front* const end = std::partition_point(first, last, [&](const Front& front) { return front.pivots > done; });
+      result.launches[static_cast<int>(traversal)].push_back(
+          {step, first - staged_fronts_.data(), static_cast<int>(end - first), 0, 0, true, progress});
+    });
+  }
+
+  /// Only a launch in which some front has not exactly one task needs their starts.
+  void count_tasks() {
+    std::vector<Launch*> launches;
+    for (std::vector<Launch>& of_traversal : result.launches) {
+      for (Launch& launch : of_traversal) launches.push_back(&launch);
+    }
+    const auto tasks_of = [&](const Launch& launch, int i) {
+      return tasks_in(tiling_, result.triangles, staged_fronts_[launch.first_front + i], launch.step);
+    };
+    const auto for_each_launch = [&](const auto& body) {
+      on_host_threads(static_cast<Size>(launches.size()), [&](Size k) { body(*launches[k]); }, staged_count());
+    };
+    for_each_launch([&](Launch& launch) {
+      Launch counted = launch;
+      for (int i = 0; i < launch.front_count; ++i) {
+        const Size tasks = tasks_of(counted, i);
+        counted.tasks += tasks;
+        counted.one_each = counted.one_each && tasks == 1;
       }
-      if (launch.one_each || launch.tasks == 0) result.task_starts.resize(launch.first_start);
-      result.launches[static_cast<int>(traversal)].push_back(launch);
+      launch = counted;
+    });
+    const auto starts_of = [](const Launch& launch) { return launch.one_each || launch.tasks == 0 ? 0 : launch.front_count; };
+    Size starts = 0;
+    for (Launch* const launch : launches) launch->first_start = std::exchange(starts, starts + starts_of(*launch));
+    result.task_starts.resize(starts);
+    for_each_launch([&](const Launch& launch) {
+      Size tasks = 0;
+      for (int i = 0; i < starts_of(launch); ++i)
+        result.task_starts[launch.first_start + i] = std::exchange(tasks, tasks + tasks_of(launch, i));
     });
   }
 
   const SupernodeTree& tree_;
   Tiling tiling_;
-  std::vector<int> depths_;  ///< -1 within a subtree.
+  HostArray<Size> update_sizes_;
+  HostArray<int> depths_;  ///< -1 within a subtree.
   Lists stages_;
+  HostArray<Front> staged_fronts_;  ///< Copies in the order of the stages, which are read many times.
 };
 
 }  // namespace

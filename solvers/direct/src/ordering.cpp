@@ -11,7 +11,7 @@ namespace keel::detail {
 namespace {
 
 /// Each vertex takes the turn of its last unknown.
-HostArray<int> vertices_in_order(const OrderedGraph& merged, const std::vector<int>& positions) {
+HostArray<int> vertices_in_order(const OrderedGraph& merged, const HostArray<int>& positions) {
   const int* const vertex_of = merged.vertex_of.data();
   const auto n = static_cast<int>(positions.size());
   HostArray<int> turns(merged.graph.size(), 0);
@@ -22,58 +22,62 @@ HostArray<int> vertices_in_order(const OrderedGraph& merged, const std::vector<i
   return order;
 }
 
+/// Adds `of_rows[i] + of_columns[j]` halves of a doubling to each entry's size, and the nearest whole ones to the exponents.
+void shift_by_halves(const EntrySizes& entries, const HostArray<Size>& of_rows, const HostArray<Size>& of_columns,
+                     HostExponents& exponents) {
+  const auto rounded = [](Size halves) { return static_cast<int>(halves - halves / 2); };
+  for_each_on_host(entries.rows(), [&](int i) {
+    exponents.rows[i] += rounded(of_rows[i]);
+    exponents.columns[i] += rounded(of_columns[i]);
+    entries.each_in_row(i, [&](int j, LogSize& size, Size /*entry*/) {
+      size += static_cast<int>(of_rows[i] + of_columns[j]) * (one_doubling / 2);
+    });
+  });
+}
+
 /// Of two weak mates, one may be scaled up and the other down. If the first has no other entry above its diagonal, as a
-/// slack variable has none, that makes it strong, and it need not follow its mate up the tree. Returns the exponents.
-std::vector<double> lift_diagonals(const Lists& pattern, const std::vector<double>& magnitudes,
-                                   const std::vector<int>& column_of, int most_shift) {
-  std::vector<double> lifts(pattern.count());
-  for (int i = 0; i < pattern.count(); ++i) {
-    const int mate = column_of[i];
-    const double diagonal = magnitude_at(pattern, magnitudes, i, i);
-    if (column_of[mate] != i || diagonal >= PivotTuning::strong ||
-        !(diagonal > magnitude_at(pattern, magnitudes, mate, mate)))
-      continue;
-    const double lift = std::floor(-std::log2(diagonal) / 2);
-    bool has_room = lift <= most_shift;
-    for (Size k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k)
-      has_room = has_room && (pattern.items[k] == mate || magnitudes[k] <= diagonal);
-    if (has_room) lifts[mate] = -(lifts[i] = lift);
-  }
-  return lifts;
+/// slack variable has none, that makes it strong, and it need not follow its mate up the tree. Returns its doublings.
+int lift_of(const EntrySizes& entries, int i, int mate, int most_shift) {
+  const LogSize diagonal = entries.at(i, i);
+  if (diagonal >= log_size(PivotTuning::strong) || diagonal <= entries.at(mate, mate)) return 0;
+  const int lift = -diagonal / (2 * one_doubling);
+  bool has_room = lift <= most_shift;
+  entries.each_in_row(i, [&](int j, LogSize size, Size /*entry*/) { has_room = has_room && (j == mate || size <= diagonal); });
+  return has_room ? lift : 0;
 }
 
 /// Whether nearly all the entries that the matching takes in place of the diagonal have large mirror images.
-bool has_symmetric_mates(const Lists& pattern, const MatchedEntries& matched) {
-  const auto& [magnitudes, column_of, shift] = matched;
+bool has_symmetric_mates(const MatchedEntries& matched) {
+  const auto& [entries, column_of, shift] = matched;
   Size moved = 0;
   Size one_sided = 0;
-  for (int i = 0; i < pattern.count(); ++i) {
+  for (int i = 0; i < entries.rows(); ++i) {
     moved += column_of[i] != i ? 1 : 0;
-    one_sided += column_of[i] != i && magnitude_at(pattern, magnitudes, column_of[i], i) < PivotTuning::weak ? 1 : 0;
+    one_sided += column_of[i] != i && entries.at(column_of[i], i) < log_size(PivotTuning::weak) ? 1 : 0;
   }
   return 20 * one_sided <= moved;
 }
 
 /// The weak pivots wait in the order that is best for fill. If that spoils it, mates are dissected as one vertex.
-EliminationOrder order_weak_pivots(const GraphMaker& graphs, const Lists& pattern, const MatchedEntries& matched,
+EliminationOrder order_weak_pivots(const GraphMaker& graphs, const MatchedEntries& matched,
                                    const EliminationOrder& for_fill, int tile, bool may_dissect) {
   const auto with_waits = [&](const EliminationOrder& order) {
-    return order_in_sequence(graphs, delay_weak_pivots(pattern, matched.magnitudes, order), tile);
+    return order_in_sequence(graphs, delay_weak_pivots(matched.entries, order), tile);
   };
   EliminationOrder waiting = with_waits(for_fill);
   if (!may_dissect || waiting.tree.entries() <= PivotTuning::most_fill_by_waiting * for_fill.tree.entries())
     return waiting;
-  EliminationOrder merged = with_waits(
-      order_in_sequence(graphs, {{}, {}, pair_along_cycles(pattern, matched.magnitudes, matched.column_of)}, tile));
+  EliminationOrder merged =
+      with_waits(order_in_sequence(graphs, {{}, {}, pair_along_cycles(matched.entries, matched.column_of)}, tile));
   return merged.tree.entries() < waiting.tree.entries() ? std::move(merged) : std::move(waiting);
 }
 
 }  // namespace
 
-std::vector<int> checked_positions(const std::vector<std::int64_t>& ordering, int n) {
+HostArray<int> checked_positions(const std::vector<std::int64_t>& ordering, int n) {
   if (ordering.empty()) return {};
   require_equal(direct_routine, {"elimination_order.size()", ordering.size()}, {"A.rows()", n});
-  std::vector<int> positions(n, -1);
+  HostArray<int> positions(n, -1);
   for (int k = 0; k < n; ++k) {
     const std::int64_t column = ordering[k];
     if (column < 0 || column >= n)
@@ -99,49 +103,47 @@ EliminationOrder order_in_sequence(const GraphMaker& graphs, const EliminationSe
   }
   const HostArray<int> given = dissects ? HostArray<int>() : vertices_in_order(merged, sequence.positions);
   EliminationOrder result{
-      {}, std::vector<int>(n), find_supernodes(merged.graph, dissects ? merged.order.data() : given.data(), pairs)};
+      {}, HostArray<int>(n), find_supernodes(merged.graph, dissects ? merged.order.data() : given.data(), pairs)};
   HostArray<int> next = std::move(result.tree.first_unknown);
   for (int column = 0; column < n; ++column) result.column_positions[column] = next[vertex_of[column]]++;
-  result.row_positions = result.column_positions;
-  for (std::size_t row = 0; row < sequence.column_of.size(); ++row)
-    result.row_positions[row] = result.column_positions[sequence.column_of[row]];
+  result.row_positions = tabulate<int>(
+      n, [&](int row) { return result.column_positions[sequence.column_of.empty() ? row : sequence.column_of[row]]; });
   return result;
 }
 
-MatchedEntries match_entries(const Lists& pattern, std::vector<double> magnitudes, bool symmetric, int most_shift,
-                             HostExponents& exponents) {
-  auto [column_of, rows, columns] = match_largest_product(pattern, magnitudes, PivotTuning::strong);
-  double shift = 0;
-  for (int i = 0; i < pattern.count(); ++i) {
-    if (symmetric) rows[i] = columns[i] = (rows[i] + columns[i]) / 2;
-    shift = max(shift, max(std::abs(rows[i]), std::abs(columns[i])));
+MatchedEntries match_entries(const EntrySizes& entries, bool symmetric, int most_shift, HostExponents& exponents) {
+  Matching matching = match_largest_product(entries, PivotTuning::strong);
+  const HostArray<int>& column_of = matching.column_of;
+  HostArray<Size>& rows = matching.row_scale;
+  HostArray<Size>& columns = matching.column_scale;
+  Size halves = 0;
+  for (int i = 0; i < entries.rows(); ++i) {
+    const Size of_row = rows[i];
+    rows[i] += symmetric ? columns[i] : of_row;
+    columns[i] += symmetric ? of_row : columns[i];
+    halves = max(halves, max(std::abs(rows[i]), std::abs(columns[i])));
   }
-  const auto apply = [&](const std::vector<double>& of_rows, const std::vector<double>& of_columns) {
-    for (int i = 0; i < pattern.count(); ++i) {
-      exponents.rows[i] += static_cast<int>(std::lround(of_rows[i]));
-      exponents.columns[i] += static_cast<int>(std::lround(of_columns[i]));
-      for (Size k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
-        if (const double sum = of_rows[i] + of_columns[pattern.items[k]]; sum != 0) magnitudes[k] *= std::exp2(sum);
-      }
-    }
-  };
-  if (shift > most_shift) return {std::move(magnitudes), std::move(column_of), 0};
-  apply(rows, columns);
+  if (halves > Size{2} * most_shift) return {entries, std::move(matching.column_of), 0};
+  if (halves > 0) shift_by_halves(entries, rows, columns, exponents);
   if (symmetric) {
-    const std::vector<double> lifts = lift_diagonals(pattern, magnitudes, column_of, most_shift);
-    apply(lifts, lifts);
+    const HostArray<Size> lifts = tabulate<Size>(entries.rows(), [&](int i) {
+      const int mate = column_of[i];
+      if (mate == i || column_of[mate] != i) return 0;
+      return 2 * (lift_of(entries, i, mate, most_shift) - lift_of(entries, mate, i, most_shift));
+    });
+    shift_by_halves(entries, lifts, lifts, exponents);
   }
-  return {std::move(magnitudes), std::move(column_of), static_cast<int>(std::lround(shift))};
+  return {entries, std::move(matching.column_of), static_cast<int>((halves + 1) / 2)};
 }
 
-StaticPivots choose_static_pivots(const GraphMaker& graphs, const Lists& pattern, const MatchedEntries& matched, bool symmetric, int tile,
-                                  const std::vector<int>& given, const std::vector<int>& earlier) {
+StaticPivots choose_static_pivots(const GraphMaker& graphs, const MatchedEntries& matched, bool symmetric, int tile,
+                                  const HostArray<int>& given, const HostArray<int>& earlier) {
   const bool leaves_diagonal = !std::is_sorted(matched.column_of.begin(), matched.column_of.end());
-  if (leaves_diagonal && !symmetric && !has_symmetric_mates(pattern, matched))
+  if (leaves_diagonal && !symmetric && !has_symmetric_mates(matched))
     return {order_in_sequence(graphs, {matched.column_of, given, {}}, tile), {}};
   StaticPivots result{order_in_sequence(graphs, {{}, given.empty() ? earlier : given, {}}, tile), {}};
   result.for_fill = result.order.column_positions;
-  if (leaves_diagonal) result.order = order_weak_pivots(graphs, pattern, matched, result.order, tile, given.empty());
+  if (leaves_diagonal) result.order = order_weak_pivots(graphs, matched, result.order, tile, given.empty());
   return result;
 }
 

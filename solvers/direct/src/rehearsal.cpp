@@ -27,7 +27,7 @@ class Rehearsal {
     const std::size_t n = order_.row_positions.size();
     const HostArray<int> row_at = positions_of(order_.row_positions, static_cast<int>(n)).items;
     const HostArray<int> column_at = positions_of(order_.column_positions, static_cast<int>(n)).items;
-    EliminationSequence result{std::vector<int>(n), std::vector<int>(n), std::vector<int>(n), true};
+    EliminationSequence result{HostArray<int>(n), HostArray<int>(n), HostArray<int>(n), true};
     int next = 0;
     for (std::size_t f = 0; f < fronts_.size(); ++f) {
       const auto& names = fronts_[f].names;
@@ -66,7 +66,7 @@ class Rehearsal {
 
   /// Groups A's entries, at their positions, by the front that takes them.
   void sort_entries(const Lists& pattern, const std::vector<Scalar>& values) {
-    const std::vector<int> front_at = tree_.supernode_of_each_pivot();
+    const HostArray<int> front_at = tree_.supernode_of_each_pivot();
     const auto each_entry = [&](const auto& visit) {
       for (int row = 0; row < pattern.count(); ++row) {
         for (Size k = pattern.starts[row]; k < pattern.starts[row + 1]; ++k) {

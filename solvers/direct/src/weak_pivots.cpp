@@ -1,56 +1,59 @@
-#include <keel/detail/core/scalar.hpp>
 #include <keel/detail/direct/weak_pivots.hpp>
+#include <keel/detail/graph/host_threads.hpp>
 #include <keel/detail/graph/matching.hpp>
-
-#include <numeric>
 
 namespace keel::detail {
 namespace {
 
-std::vector<int> supernode_of_each(const EliminationOrder& elimination) {
-  const std::vector<int> at_position = elimination.tree.supernode_of_each_pivot();
-  std::vector<int> homes = elimination.column_positions;
-  for (int& home : homes) home = at_position[home];
-  return homes;
-}
+/// What is known of an unknown.
+struct Role {
+  bool is_weak;
+  bool is_waiting;  ///< For a strong mate.
+  bool is_paired;   ///< With a weak one.
+};
 
 /// Waiting for a mate in a larger separator widens that separator. So a second matching sees each entry as smaller by a
 /// root of how much the subtree would grow.
-std::vector<int> choose_mates(const Lists& pattern, std::vector<double> magnitudes, const SupernodeTree& tree,
-                              const std::vector<int>& homes, const std::vector<bool>& weak) {
-  std::vector<double> sizes(tree.parents.size());
-  for (std::size_t s = 0; s < sizes.size(); ++s) {
-    sizes[s] += tree.starts[s + 1] - tree.starts[s];
-    if (tree.parents[s] >= 0) sizes[tree.parents[s]] += sizes[s];
-    sizes[s] = std::cbrt(sizes[s]);
+HostArray<int> choose_mates(const EntrySizes& entries, const SupernodeTree& tree, const HostArray<int>& homes,
+                            const HostArray<Role>& roles) {
+  HostArray<int> roots(tree.parents.size(), 0);
+  for (std::size_t s = 0; s < roots.size(); ++s) {
+    roots[s] += tree.starts[s + 1] - tree.starts[s];
+    if (tree.parents[s] >= 0) roots[tree.parents[s]] += roots[s];
+    roots[s] = log_size(roots[s]) / 3;
   }
-  for (int i = 0; i < pattern.count(); ++i) {
+  const Lists& pattern = *entries.pattern;
+  const EntrySizes seen{entries.pattern, allocate<LogSize, Kokkos::HostSpace>(direct_routine, entries.sizes.size())};
+  for_each_on_host(entries.rows(), [&](int i) {
     for (Size k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
       const int j = pattern.items[k];
       const int earlier = homes[i] < homes[j] ? i : j;
-      if (weak[earlier]) magnitudes[k] *= sizes[homes[earlier]] / sizes[max(homes[i], homes[j])];
+      const bool would_wait = roles[earlier].is_weak && entries.sizes[k] != no_size;
+      seen.sizes[k] = entries.sizes[k] + (would_wait ? roots[homes[earlier]] - roots[max(homes[i], homes[j])] : 0);
     }
-  }
-  return pair_along_cycles(pattern, magnitudes,
-                           match_largest_product(pattern, magnitudes, PivotTuning::weak).column_of);
+  });
+  return pair_along_cycles(seen, match_largest_product(seen, PivotTuning::weak).column_of);
 }
 
 /// Within a closed region a pressure is fixed only up to a constant, which no matching can see. A region is the weak
 /// unknowns that the strong ones so far have joined. It is open if one of those has no other weak neighbour.
 class Regions {
  public:
-  Regions(const Lists& pattern, const std::vector<bool>& weak, const std::vector<int>& homes)
-      : pattern_(pattern), weak_(weak), homes_(homes), leaders_(weak.size()), open_(weak.size()) {
-    std::iota(leaders_.begin(), leaders_.end(), 0);
-  }
+  Regions(const Lists& pattern, const HostArray<Role>& roles, const HostArray<int>& homes)
+      : pattern_(pattern),
+        roles_(roles),
+        homes_(homes),
+        leaders_(tabulate<int>(pattern.count(), [](int i) { return i; })),
+        open_(roles.size()) {}
 
   void join_around(int strong) {
     int region = -1;
     int neighbours = 0;
     for (const int j : pattern_[strong]) {
-      if (!weak_[j]) continue;
+      if (!roles_[j].is_weak) continue;
       const int other = leader_of(j);
       if (neighbours++ == 0) region = other;
+      if (other == region) continue;
       const int earlier = homes_[other] <= homes_[region] ? other : std::exchange(region, other);
       leaders_[earlier] = region;
       open_[region] = open_[region] || open_[earlier];
@@ -67,69 +70,72 @@ class Regions {
   }
 
   const Lists& pattern_;
-  const std::vector<bool>& weak_;
-  const std::vector<int>& homes_;
-  std::vector<int> leaders_;  ///< A region is named by its member that is eliminated last.
+  const HostArray<Role>& roles_;
+  const HostArray<int>& homes_;
+  HostArray<int> leaders_;  ///< A region is named by its member that is eliminated last.
   std::vector<bool> open_;
 };
 
 /// Each closed region leaves an unknown that is waiting to the next supernode, as long as that has room for guests.
-void keep_regions_open(const Lists& pattern, const SupernodeTree& tree, const std::vector<bool>& weak,
-                       const std::vector<bool>& waiting, std::vector<int>& homes) {
-  Regions regions(pattern, weak, homes);
+void keep_regions_open(const Lists& pattern, const SupernodeTree& tree, const HostArray<Role>& roles,
+                       HostArray<int>& homes) {
+  const ProfiledRegion region("keel::analysis::regions");
+  Regions regions(pattern, roles, homes);
   const Lists members = positions_of(homes, static_cast<int>(tree.parents.size()));
-  std::vector<std::vector<int>> received(members.count());
+  std::vector<int> guests;  // A stack, with those of each supernode's children on top when its turn comes.
+  HostArray<int> guest_counts(members.count(), 0);
+  std::vector<int> waiting;
   for (int s = 0; s < members.count(); ++s) {
+    waiting.assign(guests.end() - guest_counts[s], guests.end());
+    guests.resize(guests.size() - guest_counts[s]);
     for (const int i : members[s]) {
-      if (waiting[i]) received[s].push_back(i);
-      if (!weak[i]) regions.join_around(i);
+      if (roles[i].is_waiting) waiting.push_back(i);
+      if (!roles[i].is_weak) regions.join_around(i);
     }
     const int parent = tree.parents[s];
-    for (const int i : std::exchange(received[s], {})) {
-      if (parent >= 0 && regions.is_last_of_closed_region(i) &&
-          static_cast<Size>(received[parent].size()) < members[parent].size() + PivotTuning::spare_guests)
-        received[homes[i] = parent].push_back(i);
+    for (const int i : waiting) {
+      if (parent < 0 || !regions.is_last_of_closed_region(i) ||
+          guest_counts[parent] >= members[parent].size() + PivotTuning::spare_guests)
+        continue;
+      guests.push_back(i);
+      ++guest_counts[homes[i] = parent];
     }
   }
 }
 
 }  // namespace
 
-EliminationSequence delay_weak_pivots(const Lists& pattern, const std::vector<double>& magnitudes,
-                                      const EliminationOrder& for_fill) {
+EliminationSequence delay_weak_pivots(const EntrySizes& entries, const EliminationOrder& for_fill) {
   const ProfiledRegion region("keel::analysis::weak_pivots");
-  const int n = pattern.count();
+  const int n = entries.rows();
   const SupernodeTree& tree = for_fill.tree;
-  const auto supernodes = static_cast<int>(tree.parents.size());
-  std::vector<bool> weak(n);
-  for (int i = 0; i < n; ++i) weak[i] = magnitude_at(pattern, magnitudes, i, i) < PivotTuning::weak;
-  std::vector<int> homes = supernode_of_each(for_fill);
-  EliminationSequence sequence{{}, std::vector<int>(n), choose_mates(pattern, magnitudes, tree, homes, weak)};
-
-  std::vector<bool> waiting(n);
-  for (int i = 0; i < n; ++i) {
-    const int mate = sequence.pair_leaders[i];
-    if (mate == i || (weak[i] && weak[mate])) continue;
-    sequence.pair_leaders[i] = i;
-    if (!weak[i] && !weak[mate]) continue;
-    waiting[weak[i] ? i : mate] = true;
-    homes[weak[i] ? i : mate] = max(homes[i], homes[mate]);
-  }
-  keep_regions_open(pattern, tree, weak, waiting, homes);
+  const HostArray<int>& positions = for_fill.column_positions;
+  HostArray<Role> roles = tabulate<Role>(n, [&](int i) {
+    return Role{entries.at(i, i) < log_size(PivotTuning::weak), false, false};
+  });
+  HostArray<int> homes = tabulate<int>(n, [&, at = tree.supernode_of_each_pivot()](int i) { return at[positions[i]]; });
+  HostArray<int> leaders = choose_mates(entries, tree, homes, roles);
+  for_each_on_host(n, [&](int i) {
+    const int mate = leaders[i];
+    if (mate == i) return;
+    if (roles[i].is_weak && roles[mate].is_weak) {
+      roles[i].is_paired = roles[mate].is_paired = true;
+      return;
+    }
+    leaders[i] = i;
+    const int weaker = roles[i].is_weak ? i : mate;
+    if (!roles[weaker].is_weak) return;
+    roles[weaker].is_waiting = true;
+    homes[weaker] = max(homes[i], homes[mate]);
+  });
+  keep_regions_open(*entries.pattern, tree, roles, homes);
 
   // Within a supernode, the strong come first, and the pairs last, when the most has been added to their diagonals.
-  std::vector<bool> paired(n);
-  for (int i = 0; i < n; ++i) {
-    if (sequence.pair_leaders[i] != i) paired[i] = paired[sequence.pair_leaders[i]] = true;
-  }
-  std::vector<int> keys(n);
-  for (int i = 0; i < n; ++i) keys[for_fill.column_positions[i]] = 3 * homes[i] + (paired[i] ? 2 : weak[i] ? 1 : 0);
-  std::vector<int> new_positions(n);
-  int next = 0;
-  const Lists sorted = positions_of(keys, 3 * supernodes);
-  for (const int position : sorted.items) new_positions[position] = next++;
-  for (int i = 0; i < n; ++i) sequence.positions[i] = new_positions[for_fill.column_positions[i]];
-  return sequence;
+  HostArray<int> keys(n);
+  for_each_on_host(n, [&](int i) { keys[positions[i]] = 3 * homes[i] + (roles[i].is_paired ? 2 : roles[i].is_weak ? 1 : 0); });
+  const Lists sorted = positions_of(keys, 3 * static_cast<int>(tree.parents.size()));
+  for_each_on_host(n, [&](int turn) { keys[sorted.items[turn]] = turn; });
+  return {{}, tabulate<int>(n, [&](int i) { return keys[positions[i]]; }), std::move(leaders)};
 }
 
 }  // namespace keel::detail

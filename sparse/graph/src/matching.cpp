@@ -1,52 +1,56 @@
-#include <keel/detail/core/scalar.hpp>
+#include <keel/detail/graph/host_threads.hpp>
 #include <keel/detail/graph/matching.hpp>
 
 #include <algorithm>
-#include <numeric>
-#include <queue>
+#include <tuple>
 
 namespace keel::detail {
 namespace {
 
-constexpr double unreachable = 1e300;
+constexpr Size unreachable = largest<Size>;
 
 /// The assignment problem by shortest augmenting paths. The reduced cost of an entry is cost - u(row) - v(column). It
-/// is never negative, and is zero if the entry is matched.
+/// is never negative, and is zero if the entry is matched. Threads find the start, which leaves few rows to search from.
 class Assignment {
  public:
-  std::vector<double> u;
-  std::vector<double> v;
-  std::vector<int> column_of;
-  std::vector<int> row_of;
+  HostArray<Size> u;
+  HostArray<Size> v;
+  HostArray<int> column_of;
+  HostArray<int> row_of;
 
-  Assignment(const Lists& pattern, const std::vector<double>& magnitudes, double large_enough)
-      : u(pattern.count(), unreachable),
-        v(u),
-        column_of(u.size(), -1),
-        row_of(column_of),
-        pattern_(pattern),
-        costs_(magnitudes.size()),
-        distances_(u),
-        reached_from_(u.size()),
-        closed_(u.size()) {
-    const int n = pattern.count();
-    // Whole powers of two make scales that round nothing.
-    std::transform(magnitudes.begin(), magnitudes.end(), costs_.begin(),
-                   [](double size) { return size > 0 && is_finite(size) ? max(-std::ilogb(size), 0) : unreachable; });
-    favour_symmetric_entries(magnitudes, large_enough);
+  Assignment(const EntrySizes& entries, LogSize large_enough)
+      : u(entries.rows()),
+        v(u.size()),
+        column_of(u.size()),
+        row_of(u.size()),
+        entries_(entries),
+        costs_(entries.sizes.size()) {
+    const int n = entries.rows();
+    for_each_on_host(n, [&](int i) {
+      column_of[i] = row_of[i] = -1;
+      v[i] = unreachable;
+    });
+    price_entries(large_enough);
+    for_each_on_host(n, [&](int row) {
+      Size least = unreachable;
+      each_entry(row, [&](int /*column*/, Size cost) { least = min(least, cost); });
+      each_entry(row, [&](int column, Size cost) {
+        if (cost - least < load_relaxed(&v[column])) Kokkos::atomic_fetch_min(&v[column], cost - least);
+      });
+      u[row] = least != unreachable ? least : 0;
+    });
+    for_each_on_host(n, [&](int i) {
+      if (v[i] == unreachable) v[i] = 0;
+      if (column_of[i] >= 0) return;
+      each_entry(i, [&](int column, Size cost) {
+        if (column == i && cost - u[i] <= v[i]) match(i, i);
+      });
+    });
     for (int row = 0; row < n; ++row) {
-      each_entry(row, [&](int /*column*/, double cost) { u[row] = min(u[row], cost); });
-      each_entry(row, [&](int column, double cost) { v[column] = min(v[column], cost - u[row]); });
-    }
-    std::replace(u.begin(), u.end(), unreachable, 0.0);
-    std::replace(v.begin(), v.end(), unreachable, 0.0);
-    for (const bool diagonal : {true, false}) {
-      for (int row = 0; row < n; ++row) {
-        each_entry(row, [&](int column, double cost) {
-          if ((column == row) == diagonal && column_of[row] < 0 && row_of[column] < 0 && cost - u[row] <= v[column])
-            match(row, column);
-        });
-      }
+      if (column_of[row] >= 0) continue;
+      each_entry(row, [&](int column, Size cost) {
+        if (column_of[row] < 0 && row_of[column] < 0 && cost - u[row] <= v[column]) match(row, column);
+      });
     }
   }
 
@@ -57,120 +61,135 @@ class Assignment {
 
   /// Dijkstra's search from an unmatched row to the nearest free column. False if there is none.
   bool augment(int start) {
-    Search search;
-    for (int row = start; row >= 0;) {
-      relax(row, row == start ? 0 : distances_[column_of[row]], search);
-      row = close_nearest(search);
-    }
+    throw_if_interrupted();
+    if (columns_.empty()) columns_ = tabulate<Column>(entries_.rows(), [](int /*j*/) { return Column{unreachable, -1, false}; });
+    open_.clear();
+    touched_.clear();
+    Path path;
+    for (int row = start; row >= 0; row = close_nearest(path))
+      relax(row, row == start ? 0 : columns_[column_of[row]].distance, path);
     // The columns of a search that failed lead to no free one, now or later, so they stay closed.
-    if (search.free_column < 0) return false;
-    u[start] += search.shortest;
-    for (const int column : search.touched) {
-      if (closed_[column]) {
-        v[column] -= search.shortest - distances_[column];
-        u[row_of[column]] += search.shortest - distances_[column];
+    if (path.free_column < 0) return false;
+    u[start] += path.length;
+    for (const int j : touched_) {
+      Column& column = columns_[j];
+      if (column.is_closed) {
+        v[j] -= path.length - column.distance;
+        u[row_of[j]] += path.length - column.distance;
       }
-      closed_[column] = false;
-      distances_[column] = unreachable;
+      column = {unreachable, column.reached_from, false};
     }
-    for (int column = search.free_column; column >= 0;) {
-      const int row = reached_from_[column];
+    for (int j = path.free_column; j >= 0;) {
+      const int row = columns_[j].reached_from;
       const int next = column_of[row];
-      match(row, column);
-      column = next;
+      match(row, j);
+      j = next;
     }
     return true;
   }
 
  private:
-  struct Search {
-    /// Of equal distances, the column that was reached first is taken, so a plateau is searched breadth first.
-    using Item = std::tuple<double, Size, int>;
-    std::priority_queue<Item, std::vector<Item>, std::greater<>> open;
-    std::vector<int> touched;
-    double shortest = unreachable;
+  /// What a search knows of one.
+  struct Column {
+    Size distance;
+    int reached_from;
+    bool is_closed;
+  };
+  /// The shortest so far.
+  struct Path {
+    Size length = unreachable;
     int free_column = -1;
   };
 
   template <class Visit>
   void each_entry(int row, const Visit& visit) const {
-    for (Size k = pattern_.starts[row]; k < pattern_.starts[row + 1]; ++k) {
-      if (costs_[k] < unreachable) visit(pattern_.items[k], costs_[k]);
-    }
+    entries_.each_in_row(row, [&](int column, LogSize /*size*/, Size k) { visit(column, costs_[k]); });
   }
 
-  /// A diagonal entry that is large enough costs nothing. A row that has none is matched at once, and at no cost, to
-  /// its largest free entry that is large enough with its mirror image.
-  void favour_symmetric_entries(const std::vector<double>& magnitudes, double large_enough) {
-    const auto is_large = [&](Size k) { return k >= 0 && magnitudes[k] >= large_enough && costs_[k] < unreachable; };
-    std::vector<int> weak_rows;
-    std::vector<double> least(pattern_.count());
-    for (int row = 0; row < pattern_.count(); ++row) {
-      const Size diagonal = pattern_.find(row, row);
-      is_large(diagonal) ? static_cast<void>(costs_[diagonal] = 0) : weak_rows.push_back(row);
-      for (Size k = pattern_.starts[row]; k < pattern_.starts[row + 1]; ++k) {
-        if (k != diagonal) least[pattern_.items[k]] = max(least[pattern_.items[k]], magnitudes[k]);
-      }
-    }
+  /// An entry costs the whole doublings that it lacks to 1, which makes scales that round nothing. A diagonal entry that
+  /// is large enough costs nothing.
+  void price_entries(LogSize large_enough) {
+    const int n = entries_.rows();
+    HostArray<char> is_weak(n);
+    HostArray<LogSize> largest_in_column = tabulate<LogSize>(n, [&](int /*j*/) { return large_enough; });
+    for_each_on_host(n, [&](int row) {
+      bool is_strong = false;
+      entries_.each_in_row(row, [&](int column, LogSize size, Size k) {
+        const bool is_free = column == row && size >= large_enough;
+        is_strong = is_strong || is_free;
+        costs_[k] = static_cast<std::int16_t>(is_free ? 0 : max(one_doubling - 1 - size, 0) / one_doubling);
+        if (column != row && size > load_relaxed(&largest_in_column[column]))
+          Kokkos::atomic_fetch_max(&largest_in_column[column], size);
+      });
+      is_weak[row] = is_strong ? 0 : 1;
+    });
     // A row that took another's largest entry would start a chain of second choices, so the columns' largest go first.
-    for (int pass = 0; pass < 2; ++pass, least.assign(least.size(), 0)) {
-      for (const int row : weak_rows) {
-        Size best = -1;
-        for (Size k = pattern_.starts[row]; column_of[row] < 0 && k < pattern_.starts[row + 1]; ++k) {
-          const int other = pattern_.items[k];
-          if (column_of[other] < 0 && is_large(k) && magnitudes[k] >= least[other] &&
-              (best < 0 || magnitudes[k] > magnitudes[best]) && is_large(pattern_.find(other, row)))
-            best = k;
-        }
-        if (best < 0) continue;
-        const int mate = pattern_.items[best];
-        costs_[best] = costs_[pattern_.find(mate, row)] = 0;
-        match(row, mate);
-        match(mate, row);
+    for (const bool first : {true, false}) {
+      for (int row = 0; row < n; ++row) {
+        if (is_weak[row] != 0 && column_of[row] < 0) match_both_ways(row, large_enough, first ? largest_in_column.data() : nullptr);
       }
     }
   }
 
-  void relax(int row, double base, Search& search) {
-    each_entry(row, [&](int column, double cost) {
-      const double distance = base + max(cost - u[row] - v[column], 0.0);
-      if (closed_[column] || distance >= min(distances_[column], search.shortest)) return;
-      if (std::exchange(distances_[column], distance) == unreachable) search.touched.push_back(column);
-      reached_from_[column] = row;
-      if (row_of[column] >= 0) {
-        search.open.emplace(distance, search.touched.size(), column);
-      } else {
-        search.shortest = distance;
-        search.free_column = column;
+  /// Matches a row, at no cost, to its largest free entry that is large enough with its mirror image.
+  void match_both_ways(int row, LogSize large_enough, const LogSize* least_in_column) {
+    Size best = -1;
+    LogSize best_size = large_enough - 1;
+    entries_.each_in_row(row, [&](int other, LogSize size, Size k) {
+      if (size > best_size && column_of[other] < 0 && (least_in_column == nullptr || size >= least_in_column[other]) &&
+          entries_.at(other, row) >= large_enough)
+        best = k, best_size = size;
+    });
+    if (best < 0) return;
+    const int mate = entries_.pattern->items[best];
+    costs_[best] = costs_[entries_.pattern->find(mate, row)] = 0;
+    match(row, mate);
+    match(mate, row);
+  }
+
+  void relax(int row, Size base, Path& path) {
+    each_entry(row, [&](int j, Size cost) {
+      const Size distance = base + max<Size>(cost - u[row] - v[j], 0);
+      Column& column = columns_[j];
+      if (distance >= path.length || column.is_closed || distance >= column.distance) return;
+      if (std::exchange(column.distance, distance) == unreachable) touched_.push_back(j);
+      column.reached_from = row;
+      if (row_of[j] < 0) {
+        path = {distance, j};
+        return;
       }
+      open_.emplace_back(distance, touched_.size(), j);
+      std::push_heap(open_.begin(), open_.end(), std::greater<>());
     });
   }
 
   /// Returns the row that is matched to the nearest open column, or -1 if a free column is as near.
-  int close_nearest(Search& search) {
-    for (; !search.open.empty() && std::get<double>(search.open.top()) < search.shortest; search.open.pop()) {
-      const int column = std::get<int>(search.open.top());
-      if (closed_[column]) continue;
-      closed_[column] = true;
-      return row_of[column];
+  int close_nearest(const Path& path) {
+    while (!open_.empty() && std::get<0>(open_.front()) < path.length) {
+      const int j = std::get<2>(open_.front());
+      std::pop_heap(open_.begin(), open_.end(), std::greater<>());
+      open_.pop_back();
+      if (!std::exchange(columns_[j].is_closed, true)) return row_of[j];
     }
     return -1;
   }
 
-  const Lists& pattern_;
-  std::vector<double> costs_;
-  std::vector<double> distances_;
-  std::vector<int> reached_from_;
-  std::vector<bool> closed_;
+  const EntrySizes& entries_;
+  HostArray<std::int16_t> costs_;
+  HostArray<Column> columns_;
+  std::vector<int> touched_;
+  /// A heap. Of equal distances, the column that was reached first is taken, so a plateau is searched breadth first.
+  std::vector<std::tuple<Size, int, int>> open_;
 };
 
 }  // namespace
 
-Matching match_largest_product(const Lists& pattern, const std::vector<double>& magnitudes, double large_enough) {
+Matching match_largest_product(const EntrySizes& entries, double large_enough) {
   const ProfiledRegion region("keel::analysis::matching");
-  Assignment assignment(pattern, magnitudes, large_enough);
+  Assignment assignment(entries, log_size(large_enough));
+  const ProfiledRegion searches("keel::analysis::augment");
   std::vector<int> unmatched;
-  for (int row = 0; row < pattern.count(); ++row) {
+  for (int row = 0; row < entries.rows(); ++row) {
     if (assignment.column_of[row] < 0 && !assignment.augment(row)) unmatched.push_back(row);
   }
   int column = 0;
@@ -181,26 +200,24 @@ Matching match_largest_product(const Lists& pattern, const std::vector<double>& 
   return {std::move(assignment.column_of), std::move(assignment.u), std::move(assignment.v)};
 }
 
-double magnitude_at(const Lists& pattern, const std::vector<double>& magnitudes, int i, int j) {
-  const Size k = pattern.find(i, j);
-  return k >= 0 ? magnitudes[k] : 0;
-}
-
-std::vector<int> pair_along_cycles(const Lists& pattern, const std::vector<double>& magnitudes,
-                                   const std::vector<int>& column_of) {
-  const auto size_at = [&](int i, int j) { return magnitude_at(pattern, magnitudes, i, j); };
-  std::vector<int> leaders(pattern.count(), -1);
+HostArray<int> pair_along_cycles(const EntrySizes& entries, const HostArray<int>& column_of) {
+  const auto lead = [&](int i, int mate) { return entries.at(min(i, mate), max(i, mate)) != no_size ? min(i, mate) : i; };
+  // Nearly all cycles have one or two members.
+  HostArray<int> leaders = tabulate<int>(entries.rows(), [&](int i) {
+    return column_of[i] == i ? i : column_of[column_of[i]] == i ? lead(i, column_of[i]) : -1;
+  });
   std::vector<int> cycle;
-  for (int start = 0; start < pattern.count(); ++start) {
+  for (int start = 0; start < entries.rows(); ++start) {
     cycle.clear();
     for (int i = start; leaders[i] < 0; i = column_of[i]) cycle.push_back(leaders[i] = i);
     if (cycle.size() % 2 != 0) {
-      const auto single =
-          std::min_element(cycle.begin(), cycle.end(), [&](int a, int b) { return size_at(a, a) > size_at(b, b); });
+      const auto single = std::min_element(cycle.begin(), cycle.end(),
+                                           [&](int a, int b) { return entries.at(a, a) > entries.at(b, b); });
       std::rotate(cycle.begin(), single + 1, cycle.end());
     }
     for (std::size_t k = 0; k + 1 < cycle.size(); k += 2) {
-      if (size_at(cycle[k], cycle[k + 1]) > 0) leaders[cycle[k]] = leaders[cycle[k + 1]] = min(cycle[k], cycle[k + 1]);
+      if (entries.at(cycle[k], cycle[k + 1]) != no_size)
+        leaders[cycle[k]] = leaders[cycle[k + 1]] = min(cycle[k], cycle[k + 1]);
     }
   }
   return leaders;

@@ -228,6 +228,13 @@ void find_boundaries(const HostGraph& graph, const HostArray<Sources>& sources, 
 
 }  // namespace
 
+HostArray<int> SupernodeTree::supernode_of_each_pivot() const {
+  HostArray<int> supernodes(starts.back());
+  for_each_on_host(static_cast<int>(parents.size()),
+                   [&](int s) { std::fill(supernodes.begin() + starts[s], supernodes.begin() + starts[s + 1], s); });
+  return supernodes;
+}
+
 SupernodeTree find_supernodes(const HostGraph& graph, const int* order, const PairedVertices& pairs) {
   Members members = members_of(EliminationTree(graph, order));
   if (pairs.may_overtake && !pairs.is_pair.empty()) align_pairs(graph, pairs, members.vertices);

@@ -114,7 +114,7 @@ struct Tally {
 };
 
 /// Where the teams of one crew meet. It starts as zeros.
-struct alignas(gpu_line_bytes) Meeting {
+struct alignas(64) Meeting {
   int signed_in;
   int teams;
   unsigned arrivals;

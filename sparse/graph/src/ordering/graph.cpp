@@ -150,7 +150,7 @@ MergedGraph<MemoryOf<Space>> graph_of(const Context<Space>& context, const Squar
   using namespace ordering;
   if (pattern.rows == 0) return {};
   const ProfiledRegion region("keel::analysis::graph");
-  const auto in_space = [&](const std::vector<int>& items) {
+  const auto in_space = [&](const HostArray<int>& items) {
     return items.empty() ? Kokkos::View<int*, MemoryOf<Space>>() : from_vector(context.space(), graph_label, items);
   };
   Crews<Space> crews(context);

@@ -10,8 +10,7 @@ namespace ordering {
 namespace {
 
 /// A side that is too light grows breadth first, from the separator on. The other one gets the rest.
-void even_out(const Bisection& cut) {
-  const GraphSpan& whole = cut.layout.whole;
+void even_out(const HostGraph& graph, const Bisection& cut) {
   const int size = cut.part.size;
   const bool has_failed = high_of(cut.weights) == 0 || low_of(cut.weights) == 0;
   if (has_failed) std::fill_n(cut.side, size, separator);
@@ -31,8 +30,8 @@ void even_out(const Bisection& cut) {
     while (next == static_cast<int>(queue.size())) enqueue(unreached++);
     const int name = cut.layout.order[cut.part.first + queue[next]];
     cut.side[queue[next]] = growing;
-    lacking -= whole.weights[name];
-    whole.each_edge(name, [&](int u, Size /*edge*/) { enqueue(cut.layout.positions[u] - cut.part.first); });
+    lacking -= graph.weight(name);
+    for (const int u : graph[name]) enqueue(cut.layout.positions[u] - cut.part.first);
   }
   std::replace(cut.side, cut.side + size, separator, other);
 }
@@ -74,7 +73,7 @@ std::vector<int> divide(const HostGraph& graph, int parts) {
     const Goal goal{weight, {wanted, weight - wanted}, Tuning::imbalance_penalty};
     Bisection cut{layout, stretch, goal, {0, Tuning::flows, true, false}, nullptr, side.data()};
     cut(crew, stack);
-    even_out(cut);
+    even_out(graph, cut);
     Split split{layout, stretch, side.data()};
     split(crew, stack);
     pieces.push_back({split.halves[0], first_part, count / 2});

@@ -9,6 +9,9 @@
 #define TUNE(name, value) static constexpr int name = value
 #endif
 
+#ifndef RESIDENT
+#define RESIDENT 3
+#endif
 namespace keel::detail::ordering {
 
 struct Tuning {
@@ -40,8 +43,8 @@ struct Tuning {
   static constexpr int landmarks = 8;
   static constexpr int seeds = 8;
   static constexpr int longest_search = 4095;
-  static constexpr int resident_teams = 3;
-  static constexpr Size work_per_team = 4096;
+  static constexpr int resident_teams = RESIDENT;
+  static inline Size work_per_team = getenv("WPT") ? atoi(getenv("WPT")) : 4096;
 };
 
 }  // namespace keel::detail::ordering

@@ -32,4 +32,12 @@ struct UninitialisingAllocator : std::allocator<T> {
 template <class T>
 using HostArray = std::vector<T, UninitialisingAllocator<T>>;
 
+/// A copy of a contiguous View's items. It waits for `space`.
+template <class Space, class View>
+HostArray<ValueOf<View>> to_host_array(const Space& space, const View& array) {
+  HostArray<ValueOf<View>> items(array.size());
+  transfer<Kokkos::HostSpace, MemoryOf<View>>(space, items.data(), array.data(), array.size());
+  return items;
+}
+
 }  // namespace keel::detail

@@ -82,7 +82,7 @@ struct DirectAnalysis {
   Factorisation kind;  ///< Never automatic.
   AnalysedPattern pattern;
   Scales<Space> scales;  ///< Cholesky has none, since its diagonal gives them.
-  std::vector<int> for_fill;
+  HostArray<int> for_fill;
   FrontPlan<Space> plan;
   double flops;
   std::size_t bytes;
@@ -147,7 +147,7 @@ void schedule_order(const Context<Space>& context, const EliminationOrder& order
 /// What a new analysis takes from one that did not serve.
 struct AnalysisHints {
   Factorisation kind = Factorisation::automatic;  ///< It overrules the options.
-  std::vector<int> for_fill = {};
+  HostArray<int> for_fill = {};
   Opinion opinion = Opinion::first;
 };
 
@@ -162,18 +162,16 @@ std::shared_ptr<const DirectAnalysis<Space>> analyse_direct(const Context<Space>
       hints.kind != Factorisation::automatic ? hints.kind : choose_factorisation(context, blocks_of(A), options.kind);
   const auto analysis = std::make_shared<DirectAnalysis<Space>>(
       DirectAnalysis<Space>{options, kind, AnalysedPattern(context, A), {}, {}, {}, 0, 0});
-  const std::vector<int> given = checked_positions(options.elimination_order, static_cast<int>(A.rows()));
+  const HostArray<int> given = checked_positions(options.elimination_order, static_cast<int>(A.rows()));
   const SetUpScope scope(context);
   const bool symmetric = kind != Factorisation::lu;
-  Lists pattern;
   MatchedEntries matched;
   if (kind != Factorisation::cholesky && A.rows() > 0) {
     ScaleSearch<Space, Scalar, Index, Offset> search(context, A, symmetric, hints.opinion);
     analysis->scales = search.scales;
-    pattern = std::move(search.pattern);
     matched = std::move(search.matched);
   }
-  StaticPivots chosen = choose_static_pivots(graphs_of(context, A), pattern, matched, symmetric,
+  StaticPivots chosen = choose_static_pivots(graphs_of(context, A), matched, symmetric,
                                              tiling_for<Space, Scalar>(options).pivots, given, hints.for_fill);
   analysis->for_fill = std::move(chosen.for_fill);
   schedule_order<Space, Scalar>(context, chosen.order, A.nnz(), *analysis);
@@ -192,8 +190,8 @@ std::shared_ptr<DirectAnalysis<Space>> rehearse_direct(const Context<Space>& con
   const Lists pattern = pattern_on_host(context, scaled);
   const auto stored = mirror<Kokkos::HostSpace>(context.space(), scaled.values());
   const std::vector<DoubleOf<Scalar>> values(stored.data(), stored.data() + stored.size());
-  EliminationSequence tried{to_vector(context.space(), failed.plan.row_positions),
-                            to_vector(context.space(), failed.plan.column_positions),
+  EliminationSequence tried{to_host_array(context.space(), failed.plan.row_positions),
+                            to_host_array(context.space(), failed.plan.column_positions),
                             {}};
   const HostArray<int> column_at = positions_of(tried.positions, pattern.count()).items;
   for (int& column : tried.column_of) column = column_at[column];

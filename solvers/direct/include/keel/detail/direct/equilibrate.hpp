@@ -2,6 +2,7 @@
 #pragma once
 
 #include <keel/detail/core/level1_kernels.hpp>
+#include <keel/detail/core/row_groups.hpp>
 #include <keel/detail/direct/pivot_tuning.hpp>
 #include <keel/detail/formats/block_arrays.hpp>
 
@@ -38,27 +39,36 @@ template <class Space, class Scalar, class Index, class Offset>
 KEEL_LAUNCHER double balance_entries(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A, bool symmetric,
                                      ScaleExponents of) {
   const char* const label = "keel::direct::equilibrate";
-  constexpr int none = -50000;
+  constexpr int offset = 50000;    // It makes the exponent of any entry positive, and leaves 0 for none.
   constexpr int most_sweeps = 14;  // Each halves the exponents.
   Workspace workspace(context);
   int* const in_row = workspace.template take<int>(2 * A.rows);
   int* const in_column = symmetric ? in_row : in_row + A.rows;
+  const RowGroups groups = groups_for(context.space(), A.rows, static_cast<double>(A.nnz) / max<Size>(A.rows, 1));
   double largest_change = 0;
   for (int sweep = 0; sweep < most_sweeps; ++sweep) {
-    fill(context, Span<int>{in_row, 2 * A.rows}, none);
-    for_each_share(
-        context, label, {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
-          A.each_entry(share, [&](Size row, Size k) {
-            const int exponent = exponent_of(A.values[k]) + of.rows[row] + of.columns[A.column(k)];
-            for (int* const most : {in_row + row, in_column + A.column(k)}) {
-              if (exponent > load_relaxed(most)) Kokkos::atomic_fetch_max(most, exponent);
-            }
-          });
+    if (!symmetric) fill(context, Span<int>{in_column, A.rows}, 0);
+    sum_each_row<Largest<int>>(
+        context, label, groups,
+        KOKKOS_LAMBDA(Size row, Lane lane) {
+          Largest<int> most{0};
+          for (Size k = A.start(row) + lane.index, end = A.start(row + 1); k < end; k += lane.count) {
+            const Size column = A.column(k);
+            const int exponent = offset + exponent_of(A.values[k]) + of.rows[row] + of.columns[column];
+            most += {exponent};
+            if (!symmetric && exponent > load_relaxed(in_column + column))
+              Kokkos::atomic_fetch_max(in_column + column, exponent);
+          }
+          return most;
+        },
+        KOKKOS_LAMBDA(Size row, Largest<int> most) {
+          in_row[row] = most.value;
+          return NoSum{};
         });
     const auto change = reduce_to_host<Largest<double>>(
         context, label, A.rows, KOKKOS_LAMBDA(Size i) {
-          const int row = in_row[i] > none ? in_row[i] / 2 : 0;
-          const int column = in_column[i] > none ? in_column[i] / 2 : 0;
+          const int row = in_row[i] > 0 ? (in_row[i] - offset) / 2 : 0;
+          const int column = in_column[i] > 0 ? (in_column[i] - offset) / 2 : 0;
           of.rows[i] -= row;
           of.columns[i] -= column;
           return Largest<double>{max(magnitude(1.0 * row), magnitude(1.0 * column))};

@@ -22,9 +22,9 @@ struct Launch {
 };
 
 struct FrontSchedule {
-  std::vector<Front> fronts;
-  std::vector<int> staged;  ///< By stage, and within one by falling number of pivots, with the narrow ones last.
-  std::vector<Size> task_starts;
+  HostArray<Front> fronts;
+  HostArray<int> staged;  ///< By stage, and within one by falling number of pivots, with the narrow ones last.
+  HostArray<Size> task_starts;
   std::array<std::vector<Launch>, 3> launches;  ///< For each Traversal.
   std::vector<Subtree> subtrees;                ///< By falling work.
   int triangles;

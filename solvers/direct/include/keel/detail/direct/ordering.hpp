@@ -13,16 +13,16 @@ inline constexpr const char* direct_routine = "keel::DirectSolver";
 
 /// Entry (i, j) of A is factored at its row's and its column's positions.
 struct EliminationOrder {
-  std::vector<int> row_positions;
-  std::vector<int> column_positions;
+  HostArray<int> row_positions;
+  HostArray<int> column_positions;
   SupernodeTree tree;
 };
 
 /// What is asked of an order. Each part may be empty.
 struct EliminationSequence {
-  std::vector<int> column_of;     ///< The column whose place each row takes.
-  std::vector<int> positions;     ///< Of each column. Without them, nested dissection chooses.
-  std::vector<int> pair_leaders;  ///< The smaller of each column and its partner in a 2 x 2 pivot.
+  HostArray<int> column_of;     ///< The column whose place each row takes.
+  HostArray<int> positions;     ///< Of each column. Without them, nested dissection chooses.
+  HostArray<int> pair_leaders;  ///< The smaller of each column and its partner in a 2 x 2 pivot.
   bool is_rehearsed = false;      ///< If so, each pivot must be just the one that it is in the sequence.
 };
 
@@ -40,27 +40,26 @@ EliminationOrder order_in_sequence(const GraphMaker& graphs, const EliminationSe
 
 /// An equilibrated matrix whose rows are matched to its columns.
 struct MatchedEntries {
-  std::vector<double> magnitudes;
-  std::vector<int> column_of;
+  EntrySizes entries;
+  HostArray<int> column_of;
   int largest_shift = 0;  ///< Of any exponent, for the matching's sake.
 };
 
-/// Adds the matching's scales to the magnitudes and the exponents, unless one would move by more than `most_shift`.
-MatchedEntries match_entries(const Lists& pattern, std::vector<double> magnitudes, bool symmetric, int most_shift,
-                             HostExponents& exponents);
+/// Adds the matching's scales to the sizes and the exponents, unless one would move by more than `most_shift`.
+MatchedEntries match_entries(const EntrySizes& entries, bool symmetric, int most_shift, HostExponents& exponents);
 
 /// What can be chosen before any elimination.
 struct StaticPivots {
   EliminationOrder order;
-  std::vector<int> for_fill;  ///< The positions before any pivot waited. It is empty if rows were exchanged.
+  HostArray<int> for_fill;  ///< The positions before any pivot waited. It is empty if rows were exchanged.
 };
 
-/// `pattern` and `matched` are empty if the diagonal will do. `given` has the user's positions, or is empty. `earlier` may
+/// `matched` is empty if the diagonal will do. `given` has the user's positions, or is empty. `earlier` may
 /// be an earlier result's `for_fill`, which spares the dissection.
-StaticPivots choose_static_pivots(const GraphMaker& graphs, const Lists& pattern, const MatchedEntries& matched, bool symmetric, int tile,
-                                  const std::vector<int>& given, const std::vector<int>& earlier);
+StaticPivots choose_static_pivots(const GraphMaker& graphs, const MatchedEntries& matched, bool symmetric, int tile,
+                                  const HostArray<int>& given, const HostArray<int>& earlier);
 
 /// Where each of the n unknowns stands in the user's ordering, if there is one.
-std::vector<int> checked_positions(const std::vector<std::int64_t>& ordering, int n);
+HostArray<int> checked_positions(const std::vector<std::int64_t>& ordering, int n);
 
 }  // namespace keel::detail

@@ -4,11 +4,15 @@
 #include <keel/csr_matrix.hpp>
 #include <keel/detail/direct/ordering.hpp>
 #include <keel/detail/graph/dissection.hpp>
+#include <keel/detail/graph/host_threads.hpp>
 
 namespace keel::detail {
 
-/// A pattern with fewer entries is ordered on the host, which is done before a GPU's launches would be.
-inline constexpr Size fewest_entries_for_gpu = 50000;
+/// Each depth of a dissection takes a GPU some milliseconds, so the host is sooner done with fewer vertices and edges.
+/// Its threads have a part each, so only a few of them count.
+inline bool suits_host(const HostGraph& graph) {
+  return graph.size() + static_cast<Size>(graph.neighbours.size()) < Size{150000} * min(host_threads(), 4);
+}
 
 template <class Space, class To, class From>
 KEEL_LAUNCHER void convert_items(const Space& space, To* to, const From* from, Size count) {
@@ -36,10 +40,11 @@ GraphMaker graphs_by(const Context<Orderer>& orderer, const Space& space, const 
   return [orderer, starts, columns, pattern](const Merging& merging, bool dissects) {
     const auto [graph, vertex_of] = graph_of(orderer, pattern, merging);
     const auto on_host = [&](const auto& array) { return mirror<Kokkos::HostSpace>(orderer.space(), array); };
-    OrderedGraph result;
-    if (dissects) result.order = on_host(nested_dissection(orderer, graph));
-    result.graph = {on_host(graph.starts), on_host(graph.neighbours), on_host(graph.weights)};
-    result.vertex_of = on_host(vertex_of);
+    OrderedGraph result{{on_host(graph.starts), on_host(graph.neighbours), on_host(graph.weights)}, on_host(vertex_of), {}};
+    if (!dissects) return result;
+    result.order = in_host_memory<Orderer> || !suits_host(result.graph)
+                       ? on_host(nested_dissection(orderer, graph))
+                       : nested_dissection(Context<Kokkos::DefaultHostExecutionSpace>(), result.graph);
     return result;
   };
 }
@@ -48,9 +53,10 @@ template <class Space, class Matrix>
 GraphMaker graphs_of(const Context<Space>& context, const Matrix& A) {
   using Host = Kokkos::DefaultHostExecutionSpace;
   if constexpr (std::is_same_v<Space, Kokkos::DefaultExecutionSpace> || std::is_same_v<Space, Host>) {
-    if (in_host_memory<Space> || A.nnz() >= fewest_entries_for_gpu) return graphs_by(context, context.space(), A);
+    return graphs_by(context, context.space(), A);
+  } else {
+    return graphs_by(Context<Host>(), context.space(), A);
   }
-  return graphs_by(Context<Host>(), context.space(), A);
 }
 
 }  // namespace keel::detail

@@ -9,8 +9,8 @@
 
 namespace keel::detail {
 
-/// Changes the order that is best for fill as little as it can. The magnitudes are those of the scaled matrix.
-EliminationSequence delay_weak_pivots(const Lists& pattern, const std::vector<double>& magnitudes,
+/// Changes the order that is best for fill as little as it can. The sizes are those of the scaled matrix.
+EliminationSequence delay_weak_pivots(const EntrySizes& entries,
                                       const EliminationOrder& for_fill);
 
 }  // namespace keel::detail

@@ -32,8 +32,8 @@ struct SquarePattern {
 
 /// Which of a pattern's unknowns become one vertex. The arrays are on the host, and may be empty.
 struct Merging {
-  const std::vector<int>& column_of;  ///< The column whose place each row takes.
-  const std::vector<int>& leaders;    ///< For each column, the first of those that must go with it.
+  const HostArray<int>& column_of;  ///< The column whose place each row takes.
+  const HostArray<int>& leaders;    ///< For each column, the first of those that must go with it.
   bool twins;  ///< Whether the others go together if they have the same neighbours, as the unknowns of a node do.
 };
 

@@ -2,17 +2,16 @@
 // (Curtis and Reid, 1972). The scaled matrix does not depend on the units that the given one was written in.
 #pragma once
 
-#include <keel/detail/graph/lists.hpp>
+#include <keel/detail/graph/log_sizes.hpp>
 
 namespace keel::detail {
 
 /// Entry (i, j) is multiplied by 2^(rows[i] + columns[j]).
 struct HostExponents {
-  std::vector<int> rows;
-  std::vector<int> columns;
+  HostArray<int> rows;
+  HostArray<int> columns;
 };
 
-/// `magnitudes` go with the square pattern's entries. Those that are zero or not finite count as absent.
-HostExponents natural_units(const Lists& pattern, const std::vector<double>& magnitudes, bool symmetric);
+HostExponents natural_units(const EntrySizes& entries, bool symmetric);
 
 }  // namespace keel::detail

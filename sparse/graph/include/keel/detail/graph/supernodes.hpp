@@ -15,12 +15,7 @@ struct SupernodeTree {
   Lists boundary;              ///< The rows below a supernode's pivots, ascending.
   HostArray<int> in_parent;  ///< For each of those, its position among the parent's pivots and boundary.
 
-  [[nodiscard]] std::vector<int> supernode_of_each_pivot() const {
-    std::vector<int> supernodes;
-    supernodes.reserve(starts.back());
-    for (int s = 0; s + 1 < static_cast<int>(starts.size()); ++s) supernodes.resize(starts[s + 1], s);
-    return supernodes;
-  }
+  [[nodiscard]] HostArray<int> supernode_of_each_pivot() const;
 
   /// Of one triangle, with the diagonal.
   [[nodiscard]] double entries() const {
