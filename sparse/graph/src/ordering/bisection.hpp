@@ -27,12 +27,14 @@ struct Survey {
   }
 };
 
+KOKKOS_FORCEINLINE_FUNCTION bool is_about(double cost, double least) { return cost * (100 - Tuning::harmless_loss) <= least * 100; }
+
 /// How a cut is sought.
 struct Effort {
   unsigned salt;
   int flows;               ///< The most minimum cuts, each in a band around the last.
   bool drops_weak_edges;   ///< On the coarse graphs.
-  bool trusts_landmarks;   ///< Whether their level is enough, if it is thin and sharing hardly improves it.
+  double usual_gain;  ///< A thin level is enough if sharing divides its cost by about this, as on a grid. It may be 0.
 };
 
 /// A task.
@@ -44,7 +46,8 @@ struct Bisection {
   Distance* landmarks;  ///< It may be null.
   Side* side;           ///< The result, for each vertex of the part.
   Key weights = 0;
-  double cost_of_level = largest<double>;  ///< Of the landmarks' best, as it was found.
+  double cost_of_level = largest<double>;  ///< Of the landmarks' best, after any sharing,
+  double gain_of_level = 1;  ///< which has divided it by this.
 
   [[nodiscard]] Size work() const { return part.size + part.edges; }
   [[nodiscard]] Size bytes() const {
@@ -63,13 +66,18 @@ struct Bisection {
       cost_of_level = goal.cost(level.weights);
     }
     const bool is_thin = Size{level.count} * level.count <= Size{Tuning::thin} * graph.size;
-    const bool level_goes_first = effort.trusts_landmarks && is_thin && level.has_two_sides();
-    if (level_goes_first) refine_by_sharing(crew, graph, goal, level, stack);
-    const bool is_settled = level_goes_first && !goal.gains(cost_of_level, level.weights, Tuning::harmless_loss);
+    const auto refine_level = [&] {
+      refine_by_sharing(crew, graph, goal, level, stack);
+      gain_of_level = cost_of_level / goal.cost(level.weights);
+      cost_of_level = goal.cost(level.weights);
+    };
+    const bool level_goes_first = effort.usual_gain > 0 && is_thin && level.has_two_sides();
+    if (level_goes_first) refine_level();
+    const bool is_settled = level_goes_first && is_about(gain_of_level, effort.usual_gain) && is_about(effort.usual_gain, gain_of_level);
     if (!is_settled) {
       cut_by_coarsening(crew, graph, goal, effort.salt, effort.drops_weak_edges, best, stack);
       if (!level_goes_first && level.has_two_sides() && 100 * cost_of_level < Tuning::rival * goal.cost(best.weights))
-        refine_by_sharing(crew, graph, goal, level, stack);
+        refine_level();
     }
     if (level.has_two_sides() && goal.cost(level.weights) < goal.cost(best.weights)) best = level;
     for (int turn = 0; turn < effort.flows && !is_settled && best.has_two_sides() && best.count > 0; ++turn) {

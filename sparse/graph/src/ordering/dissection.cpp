@@ -41,7 +41,7 @@ class Dissection {
     std::vector<Survey> surveys;
     for (int field = 0; field < Tuning::landmarks; field += 2) surveys.push_back({whole, landmarks_, field});
     crews_.run("keel::dissection::survey", surveys);
-    for (std::vector<Part> parts{{all, weight_, false}}; !parts.empty(); ++depth_) {
+    for (std::vector<Part> parts{{all, weight_, 0}}; !parts.empty(); ++depth_) {
       parts = split(cut(parts));
     }
     crews_.run("keel::dissection::leaves", leaves_);
@@ -51,7 +51,7 @@ class Dissection {
   struct Part {
     Stretch stretch;
     int weight;
-    bool suits_landmarks;  ///< Whether their level was about as good as its parent's cut.
+    double usual_gain;  ///< Of its parent's level, if that was about as good as any cut. Otherwise it is 0.
   };
 
   /// Minimum fill does as well as dissection while the flops are few.
@@ -70,14 +70,14 @@ class Dissection {
   /// Returns the best cut of each part. The first few make most of the flops, and get the most care.
   std::vector<Bisection> cut(const std::vector<Part>& parts) {
     std::vector<Bisection> trials;
-    for (const auto& [stretch, weight, suits_landmarks] : parts) {
+    for (const auto& [stretch, weight, usual_gain] : parts) {
       const int heaviest = weight - weight / Tuning::lightest_side;
       const Goal goal{weight, {heaviest, heaviest}, Size{8} << lateness(weight)};
       const bool is_top = weight >= weight_ / Tuning::top_share;
       const int flows = is_top && !is_small_ ? Tuning::flows : is_top || stretch.size > Tuning::flow_above ? 1 : 0;
-      Effort effort{64U * depth_ + 100000 * Tuning::seed, flows, false, suits_landmarks && (is_small_ || !is_top)};
+      Effort effort{64U * depth_ + 100000 * Tuning::seed, flows, false, is_small_ || !is_top ? usual_gain : 0};
       trials.push_back({layout_, stretch, goal, effort, landmarks_, sides_ + stretch.first});
-      if (!is_top || is_small_ || suits_landmarks) continue;
+      if (!is_top || is_small_ || usual_gain > 0) continue;
       effort.salt += 32;
       effort.drops_weak_edges = true;
       trials.push_back({layout_, stretch, goal, effort, nullptr, sides_ + layout_.whole.size + stretch.first});
@@ -104,9 +104,9 @@ class Dissection {
     crews_.run("keel::dissection::split", splits);
     std::vector<Part> halves;
     for (std::size_t i = 0; i < cuts.size(); ++i) {
-      const bool suits_landmarks = !cuts[i].goal.gains(cuts[i].cost_of_level, cuts[i].weights, Tuning::harmless_loss);
+      const double usual_gain = is_about(cuts[i].cost_of_level, cuts[i].goal.cost(cuts[i].weights)) ? cuts[i].gain_of_level : 0;
       for (const int side : {0, 1}) {
-        const Part half{splits[i].halves[side], weight_on(side, cuts[i].weights), suits_landmarks};
+        const Part half{splits[i].halves[side], weight_on(side, cuts[i].weights), usual_gain};
         if (half.stretch.size <= min(+Tuning::leaf, layout_.whole.size / Tuning::fewest_leaves)) {
           leaves_.push_back({layout_, half.stretch, largest<double>});
         } else if (lateness(half.weight) < Tuning::most_lateness) {

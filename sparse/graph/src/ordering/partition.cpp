@@ -71,7 +71,7 @@ std::vector<int> divide(const HostGraph& graph, int parts) {
     if (count == 1 || stretch.size < 2) continue;
     const auto wanted = static_cast<int>(Size{weight} * (count / 2) / count);
     const Goal goal{weight, {wanted, weight - wanted}, Tuning::imbalance_penalty};
-    Bisection cut{layout, stretch, goal, {0, Tuning::flows, true, false}, nullptr, side.data()};
+    Bisection cut{layout, stretch, goal, {0, Tuning::flows, true, 0}, nullptr, side.data()};
     cut(crew, stack);
     even_out(graph, cut);
     Split split{layout, stretch, side.data()};
