@@ -4,6 +4,7 @@ NumPy handles what is in host memory, and CuPy what is on a CUDA device, whichev
 """
 
 import copy
+import functools
 import importlib
 import sys
 from collections.abc import Callable
@@ -75,7 +76,8 @@ def like(given: Array, result: Array) -> Array:
     return library.from_dlpack(result) if is_foreign(given) and library and hasattr(library, "from_dlpack") else result
 
 
-def scalar_for(*dtypes: DTypeLike) -> np.dtype[Any]:
+@functools.cache
+def scalar_for(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
     """The dtype in which keel works on such arrays. Integers alone give float64."""
     common = np.result_type(*dtypes)
     name = common.name if common.kind not in "biu" else "float64"
@@ -84,20 +86,30 @@ def scalar_for(*dtypes: DTypeLike) -> np.dtype[Any]:
     return np.dtype(name)
 
 
+@functools.cache
+def routines_for(dtype: np.dtype[Any]) -> "_core.Routines":
+    """The extension's functions for a dtype that `scalar_for` has given."""
+    return _core.scalars[dtype.name]
+
+
 def converted(name: str, array: Array, dtype: np.dtype[Any], order: Literal["C", "F"] = "C") -> Array:
     """`array` itself if it is contiguous, aligned and of that dtype, and otherwise a copy that is.
 
     It refuses a dtype whose range is too narrow for the array, or for one of its columns.
     """
+    array = array.astype(dtype, order=order, copy=False) if array.dtype == dtype else _cast(name, array, dtype, order)
+    # Kokkos aligns a complex number to its whole size, and NumPy to that of one part.
+    address = array.ctypes.data if isinstance(array, np.ndarray) else array.data.ptr
+    return array.copy(order) if address % dtype.itemsize else array
+
+
+def _cast(name: str, array: Array, dtype: np.dtype[Any], order: Literal["C", "F"]) -> Array:
     if not np.can_cast(array.dtype, dtype, "same_kind"):
         raise TypeError(f"{name} is of {array.dtype}, which cannot be converted to {dtype}")
     if array.dtype.kind in "fc" and array.size and np.finfo(array.dtype).maxexp > np.finfo(dtype).maxexp:
         _require_in_range(name, array, dtype)
     with np.errstate(under="ignore"):
-        array = array.astype(dtype, order=order, copy=False)
-    # Kokkos aligns a complex number to its whole size, and NumPy to that of one part.
-    address = array.ctypes.data if isinstance(array, np.ndarray) else array.data.ptr
-    return array.copy(order) if address % dtype.itemsize else array
+        return array.astype(dtype, order=order)
 
 
 def _require_in_range(name: str, array: Array, dtype: np.dtype[Any]) -> None:
@@ -128,7 +140,7 @@ def columns(name: str, given: Array, rows: int, dtype: np.dtype[Any]) -> Array:
 
 def optional_columns(name: str, given: Array | None, rows: int, dtype: np.dtype[Any]) -> Array:
     """The same, with no columns for None."""
-    return columns(name, np.empty((rows, 0), dtype) if given is None else given, rows, dtype)
+    return np.empty((rows, 0), dtype) if given is None else columns(name, given, rows, dtype)
 
 
 def zeros_beside(array: Array, shape: tuple[int, ...], dtype: DTypeLike) -> Array:

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import _core
-from ._arrays import Array, adopt, converted, lend, library_of, like, scalar_for, zeros_beside
+from ._arrays import Array, adopt, converted, lend, library_of, like, routines_for, scalar_for, zeros_beside
 from ._devices import on_arrays_gpu
 from ._runtime import run
 
@@ -30,7 +29,7 @@ def potrf_batched(A: Array, *, lower: bool = False) -> BatchedFactors:
     library = library_of(members)
     factors = converted("A", library.tril(members) if lower else library.triu(members), dtype)
     info = zeros_beside(factors, (len(factors),), np.int32)
-    run(_core.scalars[dtype.name].potrf_batched, lend(factors), lend(info), bool(lower))
+    run(routines_for(dtype).potrf_batched, lend(factors), lend(info), bool(lower))
     return BatchedFactors(like(A, factors), like(A, info))
 
 
@@ -45,7 +44,7 @@ def potrs_batched(factors: Array, b: Array, *, lower: bool = False) -> Array:
     dtype = scalar_for(members.dtype, sides.dtype)
     x = sides.astype(dtype, order="C")
     triangles = converted("factors", members, dtype)
-    run(_core.scalars[dtype.name].potrs_batched, lend(triangles), lend(x if x.ndim == 3 else x[..., None]), bool(lower))
+    run(routines_for(dtype).potrs_batched, lend(triangles), lend(x if x.ndim == 3 else x[..., None]), bool(lower))
     return like(b, x)
 
 

@@ -2,11 +2,12 @@
 
 import os
 
+import numpy as np
 import scipy.sparse
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._arrays import scalar_for
+from ._arrays import routines_for, scalar_for
 from ._matrices import Matrix
 from ._runtime import run
 
@@ -21,7 +22,7 @@ def mmread(path: str | os.PathLike[str], *, dtype: DTypeLike | None = None) -> M
     reader = run(_core.open_reader, path)
     if dtype is None:
         dtype = "complex128" if reader.field == "complex" else "float64"
-    routines = _core.scalars[scalar_for(dtype).name]
+    routines = routines_for(scalar_for(np.dtype(dtype)))
     if reader.format == "array":
         return run(routines.read_dense, reader).reshape(reader.shape, order="F")
     return scipy.sparse.csr_array(run(routines.read_csr, reader), shape=reader.shape)

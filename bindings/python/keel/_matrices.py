@@ -50,7 +50,7 @@ def as_csr(A: Matrix) -> Csr:
 
 
 def _require_indexable(what: str, count: int) -> None:
-    if count > np.iinfo(_INDEX).max:
+    if count >= 2**31:
         raise ValueError(f"A has {count} {what}, and keel's Python package takes fewer than 2**31")
 
 
@@ -67,7 +67,8 @@ def _from_sparse(A: Matrix) -> Csr:
     if hasattr(A, "row") and hasattr(A, "col"):
         return Csr(A.shape, A.row, A.col, A.data, compressed=False)
     height, width = getattr(A, "blocksize", (0, 0))
-    csr = checked(A).tocsr()
+    is_ready = scipy.sparse.issparse(A) and A.format == "csr" and A.indptr[-1:].tolist() == [len(A.data)]
+    csr = A if is_ready else checked(A).tocsr()
     return Csr(csr.shape, csr.indptr, csr.indices, csr.data, height if height == width else 0)
 
 

@@ -4,7 +4,7 @@ import operator
 from typing import NamedTuple
 
 from . import _core
-from ._arrays import Array, adopt, converted, lend, like, optional_columns, scalar_for, zeros_beside
+from ._arrays import Array, adopt, converted, lend, like, optional_columns, routines_for, scalar_for, zeros_beside
 from ._devices import on_arrays_gpu
 from ._matrices import Matrix, as_csr
 from ._operators import Operator
@@ -88,5 +88,5 @@ def rigid_body_modes(coordinates: Array) -> Array:
         raise ValueError(f"coordinates must have shape (nodes, 2) or (nodes, 3), and has shape {points.shape}")
     dtype = scalar_for(points.dtype)
     modes = zeros_beside(points, (points.size, 3 * (points.shape[1] - 1)), dtype)
-    run(_core.scalars[dtype.name].rigid_body_modes, lend(converted("coordinates", points, dtype, "F")), lend(modes))
+    run(routines_for(dtype).rigid_body_modes, lend(converted("coordinates", points, dtype, "F")), lend(modes))
     return like(coordinates, modes)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
 from . import _core
-from ._arrays import Array, adopt, is_foreign, is_sparse, lend, like, operands, scalar_for
+from ._arrays import Array, adopt, is_foreign, is_sparse, lend, like, operands, routines_for, scalar_for
 from ._devices import on_arrays_gpu
 from ._matrices import Csr, Matrix, as_csr
 from ._runtime import run
@@ -72,7 +72,7 @@ class Operator(LinearOperator):  # type: ignore[misc]
 
     @property
     def _routines(self) -> "_core.Routines":
-        return _core.scalars[self.dtype.name]
+        return routines_for(self.dtype)
 
 
 class SpmvOperator(Operator):

@@ -10,8 +10,7 @@ import os
 import queue
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 from . import _core
 
@@ -19,9 +18,52 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
+class _Job(Generic[Result]):
+    """A call for another thread. The locks of a `concurrent.futures.Future` would take as long as a small solve."""
+
+    def __init__(self, call: Callable[[], Result]) -> None:
+        self._calls = [call]  # The thread that pops it either makes the call or cancels it.
+        self._results: list[Result] = []
+        self._errors: list[BaseException] = []
+        self._is_done = False
+        self._running = threading.Lock()
+        self._running.acquire()
+
+    def complete(self) -> None:
+        try:
+            self._results.append(self._calls.pop()())
+        except BaseException as error:
+            self._errors.append(error)
+        self._is_done = True
+        self._running.release()
+
+    def result(self) -> Result:
+        """Nothing stays in the job, since a traceback holds that, and the cycle would keep the call's arrays."""
+        self._running.acquire()
+        if self._errors:
+            raise self._errors.pop()
+        return self._results.pop()
+
+    def abandon(self) -> None:
+        """Cancels the call, or interrupts it and waits for its end."""
+        try:
+            self._calls.pop()
+        except IndexError:
+            if not self._is_done:
+                self._interrupt()
+        self._errors.clear()
+
+    def _interrupt(self) -> None:
+        _core.set_interrupt(True)
+        try:
+            self._running.acquire()
+        finally:
+            _core.set_interrupt(False)
+
+
 class _Worker:
     def __init__(self) -> None:
-        self._jobs: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[_Job[Any]] = queue.SimpleQueue()
         self._turn = threading.Lock()  # Callers take turns, so that an interrupt ends the caller's own job.
         self._process: int | None = None  # The one in which the thread was started.
         self._stopped = False
@@ -44,37 +86,19 @@ class _Worker:
         with self._turn:
             self._await(_core.stop)
 
-    def _await(self, job: Callable[[], Result]) -> Result:
-        future: Future[Result] = Future()
+    def _await(self, call: Callable[[], Result]) -> Result:
+        job = _Job(call)
         try:
-            self._jobs.put((future, job))
-            return future.result()
-        finally:
-            if not future.cancel() and not future.done():
-                self._interrupt(future)
-            del future  # An exception's traceback holds this frame, and the cycle would keep the job's arrays.
-
-    @staticmethod
-    def _interrupt(future: Future[Result]) -> None:
-        _core.set_interrupt(True)
-        try:
-            wait([future])
-        finally:
-            _core.set_interrupt(False)
+            self._jobs.put(job)
+            return job.result()
+        except BaseException:
+            job.abandon()
+            raise
 
     def _serve(self) -> None:
         self._process = os.getpid()
         while True:
-            self._complete(*self._jobs.get())
-
-    @staticmethod
-    def _complete(future: Future[Result], job: Callable[[], Result]) -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(job())
-            except BaseException as error:
-                future.set_exception(error)
-                del future  # For the same cycle as above.
+            self._jobs.get().complete()
 
 
 _worker = _Worker()

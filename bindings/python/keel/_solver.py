@@ -1,15 +1,17 @@
 """The solver whose method and preconditioner are chosen at run time."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
 from . import _core
-from ._arrays import Array, adopt, columns, lend, operands, optional_columns, scalar_for
+from ._arrays import Array, adopt, lend, operands, optional_columns, routines_for, scalar_for
 from ._devices import on_arrays_gpu
 from ._errors import SolveError
-from ._matrices import Matrix, as_csr
+from ._matrices import Csr, Matrix, as_csr
 from ._operators import Operator
 from ._options import from_pairs, to_pairs
 from ._runtime import run
@@ -36,6 +38,29 @@ class SolveResult:
     @property
     def converged(self) -> bool:
         return self.status == "converged"
+
+
+def _maker(
+    A: Csr,
+    dtype: np.dtype[Any],
+    near_null: Array | None,
+    null_space: Array | Literal["constant"] | None,
+    options: dict[str, object],
+) -> Callable[[], "_core.Solver"]:
+    """The call that sets a solver up, on keel's thread."""
+    rows = A.shape[0]
+    if isinstance(null_space, str):
+        if null_space != "constant":
+            raise ValueError(f"null_space is {null_space!r}, and must be 'constant' or an array")
+        null_space = np.ones(rows)
+    return functools.partial(
+        routines_for(dtype).make_solver,
+        A.lend(dtype),
+        to_pairs(options),
+        A.block if A.block > 1 else 0,
+        lend(optional_columns("near_null", near_null, rows, dtype)),
+        lend(optional_columns("null_space", null_space, rows, dtype)),
+    )
 
 
 class Solver(Operator):
@@ -78,19 +103,7 @@ class Solver(Operator):
     ) -> None:
         csr = as_csr(A)
         super().__init__(csr)
-        rows = self.shape[0]
-        if isinstance(null_space, str):
-            if null_space != "constant":
-                raise ValueError(f"null_space is {null_space!r}, and must be 'constant' or an array")
-            null_space = np.ones(rows)
-        self._native = run(
-            self._routines.make_solver,
-            csr.lend(self.dtype),
-            to_pairs(options),
-            csr.block if csr.block > 1 else 0,
-            lend(optional_columns("near_null", near_null, rows, self.dtype)),
-            lend(optional_columns("null_space", null_space, rows, self.dtype)),
-        )
+        self._native = run(_maker(csr, self.dtype, near_null, null_space, options))
 
     @on_arrays_gpu
     def solve(self, b: Array, x0: Array | None = None) -> SolveResult:
@@ -129,9 +142,10 @@ def solve(
     """
     csr = as_csr(A)
     dtype = scalar_for(csr.values.dtype, adopt("b", b).dtype)
-    columns("b", b, csr.shape[0], dtype)  # A wrong shape should not wait for the set-up.
-    promoted = csr._replace(values=csr.values.astype(dtype, copy=False))
-    result = Solver(promoted, near_null=near_null, null_space=null_space, **options).solve(b, x0)
+    B, X, x = operands("b", b, (csr.shape[1], csr.shape[0]), dtype, x0)
+    make, sides, guesses = _maker(csr, dtype, near_null, null_space, options), lend(B), lend(X)
+    figures = run(lambda: make().solve(sides, guesses))
+    result = SolveResult(x(), *figures)
     if not result.converged:
         raise SolveError(result.message, result.status, result.x)
     return result.x
