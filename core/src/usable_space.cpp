@@ -3,6 +3,14 @@
 #include <cstdlib>
 
 namespace keel::detail {
+namespace {
+
+thread_local bool is_small_work = false;
+
+}  // namespace
+
+SmallWorkScope::SmallWorkScope(Size entries) : was_small_(std::exchange(is_small_work, entries <= 4096)) {}
+SmallWorkScope::~SmallWorkScope() { is_small_work = was_small_; }
 
 #if defined(KOKKOS_ENABLE_OPENMP)
 namespace {
@@ -24,7 +32,7 @@ void prepare_host_threads() {
   if (omp_get_max_threads() > most_threads) omp_set_num_threads(most_threads);
 }
 
-bool runs_on_caller(const Kokkos::OpenMP& /*space*/) { return omp_get_level() > 0; }
+bool runs_on_caller(const Kokkos::OpenMP& /*space*/) { return is_small_work || omp_get_level() > 0; }
 
 void require_usable_threads(const Kokkos::OpenMP& space) {
   if (runs_on_caller(space)) return;

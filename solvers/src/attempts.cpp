@@ -132,8 +132,10 @@ class AttemptList {
 
 Cost cost_of_factors(const MatrixFacts& facts, const std::optional<FactorSummary>& plan) {
   const Machine machine(facts.on_gpu);
-  // The ordering runs on the host in any case, on the graph of the nodes.
-  const double analysis = plan ? 0 : 4e-6 * facts.rows / facts.block + 5e-8 * facts.nnz;
+  // Dissection visits the graph of the nodes. A GPU first spends a fixed time, and leaves a small graph to the host.
+  const double visits = (facts.rows + facts.nnz / facts.block) / facts.block;
+  const double ordering = min(1.2e-7 * visits, facts.on_gpu ? 0.07 + 2e-8 * visits : largest<double>);
+  const double analysis = plan ? 0 : ordering + machine.seconds(200 * facts.nnz, 20);
   const double entries = plan ? static_cast<double>(plan->entries) : 5 * facts.nnz;
   const double bytes = entries * facts.scalar_bytes;
   const double factoring = (plan ? plan->flops : 0) / machine.flops_per_second + machine.seconds(45 * bytes, 300);

@@ -57,6 +57,7 @@ class Scheduler {
 
   /// Subtrees are small enough for the threads to end together. The fronts above them get their stages.
   void cut_subtrees() {
+    constexpr double least_worth_cutting = 2e6;  // Flops, which take a tenth of a millisecond.
     // Moving a front's entries costs as much as some tens of flops to each.
     HostArray<double> work = tabulate<double>(
         count(), [&](int f) { return flops_of(result.fronts[f]) + 40 * std::pow(result.fronts[f].rows() + 8.0, 2); });
@@ -67,7 +68,7 @@ class Scheduler {
       (parent >= 0 ? work[parent] : total) += work[f];
       if (parent >= 0) firsts[parent] = min(firsts[parent], firsts[f]);
     }
-    const double most = result.workers > 0 ? total / (8 * result.workers) : 0;
+    const double most = result.workers > 0 ? max(total / (8 * result.workers), least_worth_cutting) : 0;
     depths_.assign(count(), -1);
     int deepest = -1;
     for (int f = count() - 1; f >= 0; --f) {

@@ -24,6 +24,19 @@ bool runs_on_caller(const Space& /*space*/) {
   return false;
 }
 
+/// While it lasts, the calling thread does the host's work itself, if that is on so few entries that waking the other
+/// threads would take longer.
+class SmallWorkScope {
+ public:
+  explicit SmallWorkScope(Size entries);
+  SmallWorkScope(const SmallWorkScope&) = delete;
+  SmallWorkScope& operator=(const SmallWorkScope&) = delete;
+  ~SmallWorkScope();
+
+ private:
+  bool was_small_;
+};
+
 /// keel allocates on Kokkos's default device, so a stream of another would read memory that it cannot reach. A card
 /// may also run code that was compiled for a larger one, whose launches Kokkos would then refuse.
 template <class Space>

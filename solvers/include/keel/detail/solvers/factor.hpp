@@ -63,6 +63,7 @@ class Factor final : public SolverStage<Space, Scalar, Index, Offset> {
   std::vector<Outcome> solve_directly(const Context<Space>& context, const LinearMap<Space, Scalar>& A, Op op,
                                       const Columns<Scalar>& columns, const SolveOptions& options) {
     const auto& [B, X, bundled] = columns;
+    const SmallWorkScope small((B.rows + factors_.plan().entries()) * B.cols);
     const System<Space, Scalar> system(context, A, nullptr, Precision::extended);
     Workspace workspace(context);
     const DenseSpan<Scalar> found = take_matrix<Scalar>(workspace, X.rows, X.cols);

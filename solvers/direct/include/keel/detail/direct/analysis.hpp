@@ -158,6 +158,7 @@ std::shared_ptr<const DirectAnalysis<Space>> analyse_direct(const Context<Space>
                                                             const AnalysisHints& hints) try {
   require_equal(direct_routine, {"A.rows()", A.rows()}, {"A.cols()", A.cols()});
   require_fits<int>(direct_routine, {"A.rows()", A.rows()});
+  const SmallWorkScope small(A.rows() + A.nnz());
   const Factorisation kind =
       hints.kind != Factorisation::automatic ? hints.kind : choose_factorisation(context, blocks_of(A), options.kind);
   const auto analysis = std::make_shared<DirectAnalysis<Space>>(

@@ -231,6 +231,7 @@ std::vector<CheckedResult> solve_checked(const Context<Space>& context,
   own.require_factors();
   if (!own.is_finite())
     return std::vector(B.cols, CheckedResult{{SolveStatus::non_finite, 0, std::numeric_limits<double>::quiet_NaN()}});
+  const SmallWorkScope small((B.rows + own.scaled.nnz()) * B.cols);
   std::vector<CheckedResult> results(B.rows > 0 ? 0 : B.cols);
   for (Size first = 0; first < B.cols && B.rows > 0; first += vectors_per_substitution) {
     const Size count = min(B.cols - first, vectors_per_substitution);

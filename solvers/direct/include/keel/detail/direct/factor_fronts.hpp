@@ -57,6 +57,7 @@ void factor_fronts(const Context<Space>& context, const DirectAnalysis<Space>& a
       default: return use(Products{in});
     }
   };
+  throw_if_interrupted();
   traverse<Scalar>(context, analysis.plan, Traversal::factor, 1, with_kernel, [&](const Launch& launch) {
     if (launch.step.phase != Phase::product) return;
     if constexpr (!on_cpu<Space>) {

@@ -256,6 +256,7 @@ class Factoriser {
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 void factor_values(const Context<Space>& context, const CsrIn<Space, Scalar, Index, Offset>& A, bool just_analysed,
                    DirectFactors<Space, Scalar, Index, Offset>& own) {
+  const SmallWorkScope small(A.rows() + A.nnz());
   Factoriser<Space, Scalar, Index, Offset>(context, A, just_analysed, own).run();
 }
 
