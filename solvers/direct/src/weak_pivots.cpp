@@ -79,7 +79,6 @@ class Regions {
 /// Each closed region leaves an unknown that is waiting to the next supernode, as long as that has room for guests.
 void keep_regions_open(const Lists& pattern, const SupernodeTree& tree, const HostArray<Role>& roles,
                        HostArray<int>& homes) {
-  const ProfiledRegion region("keel::analysis::regions");
   Regions regions(pattern, roles, homes);
   const Lists members = positions_of(homes, static_cast<int>(tree.parents.size()));
   std::vector<int> guests;  // A stack, with those of each supernode's children on top when its turn comes.

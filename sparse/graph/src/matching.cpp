@@ -187,7 +187,6 @@ class Assignment {
 Matching match_largest_product(const EntrySizes& entries, double large_enough) {
   const ProfiledRegion region("keel::analysis::matching");
   Assignment assignment(entries, log_size(large_enough));
-  const ProfiledRegion searches("keel::analysis::augment");
   std::vector<int> unmatched;
   for (int row = 0; row < entries.rows(); ++row) {
     if (assignment.column_of[row] < 0 && !assignment.augment(row)) unmatched.push_back(row);

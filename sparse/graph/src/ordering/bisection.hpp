@@ -23,7 +23,7 @@ struct Survey {
 
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Crew& crew, Stack stack) const {
-    search_both_ways(crew, graph, Landmarks{table, nullptr}, first_field, 77 + Tuning::seed, Tuning::large_components, stack);
+    search_both_ways(crew, graph, Landmarks{table, nullptr}, first_field, 77, Tuning::large_components, stack);
   }
 };
 

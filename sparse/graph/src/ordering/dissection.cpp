@@ -75,7 +75,7 @@ class Dissection {
       const Goal goal{weight, {heaviest, heaviest}, Size{8} << lateness(weight)};
       const bool is_top = weight >= weight_ / Tuning::top_share;
       const int flows = is_top && !is_small_ ? Tuning::flows : is_top || stretch.size > Tuning::flow_above ? 1 : 0;
-      Effort effort{64U * depth_ + 100000 * Tuning::seed, flows, false, is_small_ || !is_top ? usual_gain : 0};
+      Effort effort{64U * depth_, flows, false, is_top ? 0 : usual_gain};
       trials.push_back({layout_, stretch, goal, effort, landmarks_, sides_ + stretch.first});
       if (!is_top || is_small_ || usual_gain > 0) continue;
       effort.salt += 32;
