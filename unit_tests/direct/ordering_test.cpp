@@ -53,6 +53,22 @@ TEST(Matching, HasTheLargestProductOfAnyPermutation) {
   }
 }
 
+// Scales under which no entry is above 1 and each matched one is 1 prove that no product is larger.
+TEST(Matching, HasTheLargestProductWhereLongRowsAreMatchedLast) {
+  constexpr Size n = 3000;
+  auto A = graph_with(n, [](Size i) { return std::set<Size>{0, 1, 2, i + 1}; });
+  for (std::size_t k = 0; k < A.values.size(); ++k) A.values[k] = std::ldexp(1, -1 - static_cast<int>(drawn(k, 9)));
+  const detail::Matching matching = matching_of(A, 1);
+  EXPECT_EQ(std::set(matching.column_of.begin(), matching.column_of.end()).size(), std::size_t{n});
+  Size matched = 0;
+  A.each(Op::none, [&](Size i, Size j, double value) {
+    const double scaled = value * std::exp2(matching.row_scale[i] + matching.column_scale[j]);
+    ASSERT_LE(scaled, 1);
+    matched += j == matching.column_of[i] && scaled == 1 ? 1 : 0;
+  });
+  EXPECT_EQ(matched, n);
+}
+
 TEST(Matching, LeavesADiagonalThatIsLargeEnough) {
   const auto A = from_rows<double>({{0.1, 1, 0}, {1, 0.1, 1}, {0, 1, 0.2}});
   const detail::Matching matching = matching_of(A, 0.1);

@@ -54,20 +54,37 @@ class Assignment {
     }
   }
 
+  [[nodiscard]] std::vector<int> unmatched_rows() const {
+    std::vector<int> rows;
+    for (int row = 0; row < entries_.rows(); ++row) {
+      if (column_of[row] < 0) rows.push_back(row);
+    }
+    return rows;
+  }
+
   void match(int row, int column) {
     column_of[row] = column;
     row_of[column] = row;
   }
 
   /// Dijkstra's search from an unmatched row to the nearest free column. False if there is none.
-  bool augment(int start) {
+  /// It may take the column of a long row, which then joins `evicted`, unless that is null.
+  bool augment(int start, std::vector<int>* evicted) {
     throw_if_interrupted();
     if (columns_.empty()) columns_ = tabulate<Column>(entries_.rows(), [](int /*j*/) { return Column{unreachable, -1, false}; });
     open_.clear();
     touched_.clear();
     Path path;
-    for (int row = start; row >= 0; row = close_nearest(path))
-      relax(row, row == start ? 0 : columns_[column_of[row]].distance, path);
+    relax(start, 0, path);
+    for (int row = close_nearest(path); row >= 0; row = close_nearest(path)) {
+      const Size distance = columns_[column_of[row]].distance;
+      if (evicted != nullptr && is_too_costly(row)) {
+        path = {distance, std::exchange(column_of[row], -1)};
+        evicted->push_back(row);
+      } else {
+        relax(row, distance, path);
+      }
+    }
     // The columns of a search that failed lead to no free one, now or later, so they stay closed.
     if (path.free_column < 0) return false;
     u[start] += path.length;
@@ -147,6 +164,14 @@ class Assignment {
     match(mate, row);
   }
 
+  /// Every search might pass through a long row, and none passes through an unmatched one. So once such rows have cost
+  /// as much as a pass over the matrix, they are matched last.
+  bool is_too_costly(int row) {
+    const auto all = static_cast<Size>(costs_.size());
+    const Size length = (*entries_.pattern)[row].size();
+    return length > 64 + 16 * all / entries_.rows() && (spent_on_long_rows_ += length) > all;
+  }
+
   void relax(int row, Size base, Path& path) {
     each_entry(row, [&](int j, Size cost) {
       const Size distance = base + max<Size>(cost - u[row] - v[j], 0);
@@ -177,6 +202,7 @@ class Assignment {
   const EntrySizes& entries_;
   HostArray<std::int16_t> costs_;
   HostArray<Column> columns_;
+  Size spent_on_long_rows_ = 0;
   std::vector<int> touched_;
   /// A heap. Of equal distances, the column that was reached first is taken, so a plateau is searched breadth first.
   std::vector<std::tuple<Size, int, int>> open_;
@@ -188,8 +214,12 @@ Matching match_largest_product(const EntrySizes& entries, double large_enough) {
   const ProfiledRegion region("keel::analysis::matching");
   Assignment assignment(entries, log_size(large_enough));
   std::vector<int> unmatched;
-  for (int row = 0; row < entries.rows(); ++row) {
-    if (assignment.column_of[row] < 0 && !assignment.augment(row)) unmatched.push_back(row);
+  std::vector<int> evicted;
+  for (const int row : assignment.unmatched_rows()) {
+    if (!assignment.augment(row, &evicted)) unmatched.push_back(row);
+  }
+  for (const int row : evicted) {
+    if (!assignment.augment(row, nullptr)) unmatched.push_back(row);
   }
   int column = 0;
   for (const int row : unmatched) {

@@ -23,7 +23,7 @@ Lists pattern_on_host(const Context<Space>& context, const Matrix& A) {
 
 /// The sizes of A's entries, scaled by those exponents, which may be null.
 template <class Space, class Scalar, class Index, class Offset>
-KEEL_LAUNCHER auto sizes_on_host(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A, ScaleExponents of) {
+KEEL_LAUNCHER Kokkos::View<LogSize*, Kokkos::HostSpace> sizes_on_host(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A, ScaleExponents of) {
   const auto array = allocate<LogSize, MemoryOf<Space>>(direct_routine, A.nnz);
   LogSize* const sizes = array.data();
   for_each_share(
