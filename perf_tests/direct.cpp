@@ -1,4 +1,5 @@
-// The sparse direct solver: a first solution, its analysis, its factorisation, its substitutions, and the checked solve.
+// The sparse direct solver: a first solution, its analysis, its factorisation, its substitutions, and the checked
+// solve.
 #include "cases.hpp"
 #include "peers.hpp"
 

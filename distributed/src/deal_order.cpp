@@ -26,8 +26,8 @@ DealOrder order_for_dealing(const std::vector<int>& offsets, const std::vector<i
     HostArray<int> parts(n);
     for (int row = 0; row < n; ++row) parts[row] = row - row % block;
     const std::vector<Size> starts(offsets.begin(), offsets.end());
-    const auto nodes = graph_of(Context<Kokkos::DefaultHostExecutionSpace>(), {n, starts[n], starts.data(), columns.data()},
-                                {{}, parts, /*twins=*/false});
+    const auto nodes = graph_of(Context<Kokkos::DefaultHostExecutionSpace>(),
+                                {n, starts[n], starts.data(), columns.data()}, {{}, parts, /*twins=*/false});
     const std::vector<int> of_nodes = divide(nodes.graph, ranks);
     for (int& part : parts) part = of_nodes[part / block];
     reorders = boundary_rows(parts) < before;

@@ -31,7 +31,7 @@ class Pardiso {
     constexpr bool complex = detail::is_complex<Scalar>;
     type_ = kind == Kind::lu     ? (complex ? 13 : 11)
             : kind == Kind::ldlt ? 6
-                                          : (complex ? 4 : 2) * (kind == Kind::ldl ? -1 : 1);
+                                 : (complex ? 4 : 2) * (kind == Kind::ldl ? -1 : 1);
     if (kind != Kind::lu) A_ = upper_with_diagonal(A);
     pardisoinit(handle_.data(), &type_, options_.data());
     options_[1] = setting.ordering;

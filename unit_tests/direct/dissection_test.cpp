@@ -5,7 +5,6 @@
 #include <keel/csr_file.hpp>
 #include <keel/direct.hpp>
 
-
 namespace keel::test {
 namespace {
 
@@ -79,7 +78,9 @@ TEST(Dissection, GivesTheSameOrderEverywhere) {
   EXPECT_EQ(checksum_of_order(random_graph(20000, 3)), 3876668674U);
 }
 
-TEST(Dissection, GivesTheSameOrderEverywhereOnARaggedMesh) { EXPECT_EQ(checksum_of_order(ragged_mesh(17)), 3124160310U); }
+TEST(Dissection, GivesTheSameOrderEverywhereOnARaggedMesh) {
+  EXPECT_EQ(checksum_of_order(ragged_mesh(17)), 3124160310U);
+}
 
 TEST(Dissection, GivesTheSameOrderEverywhereOnChainsAndHubs) {
   const auto hubs_and_chains = graph_with(5000, [](Size i) {
@@ -129,13 +130,13 @@ TEST(Dissection, TreesAndBandsFillLittle) {
 
 // These are the flops of the same plans when Scotch 7.0.3 orders them.
 TEST_F(OutsideData, DissectionIsAsGoodAsScotchs) {
-  const std::map<std::string, double> by_scotch{
-      {"1138_bus", 3.358e4}, {"add32", 1.473e5},    {"bcsstk04", 1.648e5},     {"bcsstk13", 5.530e7},
-      {"bcsstk14", 1.003e7}, {"bcsstk16", 1.661e8}, {"ca-GrQc", 7.829e7},      {"cryg2500", 2.986e6},
-      {"gr_30_30", 6.170e5}, {"nos3", 1.611e6},     {"hangGlider_2", 6.638e5}, {"mhd1280b", 6.854e5},
-      {"nos7", 1.245e6},     {"orsirr_1", 3.658e6}, {"plsk1919", 3.010e6},     {"rajat01", 1.324e6},
-      {"s3rmt3m3", 6.836e7}, {"sherman5", 1.578e7}, {"steam1", 5.064e5},       {"west0479", 5.011e5},
-      {"young1c", 2.544e6}};
+  const std::map<std::string, double> by_scotch{{"1138_bus", 3.358e4}, {"add32", 1.473e5},        {"bcsstk04", 1.648e5},
+                                                {"bcsstk13", 5.530e7}, {"bcsstk14", 1.003e7},     {"bcsstk16", 1.661e8},
+                                                {"ca-GrQc", 7.829e7},  {"cryg2500", 2.986e6},     {"gr_30_30", 6.170e5},
+                                                {"nos3", 1.611e6},     {"hangGlider_2", 6.638e5}, {"mhd1280b", 6.854e5},
+                                                {"nos7", 1.245e6},     {"orsirr_1", 3.658e6},     {"plsk1919", 3.010e6},
+                                                {"rajat01", 1.324e6},  {"s3rmt3m3", 6.836e7},     {"sherman5", 1.578e7},
+                                                {"steam1", 5.064e5},   {"west0479", 5.011e5},     {"young1c", 2.544e6}};
   double product = 1;
   for_each_file("matrices", [&](auto zero, const std::string& path, const Expected& /*expected*/) {
     const auto known = by_scotch.find(std::filesystem::path(path).stem());

@@ -116,7 +116,7 @@ TEST(Supernodes, HoldTheFillOfAPlainEliminationAndLittleMore) {
   for (const Size n : {1, 5, 60, 400, on_fibers ? 2 : 40000}) {
     const auto A = ragged_band(n);
     const detail::OrderedGraph ordered = ordered_graph(A, {{}, {}, false}, true);
-    const auto tree = detail::find_supernodes(ordered.graph, ordered.order.data(), {{}, 32, false});
+    const auto tree = detail::find_supernodes(ordered.graph, ordered.order.data(), {{}, 32, false}, false);
     ASSERT_TRUE(std::set(tree.first_unknown.begin(), tree.first_unknown.end()).size() == static_cast<std::size_t>(n));
 
     const auto below = filled_columns(A, tree.first_unknown.data());

@@ -33,9 +33,8 @@ inline HostMatrix<double> graph_with(Size n, const std::function<std::set<Size>(
 }
 
 inline HostMatrix<double> grid_graph(Size x, Size y, Size z) {
-  return graph_with(x * y * z, [&](Size i) {
-    return std::set<Size>{i % x > 0 ? i - 1 : -1, i / x % y > 0 ? i - x : -1, i - x * y};
-  });
+  return graph_with(
+      x * y * z, [&](Size i) { return std::set<Size>{i % x > 0 ? i - 1 : -1, i / x % y > 0 ? i - x : -1, i - x * y}; });
 }
 
 /// Each point of a cube of side k is joined to four that are drawn from those within two steps.
@@ -65,7 +64,9 @@ inline detail::OrderedGraph ordered_graph(const HostMatrix<double>& A, const det
   const Context context;
   detail::OrderedGraph result = detail::graphs_of(context, A.csr())(merging, false);
   if (!dissects) return result;
-  const auto in_space = [&](const auto& array) { return detail::mirror<detail::DefaultMemory>(context.space(), array); };
+  const auto in_space = [&](const auto& array) {
+    return detail::mirror<detail::DefaultMemory>(context.space(), array);
+  };
   const detail::Graph<detail::DefaultMemory> graph{in_space(result.graph.starts), in_space(result.graph.neighbours),
                                                    in_space(result.graph.weights)};
   result.order = detail::mirror<Kokkos::HostSpace>(context.space(), detail::nested_dissection(context, graph));

@@ -176,7 +176,8 @@ class Scheduler {
     each_step(traversal, tiling_, first->pivots, [&](Step step) {
       step.narrow = is_apart(*first);
       const int done = step.index * (traversal == Traversal::factor ? tiling_.pivots : tiling_.chunk);
-      const Front* const end = std::partition_point(first, last, [&](const Front& front) { return front.pivots > done; });
+      const Front* const end =
+          std::partition_point(first, last, [&](const Front& front) { return front.pivots > done; });
       result.launches[static_cast<int>(traversal)].push_back(
           {step, first - staged_fronts_.data(), static_cast<int>(end - first), 0, 0, true, progress});
     });
@@ -203,7 +204,9 @@ class Scheduler {
       }
       launch = counted;
     });
-    const auto starts_of = [](const Launch& launch) { return launch.one_each || launch.tasks == 0 ? 0 : launch.front_count; };
+    const auto starts_of = [](const Launch& launch) {
+      return launch.one_each || launch.tasks == 0 ? 0 : launch.front_count;
+    };
     Size starts = 0;
     for (Launch* const launch : launches) launch->first_start = std::exchange(starts, starts + starts_of(*launch));
     result.task_starts.resize(starts);

@@ -22,7 +22,8 @@ HostArray<int> vertices_in_order(const OrderedGraph& merged, const HostArray<int
   return order;
 }
 
-/// Adds `of_rows[i] + of_columns[j]` halves of a doubling to each entry's size, and the nearest whole ones to the exponents.
+/// Adds `of_rows[i] + of_columns[j]` halves of a doubling to each entry's size, and the nearest whole ones to the
+/// exponents.
 void shift_by_halves(const EntrySizes& entries, const HostArray<Size>& of_rows, const HostArray<Size>& of_columns,
                      HostExponents& exponents) {
   const auto rounded = [](Size halves) { return static_cast<int>(halves - halves / 2); };
@@ -42,7 +43,8 @@ int lift_of(const EntrySizes& entries, int i, int mate, int most_shift) {
   if (diagonal >= log_size(PivotTuning::strong) || diagonal <= entries.at(mate, mate)) return 0;
   const int lift = -diagonal / (2 * one_doubling);
   bool has_room = lift <= most_shift;
-  entries.each_in_row(i, [&](int j, LogSize size, Size /*entry*/) { has_room = has_room && (j == mate || size <= diagonal); });
+  entries.each_in_row(
+      i, [&](int j, LogSize size, Size /*entry*/) { has_room = has_room && (j == mate || size <= diagonal); });
   return has_room ? lift : 0;
 }
 
@@ -67,8 +69,9 @@ EliminationOrder order_weak_pivots(const GraphMaker& graphs, const MatchedEntrie
   EliminationOrder waiting = with_waits(for_fill);
   if (!may_dissect || waiting.tree.entries() <= PivotTuning::most_fill_by_waiting * for_fill.tree.entries())
     return waiting;
-  EliminationOrder merged =
-      with_waits(order_in_sequence(graphs, {{}, {}, pair_along_cycles(matched.entries, matched.column_of)}, tile));
+  EliminationSequence in_pairs{{}, {}, pair_along_cycles(matched.entries, matched.column_of)};
+  in_pairs.is_draft = true;
+  EliminationOrder merged = with_waits(order_in_sequence(graphs, in_pairs, tile));
   return merged.tree.entries() < waiting.tree.entries() ? std::move(merged) : std::move(waiting);
 }
 
@@ -103,7 +106,9 @@ EliminationOrder order_in_sequence(const GraphMaker& graphs, const EliminationSe
   }
   const HostArray<int> given = dissects ? HostArray<int>() : vertices_in_order(merged, sequence.positions);
   EliminationOrder result{
-      {}, HostArray<int>(n), find_supernodes(merged.graph, dissects ? merged.order.data() : given.data(), pairs)};
+      {},
+      HostArray<int>(n),
+      find_supernodes(merged.graph, dissects ? merged.order.data() : given.data(), pairs, sequence.is_draft)};
   HostArray<int> next = std::move(result.tree.first_unknown);
   for (int column = 0; column < n; ++column) result.column_positions[column] = next[vertex_of[column]]++;
   result.row_positions = tabulate<int>(
@@ -141,7 +146,9 @@ StaticPivots choose_static_pivots(const GraphMaker& graphs, const MatchedEntries
   const bool leaves_diagonal = !std::is_sorted(matched.column_of.begin(), matched.column_of.end());
   if (leaves_diagonal && !symmetric && !has_symmetric_mates(matched))
     return {order_in_sequence(graphs, {matched.column_of, given, {}}, tile), {}};
-  StaticPivots result{order_in_sequence(graphs, {{}, given.empty() ? earlier : given, {}}, tile), {}};
+  EliminationSequence for_fill{{}, given.empty() ? earlier : given, {}};
+  for_fill.is_draft = leaves_diagonal;
+  StaticPivots result{order_in_sequence(graphs, for_fill, tile), {}};
   result.for_fill = result.order.column_positions;
   if (leaves_diagonal) result.order = order_weak_pivots(graphs, matched, result.order, tile, given.empty());
   return result;

@@ -109,9 +109,8 @@ EliminationSequence delay_weak_pivots(const EntrySizes& entries, const Eliminati
   const int n = entries.rows();
   const SupernodeTree& tree = for_fill.tree;
   const HostArray<int>& positions = for_fill.column_positions;
-  HostArray<Role> roles = tabulate<Role>(n, [&](int i) {
-    return Role{entries.at(i, i) < log_size(PivotTuning::weak), false, false};
-  });
+  HostArray<Role> roles =
+      tabulate<Role>(n, [&](int i) { return Role{entries.at(i, i) < log_size(PivotTuning::weak), false, false}; });
   HostArray<int> homes = tabulate<int>(n, [&, at = tree.supernode_of_each_pivot()](int i) { return at[positions[i]]; });
   HostArray<int> leaders = choose_mates(entries, tree, homes, roles);
   for_each_on_host(n, [&](int i) {
@@ -131,7 +130,9 @@ EliminationSequence delay_weak_pivots(const EntrySizes& entries, const Eliminati
 
   // Within a supernode, the strong come first, and the pairs last, when the most has been added to their diagonals.
   HostArray<int> keys(n);
-  for_each_on_host(n, [&](int i) { keys[positions[i]] = 3 * homes[i] + (roles[i].is_paired ? 2 : roles[i].is_weak ? 1 : 0); });
+  for_each_on_host(n, [&](int i) {
+    keys[positions[i]] = 3 * homes[i] + (roles[i].is_paired ? 2 : roles[i].is_weak ? 1 : 0);
+  });
   const Lists sorted = positions_of(keys, 3 * static_cast<int>(tree.parents.size()));
   for_each_on_host(n, [&](int turn) { keys[sorted.items[turn]] = turn; });
   return {{}, tabulate<int>(n, [&](int i) { return keys[positions[i]]; }), std::move(leaders)};

@@ -46,7 +46,8 @@ std::vector<Edge> plant_run(const HostGraph& graph, const int* order, const int*
   return edges;
 }
 
-/// Threads take runs of nodes, and one pass over the edges that they leave gives the tree (Zmijewski and Gilbert, 1988).
+/// Threads take runs of nodes, and one pass over the edges that they leave gives the tree (Zmijewski and Gilbert,
+/// 1988).
 HostArray<int> find_parents(const HostGraph& graph, const int* order, const HostArray<int>& node_of) {
   const int n = graph.size();
   const Size run = run_length(n);

@@ -10,7 +10,8 @@ namespace {
 constexpr Size unreachable = largest<Size>;
 
 /// The assignment problem by shortest augmenting paths. The reduced cost of an entry is cost - u(row) - v(column). It
-/// is never negative, and is zero if the entry is matched. Threads find the start, which leaves few rows to search from.
+/// is never negative, and is zero if the entry is matched. Threads find the start, which leaves few rows to search
+/// from.
 class Assignment {
  public:
   HostArray<Size> u;
@@ -71,7 +72,8 @@ class Assignment {
   /// It may take the column of a long row, which then joins `evicted`, unless that is null.
   bool augment(int start, std::vector<int>* evicted) {
     throw_if_interrupted();
-    if (columns_.empty()) columns_ = tabulate<Column>(entries_.rows(), [](int /*j*/) { return Column{unreachable, -1, false}; });
+    if (columns_.empty())
+      columns_ = tabulate<Column>(entries_.rows(), [](int /*j*/) { return Column{unreachable, -1, false}; });
     open_.clear();
     touched_.clear();
     Path path;
@@ -123,8 +125,8 @@ class Assignment {
     entries_.each_in_row(row, [&](int column, LogSize /*size*/, Size k) { visit(column, costs_[k]); });
   }
 
-  /// An entry costs the whole doublings that it lacks to 1, which makes scales that round nothing. A diagonal entry that
-  /// is large enough costs nothing.
+  /// An entry costs the whole doublings that it lacks to 1, which makes scales that round nothing. A diagonal entry
+  /// that is large enough costs nothing.
   void price_entries(LogSize large_enough) {
     const int n = entries_.rows();
     HostArray<char> is_weak(n);
@@ -143,7 +145,8 @@ class Assignment {
     // A row that took another's largest entry would start a chain of second choices, so the columns' largest go first.
     for (const bool first : {true, false}) {
       for (int row = 0; row < n; ++row) {
-        if (is_weak[row] != 0 && column_of[row] < 0) match_both_ways(row, large_enough, first ? largest_in_column.data() : nullptr);
+        if (is_weak[row] != 0 && column_of[row] < 0)
+          match_both_ways(row, large_enough, first ? largest_in_column.data() : nullptr);
       }
     }
   }
@@ -230,7 +233,9 @@ Matching match_largest_product(const EntrySizes& entries, double large_enough) {
 }
 
 HostArray<int> pair_along_cycles(const EntrySizes& entries, const HostArray<int>& column_of) {
-  const auto lead = [&](int i, int mate) { return entries.at(min(i, mate), max(i, mate)) != no_size ? min(i, mate) : i; };
+  const auto lead = [&](int i, int mate) {
+    return entries.at(min(i, mate), max(i, mate)) != no_size ? min(i, mate) : i;
+  };
   // Nearly all cycles have one or two members.
   HostArray<int> leaders = tabulate<int>(entries.rows(), [&](int i) {
     return column_of[i] == i ? i : column_of[column_of[i]] == i ? lead(i, column_of[i]) : -1;

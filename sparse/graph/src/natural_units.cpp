@@ -1,60 +1,106 @@
-#include <keel/detail/core/interrupt.hpp>
+#include <keel/detail/core/checks.hpp>
+#include <keel/detail/graph/host_threads.hpp>
 #include <keel/detail/graph/natural_units.hpp>
 
+#include <numeric>
+
 namespace keel::detail {
+namespace {
+
+/// The sum of `term(i)`, in an order that does not depend on the threads.
+template <class Term>
+double sum_on_host(int count, const Term& term) {
+  std::vector<double> sums(divide_up(count, items_per_thread));
+  on_host_threads(static_cast<Size>(sums.size()), [&](Size run) {
+    double sum = 0;
+    for (Size i = run * items_per_thread, end = min<Size>(i + items_per_thread, count); i < end; ++i)
+      sum += term(static_cast<int>(i));
+    sums[run] = sum;
+  });
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+/// The symmetric matrix [0 A; A^T 0], in which rows and columns are unknowns alike.
+EntrySizes bordered(const EntrySizes& A) {
+  const int n = A.rows();
+  const Lists& rows = *A.pattern;
+  const auto count = static_cast<Size>(rows.items.size());
+  const auto both = std::make_shared<Lists>();
+  const auto sizes = allocate<LogSize, Kokkos::HostSpace>("keel::natural_units", 2 * count);
+  both->items.resize(2 * count);
+  both->starts = rows.starts;
+  both->starts.resize(2 * Size{n} + 2, 0);
+  Size* const next = both->starts.data() + n + 1;
+  for (const int j : rows.items) ++next[j + 1];
+  std::partial_sum(next - 1, next + n, next - 1);
+  for (int i = 0; i < n; ++i) {
+    for (Size k = rows.starts[i]; k < rows.starts[i + 1]; ++k) {
+      const Size mirror = next[rows.items[k]]++;
+      both->items[k] = n + rows.items[k];
+      both->items[mirror] = i;
+      sizes[k] = sizes[mirror] = A.sizes[k];
+    }
+  }
+  both->starts.pop_back();
+  return {both, sizes};
+}
 
 /// CG on the normal equations, with their diagonal. It stops long before scales could drift far along a flow.
-HostExponents natural_units(const EntrySizes& entries, bool symmetric) {
+HostArray<int> symmetric_units(const EntrySizes& entries) {
   constexpr int most_iterations = 100;
-  constexpr double settled = 1e-3;  // The mean square, over the entries, of the change that their exponents still want.
-  const std::size_t n = entries.rows();
-  const std::size_t first_column = symmetric ? 0 : n;
-  const std::size_t unknowns = first_column + n;
-  const auto each_entry = [&](const auto& visit) {
-    for (int i = 0; i < entries.rows(); ++i)
-      entries.each_in_row(i, [&](int j, LogSize size, Size /*entry*/) { visit(i, first_column + j, size); });
-  };
-  HostArray<double> counts(unknowns, 0);
-  HostArray<double> residual(unknowns, 0);
-  each_entry([&](std::size_t i, std::size_t j, LogSize size) {
-    const double logarithm = static_cast<double>(size) / one_doubling;
-    for (const std::size_t end : {i, j}) {
-      ++counts[end];
-      residual[end] -= logarithm;
-    }
+  constexpr double settled = 5e-4;  // The mean square, over the entries, of the change that their exponents still want.
+  const int n = entries.rows();
+  HostArray<double> shares(n);  // One over each row's entries.
+  HostArray<double> residual(n);
+  HostArray<double> exponents(n);
+  HostArray<double> direction(n);
+  HostArray<double> product(n);
+  double size = sum_on_host(n, [&](int i) {
+    Size count = 0;
+    Size sum = 0;
+    entries.each_in_row(i, [&](int /*j*/, LogSize of_entry, Size /*entry*/) { ++count, sum += of_entry; });
+    shares[i] = 1 / static_cast<double>(max<Size>(count, 1));
+    residual[i] = static_cast<double>(-sum) / one_doubling;
+    exponents[i] = direction[i] = 0;
+    return residual[i] * residual[i] * shares[i];
   });
-  for (double& count : counts) count = max(count, 1.0);
-
-  HostArray<double> exponents(unknowns, 0);
-  HostArray<double> direction(unknowns, 0);
-  HostArray<double> product(unknowns, 0);
   double before = 1;
-  for (int iteration = 0; iteration < most_iterations; ++iteration) {
-    throw_if_interrupted();
-    double size = 0;
-    for (std::size_t i = 0; i < unknowns; ++i) size += residual[i] * residual[i] / counts[i];
-    if (size <= settled * static_cast<double>(entries.sizes.size())) break;
+  for (int turn = 0; turn < most_iterations && size > settled * static_cast<double>(entries.sizes.size()); ++turn) {
     const double kept = size / std::exchange(before, size);
-    for (std::size_t i = 0; i < unknowns; ++i) direction[i] = residual[i] / counts[i] + kept * direction[i];
-    std::fill(product.begin(), product.end(), 0);
-    double curvature = 0;
-    each_entry([&](std::size_t i, std::size_t j, LogSize /*size*/) {
-      const double sum = direction[i] + direction[j];
-      product[i] += sum;
-      product[j] += sum;
-      curvature += sum * sum;
+    for_each_on_host(n, [&](int i) { direction[i] = residual[i] * shares[i] + kept * direction[i]; });
+    const double step =
+        size / sum_on_host(n, [&](int i) {
+          double sum = 0;
+          entries.each_in_row(i, [&](int j, LogSize /*size*/, Size /*entry*/) { sum += direction[i] + direction[j]; });
+          return direction[i] * (product[i] = sum);
+        });
+    size = sum_on_host(n, [&](int i) {
+      exponents[i] += step * direction[i];
+      residual[i] -= step * product[i];
+      return residual[i] * residual[i] * shares[i];
     });
-    for (std::size_t i = 0; i < unknowns; ++i) {
-      exponents[i] += size / curvature * direction[i];
-      residual[i] -= size / curvature * product[i];
-    }
   }
-  HostExponents result{HostArray<int>(n), HostArray<int>(n)};
-  for (std::size_t i = 0; i < n; ++i) {
-    result.rows[i] = static_cast<int>(std::lround(exponents[i]));
-    result.columns[i] = static_cast<int>(std::lround(exponents[first_column + i]));
+  return tabulate<int>(n, [&](int i) { return std::lround(exponents[i]); });
+}
+
+}  // namespace
+
+HostExponents natural_units(const EntrySizes& entries, bool symmetric) {
+  const int n = entries.rows();
+  if (!symmetric) {
+    require_fits<int>("keel::natural_units", {"the rows and columns", 2 * Size{n}});
+    const HostArray<int> both = symmetric_units(bordered(entries));
+    return {{both.begin(), both.begin() + n}, {both.begin() + n, both.end()}};
   }
-  return result;
+  // Rounding may have left an entry without a mirror image, or with one of another size.
+  const EntrySizes even{entries.pattern,
+                        allocate<LogSize, Kokkos::HostSpace>("keel::natural_units", entries.sizes.size())};
+  for_each_on_host(n, [&](int i) {
+    for (Size k = even.pattern->starts[i]; k < even.pattern->starts[i + 1]; ++k)
+      even.sizes[k] = min(entries.sizes[k], entries.at(even.pattern->items[k], i));
+  });
+  const HostArray<int> exponents = symmetric_units(even);
+  return {exponents, exponents};
 }
 
 }  // namespace keel::detail

@@ -161,7 +161,8 @@ class RowSet {
     int count = 0;
     for (const int word : used_) {
       ranks_[word] = count;
-      for (Word bits = words_[word]; bits != 0; bits &= bits - 1) rows[count++] = word * word_bits + first_long_bit(bits);
+      for (Word bits = words_[word]; bits != 0; bits &= bits - 1)
+        rows[count++] = word * word_bits + first_long_bit(bits);
     }
   }
 
@@ -235,11 +236,12 @@ HostArray<int> SupernodeTree::supernode_of_each_pivot() const {
   return supernodes;
 }
 
-SupernodeTree find_supernodes(const HostGraph& graph, const int* order, const PairedVertices& pairs) {
+SupernodeTree find_supernodes(const HostGraph& graph, const int* order, const PairedVertices& pairs, bool is_draft) {
   Members members = members_of(EliminationTree(graph, order));
   if (pairs.may_overtake && !pairs.is_pair.empty()) align_pairs(graph, pairs, members.vertices);
   SupernodeTree result;
   const HostArray<Sources> sources = number_unknowns(graph, pairs, members, result);
+  if (is_draft) return result;
   result.children = positions_of(result.parents, static_cast<int>(result.parents.size()));
   find_boundaries(graph, sources, result);
   return result;

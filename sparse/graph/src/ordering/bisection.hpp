@@ -27,13 +27,15 @@ struct Survey {
   }
 };
 
-KOKKOS_FORCEINLINE_FUNCTION bool is_about(double cost, double least) { return cost * (100 - Tuning::harmless_loss) <= least * 100; }
+KOKKOS_FORCEINLINE_FUNCTION bool is_about(double cost, double least) {
+  return cost * (100 - Tuning::harmless_loss) <= least * 100;
+}
 
 /// How a cut is sought.
 struct Effort {
   unsigned salt;
-  int flows;               ///< The most minimum cuts, each in a band around the last.
-  bool drops_weak_edges;   ///< On the coarse graphs.
+  int flows;              ///< The most minimum cuts, each in a band around the last.
+  bool drops_weak_edges;  ///< On the coarse graphs.
   double usual_gain;  ///< A thin level is enough if sharing divides its cost by about this, as on a grid. It may be 0.
 };
 
@@ -47,7 +49,7 @@ struct Bisection {
   Side* side;           ///< The result, for each vertex of the part.
   Key weights = 0;
   double cost_of_level = largest<double>;  ///< Of the landmarks' best, after any sharing,
-  double gain_of_level = 1;  ///< which has divided it by this.
+  double gain_of_level = 1;                ///< which has divided it by this.
 
   [[nodiscard]] Size work() const { return part.size + part.edges; }
   [[nodiscard]] Size bytes() const {
@@ -73,7 +75,8 @@ struct Bisection {
     };
     const bool level_goes_first = effort.usual_gain > 0 && is_thin && level.has_two_sides();
     if (level_goes_first) refine_level();
-    const bool is_settled = level_goes_first && is_about(gain_of_level, effort.usual_gain) && is_about(effort.usual_gain, gain_of_level);
+    const bool is_settled =
+        level_goes_first && is_about(gain_of_level, effort.usual_gain) && is_about(effort.usual_gain, gain_of_level);
     if (!is_settled) {
       cut_by_coarsening(crew, graph, goal, effort.salt, effort.drops_weak_edges, best, stack);
       if (!level_goes_first && level.has_two_sides() && 100 * cost_of_level < Tuning::rival * goal.cost(best.weights))

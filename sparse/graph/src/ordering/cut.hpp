@@ -12,7 +12,9 @@ inline constexpr Side separator = 2;
 KOKKOS_FORCEINLINE_FUNCTION Key on_side(int side, int weight) {
   return pack(weight & -(side == 0 ? 1 : 0), weight & -(side == 1 ? 1 : 0));
 }
-KOKKOS_FORCEINLINE_FUNCTION int weight_on(int side, Key weights) { return side == 0 ? high_of(weights) : low_of(weights); }
+KOKKOS_FORCEINLINE_FUNCTION int weight_on(int side, Key weights) {
+  return side == 0 ? high_of(weights) : low_of(weights);
+}
 
 struct Cut {
   Side* side;
@@ -62,7 +64,8 @@ struct Goal {
 template <class Crew, class WeightsOf>
 KOKKOS_FORCEINLINE_FUNCTION int cheapest(Crew& crew, const Goal& goal, int count, const WeightsOf& weights_of) {
   constexpr Key index_bits = (1U << 20U) - 1;
-  const auto best = crew.least(count, [&](int i) { return (bit_cast<Key>(goal.cost(weights_of(i))) | index_bits) - i; });
+  const auto best =
+      crew.least(count, [&](int i) { return (bit_cast<Key>(goal.cost(weights_of(i))) | index_bits) - i; });
   return static_cast<int>(index_bits - (best & index_bits));
 }
 
@@ -84,8 +87,7 @@ struct Steps {
   /// Returns the last step of the best cut, and changes `weights` from those before any step to that cut's.
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION int choose(Crew& crew, const Goal& goal, Key& weights) const {
-    crew.scan(
-        count, [&](int step) { return moved[step]; }, [&](int step, Key before) { moved[step] += before; });
+    crew.scan(count, [&](int step) { return moved[step]; }, [&](int step, Key before) { moved[step] += before; });
     const auto after = [&, start = weights](int step) {
       return start + on_side(growing, high_of(moved[step])) - on_side(1 - growing, low_of(moved[step]));
     };

@@ -104,7 +104,8 @@ class Dissection {
     crews_.run("keel::dissection::split", splits);
     std::vector<Part> halves;
     for (std::size_t i = 0; i < cuts.size(); ++i) {
-      const double usual_gain = is_about(cuts[i].cost_of_level, cuts[i].goal.cost(cuts[i].weights)) ? cuts[i].gain_of_level : 0;
+      const double usual_gain =
+          is_about(cuts[i].cost_of_level, cuts[i].goal.cost(cuts[i].weights)) ? cuts[i].gain_of_level : 0;
       for (const int side : {0, 1}) {
         const Part half{splits[i].halves[side], weight_on(side, cuts[i].weights), usual_gain};
         if (half.stretch.size <= min(+Tuning::leaf, layout_.whole.size / Tuning::fewest_leaves)) {
@@ -130,15 +131,15 @@ class Dissection {
 
 template <class Space>
 KEEL_LAUNCHER void rename(const Space& space, int* items, Size count, const int* names) {
-  for_each(
-      space, dissection_label, count, KOKKOS_LAMBDA(Size k) { items[k] = names[items[k]]; });
+  for_each(space, dissection_label, count, KOKKOS_LAMBDA(Size k) { items[k] = names[items[k]]; });
   space.fence();
 }
 
 }  // namespace ordering
 
 template <class Space>
-Kokkos::View<int*, MemoryOf<Space>> nested_dissection(const Context<Space>& context, const Graph<MemoryOf<Space>>& graph) {
+Kokkos::View<int*, MemoryOf<Space>> nested_dissection(const Context<Space>& context,
+                                                      const Graph<MemoryOf<Space>>& graph) {
   using namespace ordering;
   require_fits<int>(dissection_label, {"twice the number of edges", graph.neighbours.size()});
   auto order = allocate<int, MemoryOf<Space>>(dissection_label, graph.size());

@@ -93,9 +93,7 @@ struct Contraction {
 
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Crew& crew, Stack stack) {
-    edges = contract(
-                crew, pattern, group_of, groups, [](int /*v*/) { return 1; }, made, stack)
-                .edges;
+    edges = contract(crew, pattern, group_of, groups, [](int /*v*/) { return 1; }, made, stack).edges;
   }
 };
 
@@ -103,7 +101,8 @@ template <class Space>
 Graph<MemoryOf<Space>> contracted(Crews<Space>& crews, const GraphSpan& pattern, const int* group_of, int groups) {
   using Memory = MemoryOf<Space>;
   Graph<Memory> graph{allocate<Size, Memory>(graph_label, groups + Size{1}),
-                      allocate<int, Memory>(graph_label, pattern.edges + 1), allocate<int, Memory>(graph_label, groups)};
+                      allocate<int, Memory>(graph_label, pattern.edges + 1),
+                      allocate<int, Memory>(graph_label, groups)};
   const GraphArrays arrays{graph.starts.data(), graph.neighbours.data(), graph.weights.data(), nullptr};
   const Size edges = crews.run_one(graph_label, Contraction{pattern, group_of, groups, arrays, 0}).edges;
   graph.neighbours = Kokkos::subview(graph.neighbours, std::pair<Size, Size>(0, edges));
@@ -123,7 +122,8 @@ KEEL_LAUNCHER Graph<MemoryOf<Space>> with_transpose(Crews<Space>& crews, GraphSp
         starts[column_of != nullptr ? column_of[row] : row] = rows.degree(static_cast<int>(row));
       });
   for_each(
-      context.space(), graph_label, rows.edges, KOKKOS_LAMBDA(Size k) { atomic_increment(starts + rows.neighbours[k]); });
+      context.space(), graph_label, rows.edges,
+      KOKKOS_LAMBDA(Size k) { atomic_increment(starts + rows.neighbours[k]); });
   exclusive_scan(context, starts, rows.size);
   for_each(
       context.space(), graph_label, rows.size, KOKKOS_LAMBDA(Size row) {
@@ -137,8 +137,7 @@ KEEL_LAUNCHER Graph<MemoryOf<Space>> with_transpose(Crews<Space>& crews, GraphSp
           ends[starts[u] + atomic_increment(itself + u)] = v;
         });
       });
-  for_each(
-      context.space(), graph_label, rows.size, KOKKOS_LAMBDA(Size v) { itself[v] = static_cast<int>(v); });
+  for_each(context.space(), graph_label, rows.size, KOKKOS_LAMBDA(Size v) { itself[v] = static_cast<int>(v); });
   return contracted(crews, {rows.size, 2 * rows.edges, starts, starts + 1, ends, nullptr, nullptr}, itself, rows.size);
 }
 

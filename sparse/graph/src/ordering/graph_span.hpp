@@ -37,9 +37,12 @@ struct GraphSpan {
 template <class Memory>
 GraphSpan span_of(const Graph<Memory>& graph) {
   const Size* const starts = graph.starts.data();
-  return {graph.size(),         static_cast<Size>(graph.neighbours.size()),
-          starts,               starts + 1,
-          graph.neighbours.data(), graph.weights.data(),
+  return {graph.size(),
+          static_cast<Size>(graph.neighbours.size()),
+          starts,
+          starts + 1,
+          graph.neighbours.data(),
+          graph.weights.data(),
           nullptr};
 }
 

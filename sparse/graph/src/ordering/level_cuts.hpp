@@ -19,8 +19,9 @@ struct Distances {
 
 inline Size search_bytes(Size vertices) { return 8 * vertices + 32; }
 
-/// Calls `store(v, distance)`, and returns a farthest vertex. A search that runs out goes on in another component, after
-/// an empty level, until it has seen so many. What it has not reached by then, or by the longest search, is one level.
+/// Calls `store(v, distance)`, and returns a farthest vertex. A search that runs out goes on in another component,
+/// after an empty level, until it has seen so many. What it has not reached by then, or by the longest search, is one
+/// level.
 template <class Crew, class Store>
 KOKKOS_INLINE_FUNCTION int search(Crew& crew, const GraphSpan& graph, int seed, int components, const Store& store,
                                   Stack stack) {
@@ -60,13 +61,15 @@ KOKKOS_FORCEINLINE_FUNCTION void search_both_ways(Crew& crew, const GraphSpan& g
   int seed = high_of(Key{scramble(first_field, salt)} * graph.size);
   KEEL_UNROLL(1)
   for (int k = first_field; k < first_field + 2; ++k) {
-    seed = search(
-        crew, graph, seed, components, [&](int v, Distance distance) { distances.of(v)[k] = distance; }, stack);
+    seed =
+        search(crew, graph, seed, components, [&](int v, Distance distance) { distances.of(v)[k] = distance; }, stack);
   }
 }
 
 /// The most levels that are counted. Any search within the graph itself has fewer.
-KOKKOS_FORCEINLINE_FUNCTION Size most_levels_of(Size vertices) { return min<Size>(2 * vertices, Tuning::longest_search) + 2; }
+KOKKOS_FORCEINLINE_FUNCTION Size most_levels_of(Size vertices) {
+  return min<Size>(2 * vertices, Tuning::longest_search) + 2;
+}
 
 inline Size level_cut_bytes(Size vertices, int fields) { return 8 * fields * (most_levels_of(vertices) + 1) + 64; }
 

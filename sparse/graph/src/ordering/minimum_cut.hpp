@@ -97,7 +97,8 @@ class MinimumCut {
           if (crew_.claim(node_of[u], -1, -2)) exits_[next()] = u;
         });
       });
-      outside.weights -= crew_.sum(found, [&](int i) { return on_side(cut.side[exits_[i]], graph.weights[exits_[i]]); });
+      outside.weights -=
+          crew_.sum(found, [&](int i) { return on_side(cut.side[exits_[i]], graph.weights[exits_[i]]); });
       first = size;
       size += crew_.collect(found, [&](int i, const auto& next) {
         const int u = exits_[i];

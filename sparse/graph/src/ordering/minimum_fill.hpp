@@ -11,7 +11,10 @@ template <class Crew>
 class MinimumFill {
  public:
   KOKKOS_FORCEINLINE_FUNCTION MinimumFill(Crew& crew, const Layout& layout, const Stretch& part, Stack stack)
-      : crew_(crew), part_(part), order_(layout.order + part.first), own_words_(static_cast<int>(divide_up(part.size, word_bits))) {
+      : crew_(crew),
+        part_(part),
+        order_(layout.order + part.first),
+        own_words_(static_cast<int>(divide_up(part.size, word_bits))) {
     const GraphSpan& whole = layout.whole;
     // The halo's bits are numbered through a hash table. One that is too large only adds to the degrees.
     const int slots = part.size < whole.size ? static_cast<int>(2 * part.edges) : 0;

@@ -6,12 +6,12 @@
 
 namespace keel::detail::ordering {
 
-/// Each vertex points to the neighbour to which it is most strongly tied for their weights, and each tree of pointers is
-/// a cluster. Both ends rate an edge alike, so a tree has one pair that points both ways. Light vertices that have no
-/// such neighbour are paired in their order. Returns the number of clusters.
+/// Each vertex points to the neighbour to which it is most strongly tied for their weights, and each tree of pointers
+/// is a cluster. Both ends rate an edge alike, so a tree has one pair that points both ways. Light vertices that have
+/// no such neighbour are paired in their order. Returns the number of clusters.
 template <class Crew>
 KOKKOS_INLINE_FUNCTION int find_clusters(Crew& crew, const GraphSpan& graph, int heaviest, unsigned salt,
- bool shuns_hubs, int* cluster_of, Stack stack) {
+                                         bool shuns_hubs, int* cluster_of, Stack stack) {
   int* const picks = stack.take<int>(graph.size);
   int* const numbers = stack.take<int>(graph.size);
   crew.each(graph.size, [&](int v) {
@@ -19,7 +19,8 @@ KOKKOS_INLINE_FUNCTION int find_clusters(Crew& crew, const GraphSpan& graph, int
     Key best = pack(0, v);
     graph.each_edge(v, [&](int u, Size edge) {
       const int weight = graph.weights[u];
-      const unsigned rating = 512 + rough_log<3>(graph.strength(edge)) - rough_log<3>(shuns_hubs && graph.strengths == nullptr ? graph.degree(u) : weight);
+      const unsigned rating = 512 + rough_log<3>(graph.strength(edge)) -
+                              rough_log<3>(shuns_hubs && graph.strengths == nullptr ? graph.degree(u) : weight);
       const unsigned chance = scramble((u + v) * 0x10001U + (u ^ v), salt) >> 12U;
       best = max(best, weight <= room ? pack(rating << 20U | chance, u) : 0);
     });
@@ -43,14 +44,15 @@ inline constexpr int coarse_edges_per_edge = 3;
 
 /// Each coarse graph has at most 3/5 of the vertices of the one before.
 inline Size multilevel_bytes(Size vertices, Size edges) {
-  const Size for_seeds = 2 * Tuning::seeds * vertices + max(search_bytes(vertices), level_cut_bytes(vertices, Tuning::seeds));
+  const Size for_seeds =
+      2 * Tuning::seeds * vertices + max(search_bytes(vertices), level_cut_bytes(vertices, Tuning::seeds));
   return 30 * vertices + 8 * coarse_edges_per_edge * edges + 128 * most_coarsenings + 256 +
          max(max(contraction_bytes(vertices, edges, true), sharing_bytes(vertices, edges)), for_seeds);
 }
 
 template <class Crew>
-KOKKOS_FORCEINLINE_FUNCTION void cut_afresh(Crew& crew, const GraphSpan& graph, const Goal& goal, unsigned salt, Cut& cut,
-                                            Stack stack) {
+KOKKOS_FORCEINLINE_FUNCTION void cut_afresh(Crew& crew, const GraphSpan& graph, const Goal& goal, unsigned salt,
+                                            Cut& cut, Stack stack) {
   const Distances<Tuning::seeds> distances{stack.take<Distance>(Size{Tuning::seeds} * graph.size), nullptr};
   KEEL_UNROLL(1)
   for (int field = 0; field < Tuning::seeds; field += 2)
@@ -92,7 +94,8 @@ KOKKOS_INLINE_FUNCTION void cut_by_coarsening(Crew& crew, const GraphSpan& fines
   int count = 0;
   for (; graph.size > Tuning::coarsest && graph.edges <= room; ++count, room -= graph.edges) {
     int* const cluster_of = stack.take<int>(graph.size);
-    const int clusters = find_clusters(crew, graph, goal.total / Tuning::fewest_clusters, salt + count, drops_weak_edges, cluster_of, stack);
+    const int clusters = find_clusters(crew, graph, goal.total / Tuning::fewest_clusters, salt + count,
+                                       drops_weak_edges, cluster_of, stack);
     if (clusters > graph.size * Size{3} / 5) break;
     if (crew.leads()) finer[count] = {graph, cluster_of};
     const Size used = coarse_edges_per_edge * finest.edges - room;

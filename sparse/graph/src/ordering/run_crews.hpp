@@ -60,7 +60,8 @@ class Crews {
     const ProfiledRegion region(label);
     std::vector<Need> needs;
     needs.reserve(tasks.size());
-    for (const Task& task : tasks) needs.push_back({round_up(task.bytes(), gpu_line_bytes), static_cast<int>(needs.size())});
+    for (const Task& task : tasks)
+      needs.push_back({round_up(task.bytes(), gpu_line_bytes), static_cast<int>(needs.size())});
     std::sort(needs.begin(), needs.end(), [](Need a, Need b) { return a.bytes > b.bytes; });
     if constexpr (on_cpu<Space>) {
       run_on_threads(label, tasks, needs);
@@ -126,12 +127,14 @@ class Crews {
 
     Workspace workspace(context);
     // One array holds it all, since each further one might have to be allocated.
-    Stack memory = take_memory(workspace, bytes + count * (sizeof(Meeting) + 2 * sizeof(Task)) +
-                                              (count + resident) * (sizeof(Invitation) + sizeof(Key)) + 4 * Stack::alignment);
+    Stack memory =
+        take_memory(workspace, bytes + count * (sizeof(Meeting) + 2 * sizeof(Task)) +
+                                   (count + resident) * (sizeof(Invitation) + sizeof(Key)) + 4 * Stack::alignment);
     std::vector<Invitation> invitations;
     for (const auto [its_bytes, i] : needs) {
       const auto teams = static_cast<int>(teams_may_wait<Space> ? max<Size>(tasks[i].work() / per_team, 1) : 1);
-      invitations.insert(invitations.end(), teams, {i, static_cast<int>(invitations.size()), teams, memory.part(its_bytes)});
+      invitations.insert(invitations.end(), teams,
+                         {i, static_cast<int>(invitations.size()), teams, memory.part(its_bytes)});
     }
     const auto teams = static_cast<Size>(invitations.size());
     auto* const meetings = memory.take<Meeting>(count);
@@ -143,8 +146,7 @@ class Crews {
     copy_items<Space, Invitation, Memory, Kokkos::HostSpace>(space, invited, invitations.data(), teams);
     copy_items<Space, Task, Memory, Kokkos::HostSpace>(space, given, tasks.data(), count);
     for_each_team<CrewScratch, Tuning::resident_teams>(
-        space, label, teams,
-        CrewKernel<Space, Task>{invited, meetings, memory.take<Key>(teams), given, results});
+        space, label, teams, CrewKernel<Space, Task>{invited, meetings, memory.take<Key>(teams), given, results});
     transfer<Kokkos::HostSpace, Memory>(space, tasks.data(), results, count);
   }
 

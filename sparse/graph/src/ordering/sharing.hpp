@@ -71,7 +71,9 @@ class SharingPass {
   static constexpr int highest_bid = 1 << 22;
   static constexpr int step_count = 2 + 12 * 8;  ///< Step 0 moves nothing, and each doubling of the bids has eight.
 
-  KOKKOS_FORCEINLINE_FUNCTION int step_of(int v) const { return 1 + rough_log<3>(highest_bid) - rough_log<3>(bids_[v]); }
+  KOKKOS_FORCEINLINE_FUNCTION int step_of(int v) const {
+    return 1 + rough_log<3>(highest_bid) - rough_log<3>(bids_[v]);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION int find_links(const Cut& cut, int shrinking) const {
     return crew_.collect_rows(cut.count, [&](int i, Lane lane, const auto& next) {
@@ -99,7 +101,8 @@ class SharingPass {
     });
     crew_.each(cut.count + links, [&](int i) {
       const int v = i < cut.count ? cut.members[i] : links_[i - cut.count].pulled;
-      if (i < cut.count) bids_[v] = static_cast<int>(min<double>(max<double>(weight_over_sum(v), lowest_bid), highest_bid));
+      if (i < cut.count)
+        bids_[v] = static_cast<int>(min<double>(max<double>(weight_over_sum(v), lowest_bid), highest_bid));
       sums_[v] = 0;
     });
   }

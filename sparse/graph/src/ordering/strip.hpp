@@ -7,8 +7,8 @@
 namespace keel::detail::ordering {
 
 /// A task. Hubs go last, since their edges would join all parts. Then vertices with at most two neighbours go first, in
-/// independent sets, for as long as there are many. To eliminate one is to merge it into a neighbour. A small graph keeps
-/// them for minimum fill, which takes a chain from its end.
+/// independent sets, for as long as there are many. To eliminate one is to merge it into a neighbour. A small graph
+/// keeps them for minimum fill, which takes a chain from its end.
 struct Stripping {
   GraphSpan graph;             ///< It becomes what is left.
   const int* names = nullptr;  ///< The given numbers of those vertices, if any were taken.
@@ -17,7 +17,9 @@ struct Stripping {
   int hub_degree;
   Stack rooms[2];  ///< The graphs take turns in them.
 
-  static Size room_bytes(const GraphSpan& given) { return 2 * round_up(Size{16} * given.size + 4 * given.edges + 96, 16); }
+  static Size room_bytes(const GraphSpan& given) {
+    return 2 * round_up(Size{16} * given.size + 4 * given.edges + 96, 16);
+  }
 
   Stripping(const GraphSpan& given, int* its_order, char* room)
       : graph(given),
@@ -26,7 +28,9 @@ struct Stripping {
         rooms{{room, room + room_bytes(given) / 2}, {room + room_bytes(given) / 2, room + room_bytes(given)}} {}
 
   [[nodiscard]] Size work() const { return graph.size + graph.edges; }
-  [[nodiscard]] Size bytes() const { return Size{8} * graph.size + contraction_bytes(graph.size, graph.edges, false) + 64; }
+  [[nodiscard]] Size bytes() const {
+    return Size{8} * graph.size + contraction_bytes(graph.size, graph.edges, false) + 64;
+  }
 
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Crew& crew, Stack stack) {
@@ -53,7 +57,8 @@ struct Stripping {
       crew.each(graph.size, [&](int v) {
         if (fates[v] != v) group_of[v] = fates[v] != dropped ? group_of[fates[v]] : -1;
       });
-      const GraphArrays made{arrays.take<Size>(left + 1), arrays.take<int>(graph.edges + 1), arrays.take<int>(left), nullptr};
+      const GraphArrays made{arrays.take<Size>(left + 1), arrays.take<int>(graph.edges + 1), arrays.take<int>(left),
+                             nullptr};
       graph = contract(
           crew, graph, group_of, left, [&](int v) { return fates[v] == v ? graph.weights[v] : 0; }, made, stack);
       names = new_names;

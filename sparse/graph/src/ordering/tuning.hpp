@@ -53,7 +53,8 @@ struct Tuning {
 
   /// A side with less than this share is penalised. A larger share would make the separators larger.
   static constexpr int lightest_side = 6;
-  /// The penalty doubles for each depth by which a part is late, and it is not cut beyond so many. That bounds the depth.
+  /// The penalty doubles for each depth by which a part is late, and it is not cut beyond so many. That bounds the
+  /// depth.
   static constexpr int most_lateness = 24;
   /// The penalty for a partition, whose parts should be equal.
   static constexpr int imbalance_penalty = 100;

@@ -196,9 +196,8 @@ std::shared_ptr<DirectAnalysis<Space>> rehearse_direct(const Context<Space>& con
                             {}};
   const HostArray<int> column_at = positions_of(tried.positions, pattern.count()).items;
   for (int& column : tried.column_of) column = column_at[column];
-  const RehearsalRules rules{
-      failed.kind,
-      options.single_precision ? PivotTuning::least_pivot<float> : PivotTuning::least_pivot<RealOf<Scalar>>};
+  const RehearsalRules rules{failed.kind, options.single_precision ? PivotTuning::least_pivot<float>
+                                                                   : PivotTuning::least_pivot<RealOf<Scalar>>};
   const GraphMaker graphs = graphs_of(context, scaled);
   const EliminationSequence taken = rehearse(pattern, values, order_in_sequence(graphs, tried, tile), rules);
   const auto analysis = std::make_shared<DirectAnalysis<Space>>(

@@ -1,4 +1,5 @@
-// The part of a direct solver's analysis that runs on the host: the matching, the choice of pivots and the tree of supernodes.
+// The part of a direct solver's analysis that runs on the host: the matching, the choice of pivots and the tree of
+// supernodes.
 #pragma once
 
 #include <keel/detail/direct/pivot_tuning.hpp>
@@ -23,7 +24,8 @@ struct EliminationSequence {
   HostArray<int> column_of;     ///< The column whose place each row takes.
   HostArray<int> positions;     ///< Of each column. Without them, nested dissection chooses.
   HostArray<int> pair_leaders;  ///< The smaller of each column and its partner in a 2 x 2 pivot.
-  bool is_rehearsed = false;      ///< If so, each pivot must be just the one that it is in the sequence.
+  bool is_rehearsed = false;    ///< If so, each pivot must be just the one that it is in the sequence.
+  bool is_draft = false;        ///< If so, the order is only to be judged and changed.
 };
 
 struct OrderedGraph {

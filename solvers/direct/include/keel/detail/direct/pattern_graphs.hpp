@@ -9,15 +9,14 @@
 namespace keel::detail {
 
 /// Each depth of a dissection takes a GPU some milliseconds, so the host is sooner done with fewer vertices and edges.
-/// Its threads have a part each, so only a few of them count.
+/// Its threads have a part each, so more than two gain little.
 inline bool suits_host(const HostGraph& graph) {
-  return graph.size() + static_cast<Size>(graph.neighbours.size()) < Size{150000} * min(host_threads(), 4);
+  return graph.size() + static_cast<Size>(graph.neighbours.size()) < Size{120000} * min(host_threads(), 2);
 }
 
 template <class Space, class To, class From>
 KEEL_LAUNCHER void convert_items(const Space& space, To* to, const From* from, Size count) {
-  for_each(
-      space, direct_routine, count, KOKKOS_LAMBDA(Size k) { to[k] = static_cast<To>(from[k]); });
+  for_each(space, direct_routine, count, KOKKOS_LAMBDA(Size k) { to[k] = static_cast<To>(from[k]); });
 }
 
 /// The array itself if it has that type and memory, and otherwise a copy.
@@ -40,7 +39,8 @@ GraphMaker graphs_by(const Context<Orderer>& orderer, const Space& space, const 
   return [orderer, starts, columns, pattern](const Merging& merging, bool dissects) {
     const auto [graph, vertex_of] = graph_of(orderer, pattern, merging);
     const auto on_host = [&](const auto& array) { return mirror<Kokkos::HostSpace>(orderer.space(), array); };
-    OrderedGraph result{{on_host(graph.starts), on_host(graph.neighbours), on_host(graph.weights)}, on_host(vertex_of), {}};
+    OrderedGraph result{
+        {on_host(graph.starts), on_host(graph.neighbours), on_host(graph.weights)}, on_host(vertex_of), {}};
     if (!dissects) return result;
     result.order = in_host_memory<Orderer> || !suits_host(result.graph)
                        ? on_host(nested_dissection(orderer, graph))

@@ -23,7 +23,9 @@ Lists pattern_on_host(const Context<Space>& context, const Matrix& A) {
 
 /// The sizes of A's entries, scaled by those exponents, which may be null.
 template <class Space, class Scalar, class Index, class Offset>
-KEEL_LAUNCHER Kokkos::View<LogSize*, Kokkos::HostSpace> sizes_on_host(const Context<Space>& context, CsrArrays<Scalar, Index, Offset> A, ScaleExponents of) {
+KEEL_LAUNCHER Kokkos::View<LogSize*, Kokkos::HostSpace> sizes_on_host(const Context<Space>& context,
+                                                                      CsrArrays<Scalar, Index, Offset> A,
+                                                                      ScaleExponents of) {
   const auto array = allocate<LogSize, MemoryOf<Space>>(direct_routine, A.nnz);
   LogSize* const sizes = array.data();
   for_each_share(
@@ -57,7 +59,8 @@ class ScaleSearch {
   Scales<Space> scales;
   MatchedEntries matched;  ///< It is empty if the diagonal will do.
 
-  ScaleSearch(const Context<Space>& context, const CsrIn<Space, Scalar, Index, Offset>& A, bool symmetric, Opinion opinion)
+  ScaleSearch(const Context<Space>& context, const CsrIn<Space, Scalar, Index, Offset>& A, bool symmetric,
+              Opinion opinion)
       : context_(context), A_(A), symmetric_(symmetric) {
     const ProfiledRegion region("keel::analysis::scales");
     // Beyond half of the range, a right-hand side would not be safe.

@@ -10,7 +10,6 @@
 namespace keel::detail {
 
 /// Changes the order that is best for fill as little as it can. The sizes are those of the scaled matrix.
-EliminationSequence delay_weak_pivots(const EntrySizes& entries,
-                                      const EliminationOrder& for_fill);
+EliminationSequence delay_weak_pivots(const EntrySizes& entries, const EliminationOrder& for_fill);
 
 }  // namespace keel::detail

@@ -9,7 +9,8 @@ namespace keel::detail {
 /// The vertices in their order of elimination. It waits for the space twice at each depth.
 /// libkeel has it for the default space and the default host space.
 template <class Space>
-Kokkos::View<int*, MemoryOf<Space>> nested_dissection(const Context<Space>& context, const Graph<MemoryOf<Space>>& graph);
+Kokkos::View<int*, MemoryOf<Space>> nested_dissection(const Context<Space>& context,
+                                                      const Graph<MemoryOf<Space>>& graph);
 
 /// Each vertex's part, among so many of about equal weight with few edges between them.
 std::vector<int> divide(const HostGraph& graph, int parts);

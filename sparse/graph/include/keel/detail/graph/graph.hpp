@@ -43,7 +43,8 @@ struct MergedGraph {
   Kokkos::View<int*, Memory> vertex_of;  ///< Of each column. Vertices are numbered as their first columns are.
 };
 
-/// The graph of the pattern plus its transpose. It waits. libkeel has it for the default space and the default host space.
+/// The graph of the pattern plus its transpose. It waits. libkeel has it for the default space and the default host
+/// space.
 template <class Space>
 MergedGraph<MemoryOf<Space>> graph_of(const Context<Space>& context, const SquarePattern& pattern,
                                       const Merging& merging);
