@@ -57,8 +57,8 @@ TEST(Graph, TheUnknownsOfANodeBecomeOneVertexHoweverTheyAreNumbered) {
 }
 
 /// Checks that the order is a permutation.
-std::uint32_t checksum_of_order(const HostMatrix<double>& A) {
-  const detail::OrderedGraph ordered = ordered_graph(A, {{}, {}, true}, true);
+std::uint32_t checksum_of_order(const HostMatrix<double>& A, Size scratch_bytes = 0) {
+  const detail::OrderedGraph ordered = ordered_graph(A, {{}, {}, true}, true, scratch_bytes);
   std::vector<int> order(ordered.order.data(), ordered.order.data() + ordered.order.size());
   std::uint32_t sum = 0;
   for (const int v : order) sum = sum * 1000003U + v;
@@ -90,7 +90,7 @@ TEST(Dissection, GivesTheSameOrderEverywhereOnChainsAndHubs) {
 }
 
 // Pieces of any kind are set side by side, and joined by a few edges or by none.
-TEST(Dissection, OrdersAnyGraph) {
+TEST(Dissection, OrdersAnyGraphAlikeWithLittleMemory) {
   Random random(2);
   for (int trial = 0; trial < (on_fibers ? 3 : 60); ++trial) {
     const Size n = on_fibers ? 300 : trial % 2 == 0 ? 1 + random.below(700) : 4000 + random.below(3000);
@@ -105,7 +105,7 @@ TEST(Dissection, OrdersAnyGraph) {
       return columns;
     });
     SCOPED_TRACE(trial);
-    EXPECT_EQ(checksum_of_order(A), checksum_of_order(A));
+    EXPECT_EQ(checksum_of_order(A), checksum_of_order(A, 100 * n));
   }
 }
 

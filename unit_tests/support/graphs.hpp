@@ -60,7 +60,8 @@ inline HostMatrix<double> random_graph(Size n, Size draws) {
 }
 
 /// However small the pattern is, the default space dissects it.
-inline detail::OrderedGraph ordered_graph(const HostMatrix<double>& A, const detail::Merging& merging, bool dissects) {
+inline detail::OrderedGraph ordered_graph(const HostMatrix<double>& A, const detail::Merging& merging, bool dissects,
+                                          Size scratch_bytes = 0) {
   const Context context;
   detail::OrderedGraph result = detail::graphs_of(context, A.csr())(merging, false);
   if (!dissects) return result;
@@ -69,7 +70,8 @@ inline detail::OrderedGraph ordered_graph(const HostMatrix<double>& A, const det
   };
   const detail::Graph<detail::DefaultMemory> graph{in_space(result.graph.starts), in_space(result.graph.neighbours),
                                                    in_space(result.graph.weights)};
-  result.order = detail::mirror<Kokkos::HostSpace>(context.space(), detail::nested_dissection(context, graph));
+  result.order =
+      detail::mirror<Kokkos::HostSpace>(context.space(), detail::nested_dissection(context, graph, scratch_bytes));
   return result;
 }
 

@@ -139,13 +139,16 @@ KEEL_LAUNCHER void rename(const Space& space, int* items, Size count, const int*
 
 template <class Space>
 Kokkos::View<int*, MemoryOf<Space>> nested_dissection(const Context<Space>& context,
-                                                      const Graph<MemoryOf<Space>>& graph) {
+                                                      const Graph<MemoryOf<Space>>& graph, Size scratch_bytes) {
   using namespace ordering;
   require_fits<int>(dissection_label, {"twice the number of edges", graph.neighbours.size()});
   auto order = allocate<int, MemoryOf<Space>>(dissection_label, graph.size());
   if (graph.size() == 0) return order;
   const ProfiledRegion region("keel::analysis::dissection");
-  Crews<Space> crews(context);
+  // Asking the system would be a large part of a small solve.
+  const bool asks = scratch_bytes == 0 && graph.neighbours.size() > std::size_t{1} << 20U;
+  if (asks) scratch_bytes = static_cast<Size>(Runtime<Space>::available_bytes() / 3 + 1);
+  Crews<Space> crews(context, scratch_bytes > 0 ? scratch_bytes : largest<Size>);
   Workspace workspace(context);
   const GraphSpan given = span_of(graph);
   char* const room = workspace.template take<char>(Stripping::room_bytes(given));
