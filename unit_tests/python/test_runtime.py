@@ -135,6 +135,22 @@ def test_an_object_that_was_interrupted_in_a_set_up_gives_no_old_answer_and_reco
     assert refusal.endswith("the last update_values failed") and answers == "True True"
 
 
+def test_an_interrupt_ends_an_ordering_and_a_solve_with_many_columns() -> None:
+    """The limit on memory would refuse the factors, so only the analysis can have seen the interrupt."""
+    program = """
+        import numpy as np
+        A, B = laplacian(30), np.ones((900, 600))
+        solvers = keel.DirectSolver(A), keel.Solver(A), keel.Solver(A, precond="amg")
+        keel._core.set_interrupt(True)
+        for call in [lambda: keel.DirectSolver(A, memory_limit=1), *(lambda s=s: s.solve(B) for s in solvers)]:
+            try:
+                call()
+            except RuntimeError as error:
+                print(error)
+        """
+    assert output_of(program).splitlines() == ["keel: interrupted"] * 4
+
+
 def test_other_extensions_load_after_keel() -> None:
     pytest.importorskip("pyamg")
     assert output_of("import pyamg") == ""
