@@ -146,7 +146,7 @@ Kokkos::View<int*, MemoryOf<Space>> nested_dissection(const Context<Space>& cont
   if (graph.size() == 0) return order;
   const ProfiledRegion region("keel::analysis::dissection");
   // Asking the system would be a large part of a small solve.
-  const bool asks = scratch_bytes == 0 && graph.neighbours.size() > std::size_t{1} << 20U;
+  const bool asks = scratch_bytes == 0 && graph.neighbours.size() > std::size_t{1} << 16U;
   if (asks) scratch_bytes = static_cast<Size>(Runtime<Space>::available_bytes() / 3 + 1);
   Crews<Space> crews(context, scratch_bytes > 0 ? scratch_bytes : largest<Size>);
   Workspace workspace(context);

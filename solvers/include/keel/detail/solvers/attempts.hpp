@@ -34,6 +34,8 @@ struct BestTuning {
   static constexpr double most_flat_rows = 0.1;
   /// Factors get even the small entries of x right, which is worth so many seconds more than iterating takes.
   static constexpr double allowance_for_factors = 0.015;
+  /// With more rows, only a matrix as sparse as a tree gets that. Another's analysis would often be in vain.
+  static constexpr double most_rows_for_allowance = 5000;
   /// What the methods take on the problems that they suit, and multigrid's set-up, in their own iterations.
   static constexpr double jacobi_iterations = 30;
   static constexpr double multigrid_iterations = 12;
