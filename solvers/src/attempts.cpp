@@ -109,12 +109,13 @@ class AttemptList {
     const Cost iterating =
         facts_.strongly_dominant ? cost_of_jacobi(facts_, method) : cost_of_multigrid(facts_, method);
     if (!facts_.over_ranks) {
-      // A large matrix passes only once it has a plan, from earlier values.
       const double generous = BestTuning::allowance_for_factors + iterating.per_column(1);
       const bool may_fill_little = facts_.rows <= BestTuning::most_rows_for_allowance || facts_.nnz <= 3 * facts_.rows;
       const bool is_small = may_fill_little && cost_of_factors(facts_, std::nullopt).per_column(1) <= generous;
-      add(SolverKind::direct, PreconditionerKind::direct, "factoring A is about as cheap as iterating").worth =
-          is_small ? generous : iterating.per_column(1);
+      Attempt& factoring =
+          add(SolverKind::direct, PreconditionerKind::direct, "factoring A is about as cheap as iterating");
+      factoring.worth = is_small ? generous : iterating.per_column(1);
+      factoring.needs_plan = !is_small;
     }
     // A mass matrix, or a short time step, is solved in less time than any set-up would take.
     if (may_suit_jacobi)

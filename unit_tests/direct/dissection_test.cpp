@@ -17,7 +17,9 @@ TEST(Graph, JoinsTheGroupsThatAnyEntryJoins) {
     detail::HostArray<int> leaders;
     for (int i = 0; i < n && trial % 2 != 0; ++i) column_of.push_back((i + 5) % n);
     for (int i = 0; i < n && trial % 3 != 0; ++i) leaders.push_back(i % 4 == 3 ? i - 3 : i);
-    const auto [graph, vertex_of, order] = ordered_graph(A, {column_of, leaders, false}, false);
+    const detail::OrderedGraph made = ordered_graph(A, {column_of, leaders, false}, false);
+    const detail::HostGraph& graph = made.graph;
+    const auto& vertex_of = made.vertex_of;
 
     std::vector<int> weights;
     for (int i = 0; i < n; ++i) {

@@ -57,7 +57,7 @@ TEST(Matching, HasTheLargestProductOfAnyPermutation) {
 TEST(Matching, HasTheLargestProductWhereLongRowsAreMatchedLast) {
   constexpr Size n = 3000;
   auto A = graph_with(n, [](Size i) { return std::set<Size>{0, 1, 2, i + 1}; });
-  for (std::size_t k = 0; k < A.values.size(); ++k) A.values[k] = std::ldexp(1, -1 - static_cast<int>(drawn(k, 9)));
+  for (Size k = 0; k < A.offsets.back(); ++k) A.values[k] = std::ldexp(1, -1 - static_cast<int>(drawn(k, 9)));
   const detail::Matching matching = matching_of(A, 1);
   EXPECT_EQ(std::set(matching.column_of.begin(), matching.column_of.end()).size(), std::size_t{n});
   Size matched = 0;

@@ -264,7 +264,7 @@ def test_corrupt_indices_are_refused(form: str, array: str, value: int) -> None:
     A = laplacian(3).asformat(form)
     A.indices, A.indptr = A.indices.astype(np.int64), A.indptr.astype(np.int64)
     getattr(A, array)[2] = value
-    with pytest.raises(ValueError, match="ind"):
+    with pytest.raises(ValueError, match="ind|row . has column|row . starts at offset"):
         keel.SpmvOperator(A)
     with pytest.raises(ValueError, match="ind"):
         keel.solve(laplacian(3), A)

@@ -23,7 +23,7 @@ HostArray<int> choose_mates(const EntrySizes& entries, const SupernodeTree& tree
     roots[s] = log_size(roots[s]) / 3;
   }
   const Lists& pattern = *entries.pattern;
-  const EntrySizes seen{entries.pattern, allocate<LogSize, Kokkos::HostSpace>(direct_routine, entries.sizes.size())};
+  const EntrySizes seen = entries.blank();
   for_each_on_host(entries.rows(), [&](int i) {
     for (Size k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
       const int j = pattern.items[k];

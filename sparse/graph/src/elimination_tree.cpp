@@ -42,8 +42,9 @@ std::vector<Edge> plant_run(const HostGraph& graph, const int* order, const int*
   }
   const auto is_earlier = [](Edge a, Edge b) { return a.first < b.first; };
   std::sort(edges.begin() + leaving, edges.end(), is_earlier);
-  std::inplace_merge(edges.begin(), edges.begin() + leaving, edges.end(), is_earlier);
-  return edges;
+  std::vector<Edge> merged(edges.size());
+  std::merge(edges.begin(), edges.begin() + leaving, edges.begin() + leaving, edges.end(), merged.begin(), is_earlier);
+  return merged;
 }
 
 /// Threads take runs of nodes, and one pass over the edges that they leave gives the tree (Zmijewski and Gilbert,

@@ -93,8 +93,7 @@ HostExponents natural_units(const EntrySizes& entries, bool symmetric) {
     return {{both.begin(), both.begin() + n}, {both.begin() + n, both.end()}};
   }
   // Rounding may have left an entry without a mirror image, or with one of another size.
-  const EntrySizes even{entries.pattern,
-                        allocate<LogSize, Kokkos::HostSpace>("keel::natural_units", entries.sizes.size())};
+  const EntrySizes even = entries.blank();
   for_each_on_host(n, [&](int i) {
     for (Size k = even.pattern->starts[i]; k < even.pattern->starts[i + 1]; ++k)
       even.sizes[k] = min(entries.sizes[k], entries.at(even.pattern->items[k], i));

@@ -7,6 +7,7 @@
 
 namespace keel::detail {
 namespace ordering {
+namespace {
 
 constexpr const char* dissection_label = "keel::nested_dissection";
 
@@ -100,6 +101,7 @@ class Dissection {
     const auto has_failed = [](const Bisection& cut) { return high_of(cut.weights) == 0 || low_of(cut.weights) == 0; };
     cuts.erase(std::remove_if(cuts.begin(), cuts.end(), has_failed), cuts.end());
     std::vector<Split> splits;
+    splits.reserve(cuts.size());
     for (const Bisection& cut : cuts) splits.push_back({layout_, cut.part, cut.side});
     crews_.run("keel::dissection::split", splits);
     std::vector<Part> halves;
@@ -135,6 +137,7 @@ KEEL_LAUNCHER void rename(const Space& space, int* items, Size count, const int*
   space.fence();
 }
 
+}  // namespace
 }  // namespace ordering
 
 template <class Space>

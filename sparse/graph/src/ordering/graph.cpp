@@ -7,6 +7,7 @@
 
 namespace keel::detail {
 namespace ordering {
+namespace {
 
 constexpr const char* graph_label = "keel::graph";
 
@@ -141,6 +142,7 @@ KEEL_LAUNCHER Graph<MemoryOf<Space>> with_transpose(Crews<Space>& crews, GraphSp
   return contracted(crews, {rows.size, 2 * rows.edges, starts, starts + 1, ends, nullptr, nullptr}, itself, rows.size);
 }
 
+}  // namespace
 }  // namespace ordering
 
 template <class Space>

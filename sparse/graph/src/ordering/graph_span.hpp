@@ -104,6 +104,16 @@ KOKKOS_INLINE_FUNCTION Size contract_edges(Solo& /*crew*/, const GraphSpan& fine
   return coarse.starts[groups] = count;
 }
 
+/// Finds a key in a hash table whose free slots hold -1. If it is not there yet, one thread adds it, and counts that.
+KOKKOS_FORCEINLINE_FUNCTION Size slot_for(int key, int* table, Size size, int& added) {
+  for (Size slot = high_of(Key{scramble(key, 0)} * size);; slot = slot + 1 < size ? slot + 1 : 0) {
+    int found = table[slot];
+    if (found < 0) found = Kokkos::atomic_compare_exchange(table + slot, -1, key);
+    added += found < 0 ? 1 : 0;
+    if (found < 0 || found == key) return slot;
+  }
+}
+
 /// Teams put the edges into a hash table for each row, and then close its gaps.
 template <class Space>
 KOKKOS_INLINE_FUNCTION Size contract_edges(TeamCrew<Space>& crew, const GraphSpan& fine, const int* group_of,
@@ -132,13 +142,7 @@ KOKKOS_INLINE_FUNCTION Size contract_edges(TeamCrew<Space>& crew, const GraphSpa
     fine.each_edge(v, lane, [&](int u, Size edge) {
       const int other = group_of[u];
       if (other < 0 || other == group) return;
-      Size slot = table + high_of(Key{scramble(other, 0)} * size);
-      for (int found = keys[slot]; found != other; found = keys[slot]) {
-        if (found < 0) found = Kokkos::atomic_compare_exchange(keys + slot, -1, other);
-        added += found < 0 ? 1 : 0;
-        if (found < 0 || found == other) break;
-        slot = slot + 1 < table + size ? slot + 1 : table;
-      }
+      const Size slot = table + slot_for(other, keys + table, size, added);
       if (sums != nullptr) crew.add(sums[slot], fine.strength(edge));
     });
     if (added > 0) crew.add(degrees[group], added);

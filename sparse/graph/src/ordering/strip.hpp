@@ -15,17 +15,19 @@ struct Stripping {
   int* order;                  ///< Those that are left belong from `first` on.
   int first = 0;
   int hub_degree;
-  Stack rooms[2];  ///< The graphs take turns in them.
+  char* room;  ///< The graphs take turns in its halves.
+  Size half_room;
 
   static Size room_bytes(const GraphSpan& given) {
     return 2 * round_up(Size{16} * given.size + 4 * given.edges + 96, 16);
   }
 
-  Stripping(const GraphSpan& given, int* its_order, char* room)
+  Stripping(const GraphSpan& given, int* its_order, char* its_room)
       : graph(given),
         order(its_order),
         hub_degree(static_cast<int>(10 * std::sqrt(given.size)) + 32),
-        rooms{{room, room + room_bytes(given) / 2}, {room + room_bytes(given) / 2, room + room_bytes(given)}} {}
+        room(its_room),
+        half_room(room_bytes(given) / 2) {}
 
   [[nodiscard]] Size work() const { return graph.size + graph.edges; }
   [[nodiscard]] Size bytes() const {
@@ -45,7 +47,7 @@ struct Stripping {
       if (round > 0 && taken <= graph.size / Tuning::peel_share) return;
       if (taken == 0) continue;
       const int left = graph.size - taken;
-      Stack arrays = round % 2 == 0 ? rooms[0] : rooms[1];
+      Stack arrays{room + round % 2 * half_room, room + (round % 2 + 1) * half_room};
       int* const new_names = arrays.take<int>(left);
       int* const places = order + (round == 0 ? left : first);
       crew.scan(

@@ -72,6 +72,7 @@ struct Attempt {
   Cost cost{};
   double worth = no_rival;   ///< Factors are passed over if they would take more seconds.
   bool needs_probe = false;  ///< It is passed over unless a random right-hand side shows A well conditioned.
+  bool needs_plan = false;   ///< Factors are passed over unless earlier values have left a plan.
   Turn turn = Turn::regular;
 };
 

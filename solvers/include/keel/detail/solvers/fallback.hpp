@@ -166,6 +166,7 @@ class Fallback {
     const Age age = stage(k).age;
     if (age == Age::outdated && !renews) return true;
     if (age == Age::unmade || age == Age::outdated) {
+      if (attempt.needs_plan && !factor_.plan()) return false;
       if (attempt.worth != no_rival && !factors_are_within(context, k, attempt.worth, 1)) return false;
       if (!set_up(context, k)) return false;
     }

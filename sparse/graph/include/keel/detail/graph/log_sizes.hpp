@@ -29,6 +29,10 @@ struct EntrySizes {
   Kokkos::View<LogSize*, Kokkos::HostSpace> sizes;
 
   [[nodiscard]] int rows() const { return pattern->count(); }
+  /// The same pattern, with sizes that are not set.
+  [[nodiscard]] EntrySizes blank() const {
+    return {pattern, allocate<LogSize, Kokkos::HostSpace>("keel::sizes", static_cast<Size>(sizes.size()))};
+  }
   [[nodiscard]] LogSize at(int i, int j) const {
     const Size k = pattern->find(i, j);
     return k >= 0 ? sizes.data()[k] : no_size;
