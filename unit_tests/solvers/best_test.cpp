@@ -2,6 +2,7 @@
 #include "support/outside_data.hpp"
 #include "support/systems.hpp"
 
+#include <keel/add.hpp>
 #include <keel/csr_file.hpp>
 #include <keel/generators.hpp>
 
@@ -112,7 +113,10 @@ TEST(Best, IteratesOnWhereFactorsWouldTakeLonger) {
 TEST(Best, ReturnsToMultigridIfItGaveWayToFactorsThatFail) {
   if (on_fibers) GTEST_SKIP() << "too large";
   const auto A = line_matrix<double>(8000, true);
-  const Solver solver(Context<>{}, A.csr(), "--amg.threshold 2");
+  // Stored zeros keep it from being factored at once, as a tree would be.
+  const auto zeros = with_pattern<double>(8000, 8000, [](Size i) { return std::set{i ^ 2}; });
+  const Context context;
+  const Solver solver(context, add(context, 1, A.csr(), 0, zeros.csr()), "--amg.threshold 2");
   auto b = times(A, known_solution<double>(A.rows()));
   // The factors gather this in one row, where it exceeds the tolerance. An iteration leaves it spread out.
   for (double& entry : b) entry += 1e-9;

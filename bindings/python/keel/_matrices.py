@@ -67,7 +67,7 @@ def _from_sparse(A: Matrix) -> Csr:
     if hasattr(A, "row") and hasattr(A, "col"):
         return Csr(A.shape, A.row, A.col, A.data, compressed=False)
     height, width = getattr(A, "blocksize", (0, 0))
-    is_ready = scipy.sparse.issparse(A) and A.format == "csr" and A.indptr[-1:].tolist() == [len(A.data)]
+    is_ready = scipy.sparse.issparse(A) and A.format == "csr" and tuple(A.indptr[-1:]) == A.data.shape
     csr = A if is_ready else checked(A).tocsr()
     return Csr(csr.shape, csr.indptr, csr.indices, csr.data, height if height == width else 0)
 

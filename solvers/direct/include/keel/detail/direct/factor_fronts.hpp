@@ -72,6 +72,7 @@ void factor_fronts(const Context<Space>& context, const DirectAnalysis<Space>& a
     context.fence();
     analysis.options.monitor(launch.progress);
   });
+  if (schedule.staged.empty() && analysis.options.monitor) analysis.options.monitor(1);
 }
 
 KEEL_READY_MADE(factor_fronts)
