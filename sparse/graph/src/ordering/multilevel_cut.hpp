@@ -11,18 +11,24 @@ namespace keel::detail::ordering {
 /// no such neighbour are paired in their order. Returns the number of clusters.
 template <class Crew>
 KOKKOS_INLINE_FUNCTION int find_clusters(Crew& crew, const GraphSpan& graph, int heaviest, unsigned salt,
-                                         bool shuns_hubs, int* cluster_of, Stack stack) {
+                                         bool weighs_by_degree, int* cluster_of, Stack stack) {
   int* const picks = stack.take<int>(graph.size);
   int* const numbers = stack.take<int>(graph.size);
+  // A hub would gather all of its neighbours, and hide the cuts between them. So it counts as heavier.
+  int* const burdens = numbers;
+  const auto usual_degree = static_cast<int>(Tuning::hub_ratio * graph.edges / graph.size + 1);
+  crew.each(graph.size, [&](int v) {
+    const int degree = graph.degree(v);
+    const int excess = rough_log<3>(max(degree, usual_degree)) - rough_log<3>(usual_degree);
+    burdens[v] = weighs_by_degree ? rough_log<3>(degree) : rough_log<3>(graph.weights[v]) + excess;
+  });
   crew.each(graph.size, [&](int v) {
     const int room = heaviest - graph.weights[v];
     Key best = pack(0, v);
     graph.each_edge(v, [&](int u, Size edge) {
-      const int weight = graph.weights[u];
-      const unsigned rating = 512 + rough_log<3>(graph.strength(edge)) -
-                              rough_log<3>(shuns_hubs && graph.strengths == nullptr ? graph.degree(u) : weight);
+      const unsigned rating = 512 + rough_log<3>(graph.strength(edge)) - burdens[u];
       const unsigned chance = scramble((u + v) * 0x10001U + (u ^ v), salt) >> 12U;
-      best = max(best, weight <= room ? pack(rating << 20U | chance, u) : 0);
+      best = max(best, graph.weights[u] <= room ? pack(rating << 20U | chance, u) : 0);
     });
     picks[v] = low_of(best);
   });
@@ -95,7 +101,7 @@ KOKKOS_INLINE_FUNCTION void cut_by_coarsening(Crew& crew, const GraphSpan& fines
   for (; graph.size > Tuning::coarsest && graph.edges <= room; ++count, room -= graph.edges) {
     int* const cluster_of = stack.take<int>(graph.size);
     const int clusters = find_clusters(crew, graph, goal.total / Tuning::fewest_clusters, salt + count,
-                                       drops_weak_edges, cluster_of, stack);
+                                       drops_weak_edges && count == 0, cluster_of, stack);
     if (clusters > graph.size * Size{3} / 5) break;
     if (crew.leads()) finer[count] = {graph, cluster_of};
     const Size used = coarse_edges_per_edge * finest.edges - room;

@@ -34,6 +34,8 @@ struct Tuning {
   /// Coarsening ends at so many vertices, and no cluster outweighs that share of the graph. Smaller graphs hide necks.
   static constexpr int coarsest = 100;
   static constexpr int fewest_clusters = 16;
+  /// Clusters shun a vertex with more than so many times the mean degree.
+  static constexpr int hub_ratio = 4;
   /// A coarse edge is weak if the mean is so many times stronger.
   static constexpr int weak = 6;
 
