@@ -2,10 +2,9 @@
 
 namespace keel::detail {
 
-std::optional<double> largest_ritz_value(const LanczosCoefficients& coefficients) {
+double largest_ritz_value(const LanczosCoefficients& coefficients) {
   const double* const alphas = coefficients.alphas;
   const double* const betas = coefficients.betas;
-  if (std::abs(coefficients.mirrored_beta - betas[0]) > 1e-3 * betas[0]) return std::nullopt;
   // Sturm's count: T - shift I is negative definite if all its pivots are negative.
   const auto is_above_all = [&](double shift) {
     double pivot = -1;

@@ -3,8 +3,8 @@
 
 namespace keel::detail {
 
-template std::optional<Coarsening<Kokkos::DefaultExecutionSpace>> coarsen_along(
-    const Context<>&, const char*, LevelPattern, const Ghosts<Kokkos::DefaultExecutionSpace>&, StrongLinks, Size);
+template bool coarsen_along(const Context<>&, LevelPattern, const Ghosts<Kokkos::DefaultExecutionSpace>&, StrongLinks,
+                            Size, Coarsening<Kokkos::DefaultExecutionSpace>&);
 template OwnedPattern<DefaultMemory, int, int> nodal_pattern(const Context<>&, BasedPattern<int, int>, int);
 
 }  // namespace keel::detail

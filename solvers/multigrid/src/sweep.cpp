@@ -3,7 +3,6 @@
 namespace keel::detail {
 
 KEEL_INSTANTIATE(apply_sweep)
-KEEL_INSTANTIATE(apply_interleaved_sweep)
 KEEL_INSTANTIATE(estimate_spectrum)
 
 }  // namespace keel::detail

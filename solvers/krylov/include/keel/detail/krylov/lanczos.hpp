@@ -2,13 +2,12 @@
 //   w = A v_j;  alpha_j = v_j.w;  beta_j v_(j+1) = w - alpha_j v_j - beta_(j-1) v_(j-1)
 // Pythagoras gives beta_j before v_(j+1) exists. Its rounding errors would grow tenfold in each step, so the next step
 // measures that vector's length, and corrects for it.
+// With a preconditioner M, the inner product is M's, and A multiplies z_j = M v_j.
 // For a matrix that is not Hermitian, the power method gives its magnitude.
 #pragma once
 
 #include <keel/detail/core/random.hpp>
 #include <keel/detail/operator/rank_sums.hpp>
-
-#include <optional>
 
 namespace keel::detail {
 
@@ -19,22 +18,21 @@ struct LanczosCoefficients {
   double alphas[lanczos_steps];
   double betas[lanczos_steps];
   double inverse_lengths[lanczos_steps];  ///< Of each v_j as it is stored; 0 once the recurrence has ended.
-  /// v_0.A v_1. It is beta_0 for a Hermitian A, and less by twice the share of beta_0 squared that a skew part makes.
-  double mirrored_beta;
 };
 
-/// Empty if the matrix is not Hermitian.
-std::optional<double> largest_ritz_value(const LanczosCoefficients& coefficients);
+double largest_ritz_value(const LanczosCoefficients& coefficients);
 
 /// One rank's rows of a square matrix.
 template <class Scalar>
 struct LanczosMatrix {
+  using Product = std::function<void(Scalar* v, Scalar* product)>;
   Size rows;
   Size room;       ///< The length of a vector that is multiplied, with its ghosts.
   Size first_row;  ///< Among those of all ranks.
   Size global_rows;
   const RankGroup* ranks;
-  std::function<void(Scalar* v, Scalar* product)> multiply;
+  Product multiply;
+  Product precondition;  ///< It may be empty.
 };
 
 /// Unless it is to `orthogonalise`, it is the power method.
@@ -42,15 +40,16 @@ template <class Space, class Scalar>
 KEEL_LAUNCHER LanczosCoefficients run_lanczos(const Context<Space>& context, const LanczosMatrix<Scalar>& A,
                                               bool orthogonalise) {
   using Real = RealOf<Scalar>;
-  using Sums = Several<double, 4>;
+  using Sums = Several<double, 3>;
   const char* const label = "keel::lanczos";
   Workspace workspace(context);
   auto* const found = workspace.template take<LanczosCoefficients>(1);
   const Size n = A.rows;
   const Size room = A.room;
   const Size first = A.first_row;
-  Scalar* const vectors = workspace.template take<Scalar>(3 * room);
+  Scalar* const vectors = workspace.template take<Scalar>((A.precondition ? 5 : 3) * room);
   Scalar* const w = vectors + 2 * room;
+  Scalar* const Mw = A.precondition ? w + room : w;
   const auto entry = static_cast<Real>(1 / std::sqrt(A.global_rows));
   for_each(
       context.space(), label, n, KOKKOS_LAMBDA(Size i) {
@@ -60,18 +59,21 @@ KEEL_LAUNCHER LanczosCoefficients run_lanczos(const Context<Space>& context, con
   for (int j = 0; j < lanczos_steps; ++j) {
     Scalar* const v = vectors + j % 2 * room;
     Scalar* const other = vectors + (j + 1) % 2 * room;
-    A.multiply(v, w);
+    Scalar* const z = A.precondition ? Mw + room : v;
+    if (A.precondition) A.precondition(v, z);
+    A.multiply(z, w);
+    if (A.precondition) A.precondition(w, Mw);
     reduce_over_ranks<Sums, double>(
         context, A.ranks, label, n,
         KOKKOS_LAMBDA(const Share<Space>& share) {
           return share.template sum<Sums>([&](Size i) {
-            return Sums{{real_part(conjugate(v[i]) * w[i]), squared_magnitude(w[i]),
-                         j == 1 ? real_part(conjugate(other[i]) * w[i]) : Real{}, squared_magnitude(v[i])}};
+            return Sums{{real_part(conjugate(z[i]) * w[i]), real_part(conjugate(Mw[i]) * w[i]),
+                         real_part(conjugate(z[i]) * v[i])}};
           });
         },
         KOKKOS_LAMBDA(const Sums& sums) {
-          const double inverse = sums[3] > 0 ? 1 / square_root(sums[3]) : 0;
-          if (j > 0) found->betas[j - 1] *= sums[3] * inverse;
+          const double inverse = sums[2] > 0 ? 1 / square_root(sums[2]) : 0;
+          if (j > 0) found->betas[j - 1] *= sums[2] * inverse;
           const double before = orthogonalise && j > 0 ? found->betas[j - 1] : 0;
           const double alpha = orthogonalise ? sums[0] * inverse * inverse : 0;
           const double whole = sums[1] * inverse * inverse;
@@ -79,7 +81,6 @@ KEEL_LAUNCHER LanczosCoefficients run_lanczos(const Context<Space>& context, con
           found->inverse_lengths[j] = inverse;
           found->alphas[j] = alpha;
           found->betas[j] = square > 1e-4 * whole ? square_root(square) : 0;
-          if (j == 1) found->mirrored_beta = sums[2] * inverse * found->inverse_lengths[0];
         });
     if (j + 1 == lanczos_steps) break;
     for_each_share(

@@ -34,6 +34,13 @@ struct Coarsening {
 
   [[nodiscard]] OrientedPattern<int, int> restrictor() const { return {transpose.pattern(), places.data()}; }
 
+  /// Brings the blocks of the ghosts' rows to an array on P's pattern, after a checkpoint.
+  template <class Scalar>
+  void fill_ghost_rows(const Context<Space>& context, Scalar* blocks, int area) const {
+    checkpoint(coarse_ghosts.ranks());
+    if (over_ranks()) whole_prolongator.entries->send(context, blocks, area * sizeof(Scalar));
+  }
+
   [[nodiscard]] std::size_t bytes() const {
     std::size_t indices = places.size() + summed.lists.columns.size() + 2 * summed.lists.elements;
     for (const auto* pattern : std::initializer_list<const OwnedPattern<Memory, int, int>*>{
@@ -43,11 +50,17 @@ struct Coarsening {
   }
 };
 
-/// All but the products. Empty if the aggregates would be too many to be worth a level, or none. A rank that owns
-/// coarse nodes has the `fewest`, or all. It waits for the context.
+struct AggregationRules {
+  float threshold;  ///< Of the strong links.
+  Size fewest;      ///< A rank that owns coarse nodes has so many, or all.
+};
+
+/// All but the products. False if the aggregates would be too many to be worth a level, or none. It waits for the
+/// context.
 template <class Space>
-std::optional<Coarsening<Space>> coarsen_along(const Context<Space>& context, const char* routine, LevelPattern A,
-                                               const Ghosts<Space>& ghosts, StrongLinks links, Size fewest) {
+bool coarsen_along(const Context<Space>& context, LevelPattern A, const Ghosts<Space>& ghosts, StrongLinks links,
+                   Size fewest, Coarsening<Space>& result) {
+  const char* const routine = amg_routine;
   using Memory = MemoryOf<Space>;
   Workspace workspace(context);
   int* const aggregates = workspace.template take<int>(A.cols);
@@ -56,14 +69,13 @@ std::optional<Coarsening<Space>> coarsen_along(const Context<Space>& context, co
   const Size roots = find_roots(context, links.graph, ghosts.first_node(), others, aggregates);
   const auto coarse = ghosts.nodes ? ghosts.nodes->coarser(context, roots, fewest) : nullptr;
   const Size all_roots = coarse ? coarse->global() : roots;
-  if (all_roots == 0 || 10 * all_roots > 7 * (coarse ? ghosts.nodes->global() : A.rows)) return std::nullopt;
+  if (all_roots == 0 || 10 * all_roots > 7 * (coarse ? ghosts.nodes->global() : A.rows)) return false;
   const auto share = [&](int* labels) {
     if (coarse) ghosts.nodes->share_labels(context, labels, *coarse);
   };
   grow_aggregates(context, links, share, aggregates);
   const Size count = coarse ? coarse->known() : roots;
 
-  Coarsening<Space> result;
   result.coarse_ghosts.nodes = coarse;
   result.slots = allocate<std::uint8_t, Memory>(routine, A.nnz);
   result.prolongator = prolongator_pattern(context, routine, {A, links.graph, aggregates, count}, result.slots.data());
@@ -77,11 +89,11 @@ std::optional<Coarsening<Space>> coarsen_along(const Context<Space>& context, co
   result.transpose.offsets = kept(R.offsets, count + 1);
   result.transpose.columns = kept(R.columns, R.nnz);
   result.places = kept(R.places, R.nnz);
-  return result;
+  return true;
 }
 
-extern template std::optional<Coarsening<Kokkos::DefaultExecutionSpace>> coarsen_along(
-    const Context<>&, const char*, LevelPattern, const Ghosts<Kokkos::DefaultExecutionSpace>&, StrongLinks, Size);
+extern template bool coarsen_along(const Context<>&, LevelPattern, const Ghosts<Kokkos::DefaultExecutionSpace>&,
+                                   StrongLinks, Size, Coarsening<Kokkos::DefaultExecutionSpace>&);
 
 /// Completes a coarsening. It comes last so that it can reuse the workspace of the links.
 template <class Space>

@@ -1,7 +1,7 @@
 // A last level that is too large to invert, and is factored by the sparse direct solver instead.
 #pragma once
 
-#include <keel/detail/multigrid/scaling.hpp>
+#include <keel/detail/multigrid/last_level.hpp>
 #include <keel/direct.hpp>
 
 namespace keel::detail {
@@ -33,29 +33,30 @@ KEEL_LAUNCHER BsrIn<Space, Scalar, int, int> scaled_blocks(const Context<Space>&
           {m}};
 }
 
-/// A singular level is shifted, by enough that rounding in the cycle is not magnified along its null space.
 template <class Space, class Scalar>
-void factor_level(const Context<Space>& context, NodalMatrix<Scalar> A, DirectSolver<Scalar, Space>& factors) {
-  for (const float shift : {0.0F, 1e-5F}) {
-    Workspace workspace(context);
-    const auto blocks = scaled_blocks<Space, Scalar>(context, workspace, A, shift);
-    factors.rows() == 0 ? static_cast<void>(factors = DirectSolver(context, blocks))
-                        : factors.update_values(context, blocks);
-    if (is_finite(factors.log_determinant(context))) return;
+class FactoredLevel final : public LastLevel<Space, Scalar> {
+ public:
+  /// A singular level is shifted, by enough that rounding in the cycle is not magnified along its null space.
+  void set_up(const Context<Space>& context, NodalMatrix<Scalar> A) override {
+    for (const float shift : {0.0F, 1e-5F}) {
+      Workspace workspace(context);
+      const auto blocks = scaled_blocks<Space, Scalar>(context, workspace, A, shift);
+      factors_.rows() == 0 ? static_cast<void>(factors_ = DirectSolver(context, blocks))
+                           : factors_.update_values(context, blocks);
+      if (is_finite(factors_.log_determinant(context))) return;
+    }
   }
-}
 
-template <class Space, class Scalar, class Stored>
-KEEL_LAUNCHER void solve_factored_level(const Context<Space>& context, const DirectSolver<Scalar, Space>& factors,
-                                        int width, const Stored* b, Stored* x) {
-  const char* const label = "keel::amg::coarse_solve";
-  const Size n = factors.rows() * width;
-  Workspace workspace(context);
-  Scalar* const wide = workspace.template take<Scalar>(n);
-  for_each(context.space(), label, n, KOKKOS_LAMBDA(Size i) { wide[i] = rounded_to<Scalar>(b[i], 1); });
-  const DenseSpan<Scalar> columns{wide, factors.rows(), width, width, 1};
-  apply_factors<Space, Scalar>(context, DirectAccess::factors_of(factors), Op::none, columns, columns);
-  for_each(context.space(), label, n, KOKKOS_LAMBDA(Size i) { x[i] = rounded_to<Stored>(wide[i], 1); });
-}
+  void solve(const Context<Space>& context, int width, const Scalar* b, Scalar* x) const override {
+    const Size n = factors_.rows();
+    apply_factors<Space, Scalar>(context, DirectAccess::factors_of(factors_), Op::none, {b, n, width, width, 1},
+                                 {x, n, width, width, 1});
+  }
+
+  [[nodiscard]] std::size_t bytes() const override { return factors_.plan().bytes(); }
+
+ private:
+  DirectSolver<Scalar, Space> factors_;
+};
 
 }  // namespace keel::detail

@@ -3,6 +3,7 @@
 
 #include <keel/detail/multigrid/hierarchy_builder.hpp>
 #include <keel/detail/multigrid/level_survey.hpp>
+#include <keel/detail/multigrid/run_cycle.hpp>
 
 namespace keel::detail {
 
@@ -31,25 +32,21 @@ void build_hierarchy(const Context<Space>& context, NodalMatrix<Scalar> A, Hiera
                                  : default_near_null(context, workspace, A, scaled);
   ghosts.fill(context, B.entries, A.block() * B.count);
 
-  const auto build = [&](auto& wanted, auto& unwanted) {
-    unwanted.reset();
-    auto cycle = std::exchange(wanted, std::nullopt).value_or(std::decay_t<decltype(*wanted)>());
-    if (cycle.levels.empty()) cycle.left_scale = allocate<Scalar, MemoryOf<Space>>(amg_routine, A.rows());
-    copy_items(context.space(), cycle.left_scale.data(), left_scale, A.rows());
-    HierarchyBuilder(context, hierarchy, cycle).build(A, B, scaled);
-    AmgSummary& summary = hierarchy.summary;
-    summary.bytes = (cycle.left_scale.size() + cycle.inverse.size() + hierarchy.near_null.size()) * sizeof(Scalar);
-    for (const auto& level : cycle.levels) summary.bytes += level.A.bytes() + level.P.bytes() + level.R.bytes();
-    if (cycle.factors.rows() > 0) summary.bytes += cycle.factors.plan().bytes();
-    wanted = std::move(cycle);
-  };
+  hierarchy.is_usable = false;
+  if (hierarchy.left_scale.size() == 0) hierarchy.left_scale = allocate<Scalar, MemoryOf<Space>>(amg_routine, A.rows());
+  copy_items(context.space(), hierarchy.left_scale.data(), left_scale, A.rows());
   // The scaled entries of a definite matrix are at most 1. Those of another could be anything.
-  hierarchy.summary.single_precision =
-      std::is_same_v<Scalar, SingleOf<Scalar>> || (!hierarchy.options.full_precision && totals[2] == 0);
-  hierarchy.summary.single_precision ? build(hierarchy.in_single, hierarchy.in_full)
-                                     : build(hierarchy.in_full, hierarchy.in_single);
+  const bool rounds = !std::is_same_v<Scalar, SingleOf<Scalar>> && !hierarchy.options.full_precision && totals[2] == 0;
+  HierarchyBuilder<Space, Scalar>(context, hierarchy).build({A, B, ghosts}, scaled, rounds ? 1000 : 0);
+  hierarchy.is_usable = true;
 
   AmgSummary& summary = hierarchy.summary;
+  const Cycle<Space, Scalar>& cycle = hierarchy.cycle;
+  summary.single_precision = rounds || std::is_same_v<Scalar, SingleOf<Scalar>>;
+  summary.bytes = (hierarchy.left_scale.size() + hierarchy.near_null.size()) * sizeof(Scalar);
+  for (const auto& level : cycle.upper) summary.bytes += level.bytes();
+  for (const auto& level : cycle.lower) summary.bytes += level.bytes();
+  if (cycle.last) summary.bytes += cycle.last->bytes();
   for (const auto& coarsening : hierarchy.coarsenings) summary.bytes += coarsening.bytes();
   Size entries = 0;
   for (const AmgLevel& level : summary.levels) entries += level.nnz;
@@ -62,23 +59,20 @@ void build_hierarchy(const Context<Space>& context, NodalMatrix<Scalar> A, Hiera
 template <class Space, class Scalar>
 void apply_hierarchy(const Context<Space>& context, const Hierarchy<Space, Scalar>& hierarchy,
                      DenseSpan<const Scalar> R, DenseSpan<Scalar> Z) {
-  const auto run = [&](const auto& cycle) {
-    on_all_ranks(hierarchy.ghosts.ranks(), [&] {
-      if (Z.cols == 1) return run_cycle<1>(context, cycle, R, Z);
-      for (Size first = 0; first < Z.cols; first += cycle_width) {
-        const Size count = min<Size>(Z.cols - first, cycle_width);
-        run_cycle<cycle_width>(context, cycle, R.columns(first, count), Z.columns(first, count));
-      }
-    });
-  };
   if (Z.rows == 0 && !hierarchy.ghosts.nodes) return;
-  if (hierarchy.in_single) {
-    run(*hierarchy.in_single);
-  } else if (hierarchy.in_full) {
-    run(*hierarchy.in_full);
-  } else {
-    fail(ErrorCode::invalid_value, amg_routine, "the last update_values failed");
-  }
+  if (!hierarchy.is_usable) fail(ErrorCode::invalid_value, amg_routine, "the last update_values failed");
+  const RankGroup* const ranks = hierarchy.ghosts.ranks();
+  const auto run = [&](auto stored) {
+    using Stored = decltype(stored);
+    const Scalar* const left = hierarchy.left_scale.data();
+    if (Z.cols == 1) return run_cycle<1, Stored>(context, hierarchy.cycle, ranks, left, R, Z);
+    for (Size first = 0; first < Z.cols; first += cycle_width) {
+      const Size count = min<Size>(Z.cols - first, cycle_width);
+      run_cycle<cycle_width, Stored>(context, hierarchy.cycle, ranks, left, R.columns(first, count),
+                                     Z.columns(first, count));
+    }
+  };
+  on_all_ranks(ranks, [&] { hierarchy.cycle.upper.empty() ? run(Scalar{}) : run(SingleOf<Scalar>{}); });
 }
 
 KEEL_READY_MADE(build_hierarchy)

@@ -33,16 +33,6 @@ struct LevelMatrix {
   [[nodiscard]] std::size_t bytes() const { return values.size() * sizeof(Scalar) + (plan ? plan->memory.size() : 0); }
 };
 
-/// A square level, and what its products need over ranks.
-template <class Space, class Scalar>
-struct SquareLevel {
-  Size rows = 0;
-  Size cols = 0;  ///< A vector has room for these, which include the ghosts'.
-  int block = 1;
-  LevelMatrix<Space, Scalar> A;
-  Ghosts<Space> ghosts;
-};
-
 /// diag(left) A diag(right), for an A of rectangular blocks that may be a transpose.
 template <class Scalar>
 struct ScaledMatrix {

@@ -1,6 +1,7 @@
 // The pattern of a level, and the lanes that its rows get.
 #pragma once
 
+#include <keel/detail/core/random.hpp>
 #include <keel/detail/core/row_groups.hpp>
 #include <keel/detail/operations/product_pattern.hpp>
 
@@ -28,6 +29,21 @@ struct AmgTuning {
   /// A row that is longer than both of these would join far parts of the mesh, and fill the coarse levels.
   static constexpr Size hub_over_mean_row = 20;
   static constexpr Size hub_entries = 200;
+  /// So many rows tell what most rows are like.
+  static constexpr Size sampled_rows = 16384;
+  /// A level counts as Hermitian if its skew part has less than this share of the squares of its links.
+  static constexpr double hermitian_skew = 5e-4;
+};
+
+/// About `wanted` of so many items: one at random from each run of `stride`.
+struct Sample {
+  Size stride;
+  Size count;
+
+  Sample(Size items, Size wanted) : stride(max<Size>(items / wanted, 1)), count(items / stride) {}
+  KOKKOS_FORCEINLINE_FUNCTION Size operator[](Size k) const {
+    return k * stride + static_cast<Size>(mix(k) % static_cast<std::uint64_t>(stride));
+  }
 };
 
 /// The levels count in 32 bits and from 0, whatever the caller's matrix does.

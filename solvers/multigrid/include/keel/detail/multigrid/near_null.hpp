@@ -1,7 +1,7 @@
 // The near-null vectors of a caller who gave none.
 #pragma once
 
-#include <keel/detail/multigrid/cycle.hpp>
+#include <keel/detail/multigrid/smoother.hpp>
 
 namespace keel::detail {
 
@@ -22,24 +22,27 @@ KEEL_LAUNCHER NearNull<Scalar> default_near_null(const Context<Space>& context, 
 
 /// s is as rough as the diagonal was before the units were changed. The smoother, on A B = 0, takes that out.
 template <class Space, class Scalar, class Stored>
-KEEL_LAUNCHER void relax_near_null(const Context<Space>& context, const CycleLevel<Space, Stored>& level,
-                                   const Scalar* left_scale, NearNull<Scalar> B) {
+KEEL_LAUNCHER void relax_near_null(const Context<Space>& context, const SourceLevel<Space, Scalar>& source,
+                                   const SquareLevel<Space, Stored>& level) {
+  const Scalar* const left_scale = source.A.left_scale;
+  const NearNull<Scalar> B = source.B;
+  const std::array<double, 2> weights = chebyshev_weights(source.spectrum);
   const char* const label = "keel::amg::near_null";
   constexpr int passes = 12;
   Workspace workspace(context);
   Stored* const x = workspace.template take<Stored>(level.cols);
   Stored* const spare = workspace.template take<Stored>(level.cols);
   const auto step = [&](Stored* from, Stored* to, double weight) {
-    level.ghosts.fill(context, from, level.block);
-    apply_sweep<Space, Stored>(context, level.A, {from, from, to, 1, 0, static_cast<RealOf<Stored>>(-weight)});
+    checkpoint(level.ghosts.ranks());
+    level.sweep(context, 1, from, from, to, 1, 0, -weight);
   };
   for (int vector = 0; vector < B.count; ++vector) {
     for_each(
         context.space(), label, level.rows,
         KOKKOS_LAMBDA(Size row) { x[row] = rounded_to<Stored>(B(row, vector) / magnitude(left_scale[row]), 1); });
     for (int pass = 0; pass < passes; ++pass) {
-      step(x, spare, level.weights[0]);
-      step(spare, x, level.weights[1]);
+      step(x, spare, weights[0]);
+      step(spare, x, weights[1]);
     }
     for_each(
         context.space(), label, level.rows,

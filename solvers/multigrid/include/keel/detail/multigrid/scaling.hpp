@@ -22,6 +22,10 @@ struct NodalMatrix {
     return values.block(k)[i * values.row_stride + j * values.col_stride];
   }
   KOKKOS_FORCEINLINE_FUNCTION RealOf<Scalar> right_scale(Size i) const { return magnitude(left_scale[i]); }
+  /// That of L A S, in block k of a node's row.
+  KOKKOS_FORCEINLINE_FUNCTION Scalar scaled_entry(Size node, Size k, int i, int j) const {
+    return left_scale[node * block() + i] * entry(k, i, j) * right_scale(pattern.column(k) * block() + j);
+  }
 };
 
 /// Vectors stored by rows.

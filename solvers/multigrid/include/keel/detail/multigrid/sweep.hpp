@@ -113,8 +113,8 @@ void sweep_block_rows(const Context<Space>& context, BlockRows<Space, Scalar> A,
                                                        Kernel{A, sweep});
 }
 
-template <class Space, class Scalar, class Item = Scalar>
-void apply_sweep(const Context<Space>& context, const LevelMatrix<Space, Scalar>& matrix, Sweep<Scalar, Item> sweep) {
+template <class Space, class Scalar, class Item>
+void sweep_items(const Context<Space>& context, const LevelMatrix<Space, Scalar>& matrix, Sweep<Scalar, Item> sweep) {
   const BlockRows<Space, Scalar>& A = matrix.rows;
   const auto has = [&](int height, int width) { return A.height == height && A.width == width; };
   if (matrix.plan && matrix.plan->sliced) {
@@ -136,13 +136,36 @@ void apply_sweep(const Context<Space>& context, const LevelMatrix<Space, Scalar>
   }
 }
 
+/// The vectors are `width` interleaved ones, which is 1 or the cycle's.
 template <class Space, class Scalar>
-void apply_interleaved_sweep(const Context<Space>& context, const LevelMatrix<Space, Scalar>& matrix,
-                             Sweep<Scalar, Interleaved<Scalar>> sweep) {
-  apply_sweep(context, matrix, sweep);
+void apply_sweep(const Context<Space>& context, const LevelMatrix<Space, Scalar>& matrix, Sweep<Scalar> sweep,
+                 int width) {
+  if (width == 1) return sweep_items(context, matrix, sweep);
+  using Item = Interleaved<Scalar>;
+  sweep_items(context, matrix,
+              Sweep<Scalar, Item>{reinterpret_cast<const Item*>(sweep.x), reinterpret_cast<const Item*>(sweep.b),
+                                  reinterpret_cast<Item*>(sweep.y), sweep.of_x, sweep.of_b, sweep.of_product});
 }
 
 KEEL_READY_MADE(apply_sweep)
-KEEL_READY_MADE(apply_interleaved_sweep)
+
+/// A square level, and what its products need over ranks.
+template <class Space, class Scalar>
+struct SquareLevel {
+  Size rows = 0;
+  Size cols = 0;  ///< A vector has room for these, which include the ghosts'.
+  int block = 1;
+  LevelMatrix<Space, Scalar> A;
+  Ghosts<Space> ghosts;
+
+  /// A sweep with A, for which x gets its ghosts' values. It has no checkpoint.
+  void sweep(const Context<Space>& context, int width, Scalar* x, const Scalar* b, Scalar* y, double of_x, double of_b,
+             double of_product) const {
+    using Real = RealOf<Scalar>;
+    if (ghosts.halo) ghosts.halo->send(context, x, sizeof(Scalar) * block * width);
+    apply_sweep<Space, Scalar>(
+        context, A, {x, b, y, static_cast<Real>(of_x), static_cast<Real>(of_b), static_cast<Real>(of_product)}, width);
+  }
+};
 
 }  // namespace keel::detail

@@ -1,7 +1,7 @@
-// The last level's solve: a product with the dense inverse of the scaled matrix.
+// The usual last level: a product with the dense inverse of the scaled matrix.
 #pragma once
 
-#include <keel/detail/multigrid/scaling.hpp>
+#include <keel/detail/multigrid/last_level.hpp>
 
 namespace keel::detail {
 
@@ -45,24 +45,38 @@ KEEL_LAUNCHER void invert_level(const Context<Space>& context, NodalMatrix<Scala
   }
 }
 
-/// x = inverse b, for `width` interleaved vectors. The inverse keeps the precision of the set-up, which its condition
-/// number may need.
-template <class Space, class Scalar, class Stored>
-KEEL_LAUNCHER void apply_inverse(const Context<Space>& context, const Scalar* inverse, Size n, int width,
-                                 const Stored* b, Stored* x) {
-  sum_each_row<Scalar>(
-      context, "keel::amg::coarse_solve", groups_for(context.space(), n * width, static_cast<double>(n)),
-      KOKKOS_LAMBDA(Size entry, Lane lane) {
-        const Scalar* const row = inverse + entry / width * n;
-        const Stored* const column = b + entry % width;
-        Scalar sum{};
-        for (Size j = lane.index; j < n; j += lane.count) sum += row[j] * rounded_to<Scalar>(column[j * width], 1);
-        return sum;
-      },
-      KOKKOS_LAMBDA(Size entry, const Scalar& sum) {
-        x[entry] = rounded_to<Stored>(sum, 1);
-        return NoSum{};
-      });
-}
+template <class Space, class Scalar>
+class DenseInverse final : public LastLevel<Space, Scalar> {
+ public:
+  void set_up(const Context<Space>& context, NodalMatrix<Scalar> A) override {
+    rows_ = A.rows();
+    if (inverse_.size() == 0) inverse_ = allocate<Scalar, MemoryOf<Space>>(amg_routine, rows_ * rows_);
+    invert_level(context, A, inverse_.data());
+  }
+
+  KEEL_LAUNCHER void solve(const Context<Space>& context, int width, const Scalar* b, Scalar* x) const override {
+    const Scalar* const inverse = inverse_.data();
+    const Size n = rows_;
+    sum_each_row<Scalar>(
+        context, "keel::amg::coarse_solve", groups_for(context.space(), n * width, static_cast<double>(n)),
+        KOKKOS_LAMBDA(Size entry, Lane lane) {
+          const Scalar* const row = inverse + entry / width * n;
+          const Scalar* const column = b + entry % width;
+          Scalar sum{};
+          for (Size j = lane.index; j < n; j += lane.count) sum += row[j] * column[j * width];
+          return sum;
+        },
+        KOKKOS_LAMBDA(Size entry, const Scalar& sum) {
+          x[entry] = sum;
+          return NoSum{};
+        });
+  }
+
+  [[nodiscard]] std::size_t bytes() const override { return inverse_.size() * sizeof(Scalar); }
+
+ private:
+  Size rows_ = 0;
+  Kokkos::View<Scalar*, MemoryOf<Space>> inverse_;
+};
 
 }  // namespace keel::detail

@@ -1,0 +1,50 @@
+// What makes the transfers between a level and the next.
+#pragma once
+
+#include <keel/detail/multigrid/coarsening.hpp>
+#include <keel/detail/multigrid/source_level.hpp>
+
+namespace keel::detail {
+
+/// The prolongator P and the restrictor's adjoint Q, in row-major blocks on one pattern. They are one array if the
+/// level is Hermitian.
+template <class Scalar>
+struct Transfers {
+  Scalar* p;
+  Scalar* q;
+  NearNull<Scalar> coarse_B;  ///< P takes these to the level's near-null vectors.
+};
+
+template <class Space, class Scalar>
+class Coarsener {
+ public:
+  virtual ~Coarsener() = default;
+
+  /// Finds the aggregates and P's pattern, once. False if they would not be worth a level. It waits for the context.
+  virtual bool find_pattern(const Context<Space>& context, const SourceLevel<Space, Scalar>& level,
+                            AggregationRules rules, Coarsening<Space>& coarsening) const = 0;
+  /// Writes the transfers, for each set of values. Their columns have a norm of about 1 in the inner product of |D|.
+  virtual void find_values(const Context<Space>& context, const SourceLevel<Space, Scalar>& level,
+                           Coarsening<Space>& coarsening, Transfers<Scalar> out) const = 0;
+};
+
+/// The weight of the step of Jacobi that smooths a prolongator.
+inline double prolongator_damping(Spectrum spectrum) {
+  return (spectrum.hermitian ? AmgTuning::hermitian_damping : AmgTuning::general_damping) / spectrum.largest;
+}
+
+/// The level's matrix, with arrays that go on to its ghosts' rows.
+template <class Space, class Scalar>
+NodalMatrix<Scalar> with_ghost_rows(const Context<Space>& context, Workspace<Space>& workspace,
+                                    const SourceLevel<Space, Scalar>& level, GhostRows<Space>& rows) {
+  NodalMatrix<Scalar> A = level.A;
+  if (!level.ghosts.nodes) return A;
+  if (!rows.entries) rows = level.ghosts.nodes->fetch_rows(context, A.pattern, nullptr);
+  A.pattern.offsets = rows.offsets.data();
+  A.pattern.columns = rows.columns.data();
+  A.values.data = with_ghost_values(context, workspace, level.ghosts.ranks(), rows, A.values.data, A.pattern.nnz,
+                                    A.block() * A.block());
+  return A;
+}
+
+}  // namespace keel::detail

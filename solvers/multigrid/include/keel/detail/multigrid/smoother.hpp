@@ -1,0 +1,73 @@
+// What damps the rough part of the error on one level.
+#pragma once
+
+#include <keel/detail/multigrid/spectrum.hpp>
+
+#include <array>
+
+namespace keel::detail {
+
+/// Each is `width` interleaved vectors. A smoother may exchange x and the spare one.
+template <class Stored>
+struct LevelVectors {
+  int width;
+  Stored* b;
+  Stored* x;
+  Stored* spare;
+  Stored* extra;  ///< Only for a smoother that asks for it.
+};
+
+/// For a Hermitian level it is Hermitian too, so the same steps serve before and after the coarse correction.
+template <class Space, class Scalar, class Stored>
+class Smoother {
+ public:
+  using Level = SquareLevel<Space, Stored>;
+  virtual ~Smoother() = default;
+
+  /// `level` is `source` as the cycle holds it. Later calls bring new values, and keep the patterns of the first.
+  virtual void set_up(const Context<Space>& context, const SourceLevel<Space, Scalar>& source, const Level& level) = 0;
+  /// Writes x, as `smooth` would from x = 0.
+  virtual void from_zero(const Context<Space>& context, const Level& level, LevelVectors<Stored>& v) const = 0;
+  virtual void smooth(const Context<Space>& context, const Level& level, LevelVectors<Stored>& v) const = 0;
+
+  [[nodiscard]] virtual bool needs_extra_vector() const { return false; }
+  [[nodiscard]] virtual std::size_t bytes() const { return 0; }
+};
+
+/// The inverse roots of the Chebyshev polynomial of degree 2 that damps the upper part of the spectrum.
+inline std::array<double, 2> chebyshev_weights(Spectrum spectrum) {
+  const double high = spectrum.largest;
+  const double low =
+      high / (spectrum.hermitian ? AmgTuning::hermitian_smoothed_range : AmgTuning::general_smoothed_range);
+  const double spread = (high - low) * std::sqrt(0.5);
+  return {2 / (high + low + spread), 2 / (high + low - spread)};
+}
+
+/// x += w (b - A x) for each of those weights. The diagonal is 1, so a step is one sweep.
+template <class Space, class Scalar, class Stored>
+class ChebyshevSmoother final : public Smoother<Space, Scalar, Stored> {
+  using Level = SquareLevel<Space, Stored>;
+
+ public:
+  void set_up(const Context<Space>& /*context*/, const SourceLevel<Space, Scalar>& source,
+              const Level& /*level*/) override {
+    weights_ = chebyshev_weights(source.spectrum);
+  }
+
+  /// The two steps need one product between them.
+  void from_zero(const Context<Space>& context, const Level& level, LevelVectors<Stored>& v) const override {
+    level.sweep(context, v.width, v.b, v.b, v.x, weights_[0] + weights_[1], 0, -weights_[0] * weights_[1]);
+  }
+
+  void smooth(const Context<Space>& context, const Level& level, LevelVectors<Stored>& v) const override {
+    for (const double weight : weights_) {
+      level.sweep(context, v.width, v.x, v.b, v.spare, 1, weight, -weight);
+      std::swap(v.x, v.spare);
+    }
+  }
+
+ private:
+  std::array<double, 2> weights_{};
+};
+
+}  // namespace keel::detail

@@ -1,0 +1,22 @@
+// A level as the set-up has it, in the caller's precision: all that a smoother or a coarsener is made from.
+#pragma once
+
+#include <keel/detail/multigrid/scaling.hpp>
+
+namespace keel::detail {
+
+struct Spectrum {
+  double largest;  ///< Lanczos and the power method approach it from below, so it includes a margin.
+  bool hermitian;
+};
+
+template <class Space, class Scalar>
+struct SourceLevel {
+  NodalMatrix<Scalar> A;
+  NearNull<Scalar> B;
+  Ghosts<Space> ghosts;
+  Size global_rows = 0;
+  Spectrum spectrum{};  ///< Of the scaled matrix.
+};
+
+}  // namespace keel::detail
