@@ -14,6 +14,7 @@ OptionTable<AmgOptions> amg_option_table() {
       flag_option<O>("full-precision", &O::full_precision, "Keep a double hierarchy in double"),
       number_option<O>("direct-rows", &O::direct_rows, 0,
                        "A level with at most so many rows is the last, and is factored"),
+      choice_option<O>("effort", &O::effort, {"auto", "light", "strong"}, "What the set-up and each cycle may cost"),
   };
 }
 
@@ -34,7 +35,14 @@ void check_amg_options(const AmgOptions& options, Size rows, int own_block, Size
 
 Size hash_of_amg_options(const AmgOptions& options, Size vectors) {
   return hash_of_numbers({1.0 * options.block, options.threshold, options.full_precision ? 1.0 : 0.0,
-                          static_cast<double>(options.direct_rows), static_cast<double>(vectors)});
+                          static_cast<double>(options.direct_rows), static_cast<double>(options.effort),
+ static_cast<double>(vectors)});
+}
+
+std::string text_of(ForPrinting /*tag*/, AmgEffort effort) { return enumerator_name(effort, {"auto", "light", "strong"}); }
+
+std::string text_of(ForPrinting /*tag*/, AmgSmoother smoother) {
+  return enumerator_name(smoother, {"chebyshev", "lines", "fsai", "spai"});
 }
 
 std::string text_of(ForPrinting /*tag*/, const AmgSummary& summary) {
@@ -45,7 +53,7 @@ std::string text_of(ForPrinting /*tag*/, const AmgSummary& summary) {
   }
   return text + concatenate(std::fixed, std::setprecision(2), "operator complexity ", summary.operator_complexity, ", ",
                             static_cast<double>(summary.bytes) / 1e6, " MB, in ",
-                            summary.single_precision ? "single" : "double", " precision\n");
+                            summary.single_precision ? "single" : "double", " precision\n", summary.effort, " effort, smoothed by ", summary.smoother, '\n');
 }
 
 }  // namespace keel::detail

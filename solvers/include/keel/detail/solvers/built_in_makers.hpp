@@ -74,7 +74,7 @@ struct BuiltInMakers {
     options.read_near_null();
     return [own](const Context<Space>& context, const Hinted& given) {
       AmgOptions chosen = own;
-      chosen.block = block_for(given, own.block);
+      if (own.block == 0) chosen.block = given.hints.block;
       const auto& vectors = given.hints.near_null;
       const auto M = given.rank_rows ? Amg<Scalar, Space>(context, given.rank_rows, vectors, chosen)
                                      : Amg<Scalar, Space>(context, given.A, vectors, chosen);

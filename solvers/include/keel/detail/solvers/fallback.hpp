@@ -91,8 +91,6 @@ class Fallback {
     SolverOptions options = asked_;
     options.solver = attempt.method;
     options.preconditioner = attempt.method == SolverKind::direct ? Kind::none : attempt.preconditioner;
-    const bool guesses_block = asked_.preconditioner == Kind::automatic && asked_.block == 0 && asked_.amg.block == 0;
-    if (guesses_block && facts_.block > 1) options.block = facts_.block;
     OptionReader reader(options);
     read_method_options(attempt.method, reader);
     if (attempt.preconditioner == given_preconditioner) return {reader.options_read(), nullptr};

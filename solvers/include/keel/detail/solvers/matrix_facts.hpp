@@ -3,36 +3,12 @@
 
 #include <keel/detail/core/row_groups.hpp>
 #include <keel/detail/multigrid/ghosts.hpp>
+#include <keel/detail/multigrid/node_layout.hpp>
 #include <keel/detail/operations/hermitian.hpp>
 #include <keel/detail/solvers/attempts.hpp>
 #include <keel/preconditioner.hpp>
 
 namespace keel::detail {
-
-/// The largest number, up to 6, of consecutive rows that nearly always have the same length and end in the same column.
-/// Over ranks, each rank's rows must be whole nodes.
-template <class Space, class Index, class Offset>
-KEEL_LAUNCHER int unknowns_to_a_node(const Context<Space>& context, BasedPattern<Index, Offset> A,
-                                     const RankGroup* ranks = nullptr) {
-  constexpr int most = 6;
-  using Counts = Several<Size, most + 1>;
-  const auto unlike = reduce_to_host<Counts>(
-      context, "keel::best::blocks", A.rows, KOKKOS_LAMBDA(Size row) {
-        Counts counts{};
-        const bool alike = row > 0 && A.length(row) == A.length(row - 1) && A.length(row) > 0 &&
-                           A.column(A.start(row + 1) - 1) == A.column(A.start(row) - 1);
-        for (int side = 2; side <= most; ++side) counts[side] = alike || row % side == 0 ? 0 : 1;
-        return counts;
-      });
-  std::vector<double> totals{static_cast<double>(A.rows), 0};
-  for (int side = 2; side <= most; ++side)
-    totals.push_back(A.rows % side == 0 ? static_cast<double>(unlike[side]) : 1e300);
-  totals = totals_over(ranks, totals);
-  for (int side = most; side > 1; --side) {
-    if (10 * side * totals[side] < totals[0]) return side;
-  }
-  return 1;
-}
 
 template <class Scalar>
 struct RowSummary {
@@ -117,7 +93,7 @@ void survey_entries(const Context<Space>& context, const HintedMatrix<Scalar, Sp
     facts.strongly_dominant = rows[5] == facts.rows;
     facts.flat_rows = rows[6] / max(facts.rows, 1.0);
     const int known = given.hints.block != 0 ? given.hints.block : A.size;
-    facts.block = known > 1 || given.hints.block != 0 ? known : unknowns_to_a_node(context, A, ranks);
+    facts.block = known > 1 || given.hints.block != 0 ? known : find_node_layout(context, A, ranks).size;
   };
   if (!given.rank_rows) {
     const auto A = blocks_of(given.A);

@@ -18,12 +18,15 @@ class AmgState {
   void set_up(const Context<Space>& context, const Matrix& A, DenseSpan<const Scalar> near_null, AmgOptions options) {
     if constexpr (is_distributed<Matrix>) {
       const RankRows<Space, Scalar>& own = *RankRowsOf<Matrix>::get(A);
-      if (options.block == 0) options.block = 1;
+      const bool guesses = options.block == 0;
+      if (guesses) options.block = 1;
       require_same(&own.group(), amg_routine, "the options or the number of near-null vectors", [&] {
         check_amg_options(options, own.diagonal_block().rows(), 1, near_null.cols);
         return hash_of_amg_options(options, near_null.cols);
       });
       own.together([&] {
+        if (guesses) options.block = find_node_layout<Space, Scalar, int, int>(context, blocks_of(own.diagonal_block()), &own.group()).size;
+        hierarchy.layout = {options.block, 0};
         const auto [matrix, nodes] = own.with_ghosts(context, options.block);
         pattern_.emplace(context, blocks_of(matrix));
         build(context, blocks_of(matrix), near_null, options, {nodes, nodes->make_halo(context)});
@@ -31,6 +34,8 @@ class AmgState {
     } else {
       const auto blocks = square_blocks<Space>(amg_routine, A);
       pattern_.emplace(context, A);
+      hierarchy.layout = node_layout_of(context, blocks, options.block);
+      options.block = hierarchy.layout.size;
       build(context, blocks, near_null, std::move(options), {});
     }
   }
@@ -67,7 +72,6 @@ class AmgState {
   void build(const Context<Space>& context, BlockArrays<Scalar, Index, Offset> A, DenseSpan<const Scalar> near_null,
              AmgOptions options, const Ghosts<Space>& ghosts) {
     rows = A.rows * A.size;
-    if (options.block == 0) options.block = A.size;
     if (near_null.cols > 0)
       require_equal(amg_routine, NamedSize("near_null.extent(0)", near_null.rows), NamedSize("A.rows()", rows));
     check_amg_options(options, rows, A.size, near_null.cols);
@@ -77,10 +81,10 @@ class AmgState {
     hierarchy.options = options;
     hierarchy.ghosts = ghosts;
     hierarchy.near_null_count = static_cast<int>(near_null.cols);
-    if (near_null.cols > 0) hierarchy.near_null = copy_near_null<Space, Scalar>(context, near_null, A.cols * A.size);
+    if (near_null.cols > 0) hierarchy.near_null = copy_near_null<Space, Scalar>(context, near_null, hierarchy.layout, A.cols * A.size);
     const bool usable_as_it_is =
         std::is_same_v<Index, int> && std::is_same_v<Offset, int> && A.base == 0 && options.block == 1;
-    if (!usable_as_it_is) nodal_ = nodal_pattern<Space, Index, Offset>(context, A, options.block / A.size);
+    if (!usable_as_it_is) nodal_ = nodal_pattern<Space, Index, Offset>(context, A, NodeLayout{options.block / A.size, hierarchy.layout.nodes});
     take_values(context, A);
     hierarchy.options.monitor = nullptr;
   }
@@ -93,12 +97,12 @@ class AmgState {
       if (nodal_.offsets.size() == 0) nodal.pattern = unbased(A);
     }
     Workspace workspace(context);
-    if (block != A.size) {
-      Scalar* const values = workspace.template take<Scalar>(nodal.pattern.nnz * block * block);
-      gather_nodal_values<Space, Scalar, Index, Offset>(context, A, nodal.pattern, block, values);
+    Scalar* const values = block > 1 ? workspace.template take<Scalar>(nodal.pattern.nnz * block * block) : nullptr;
+    if (block > 1) {
+      gather_nodal_values<Space, Scalar, Index, Offset>(context, A, nodal.pattern, hierarchy.layout, values);
       nodal.values = packed_blocks<Scalar>(values, block, block);
     }
-    build_hierarchy<Space, Scalar>(context, nodal, hierarchy);
+    build_hierarchy<Space, Scalar>(context, nodal, values, hierarchy);
   }
 
   std::optional<AnalysedPattern> pattern_;

@@ -2,7 +2,7 @@
 // They depend on no value once the aggregates are chosen, so new values reuse them.
 #pragma once
 
-#include <keel/detail/multigrid/prolongator_pattern.hpp>
+#include <keel/detail/multigrid/wide_pattern.hpp>
 
 namespace keel::detail {
 
@@ -11,8 +11,8 @@ struct Coarsening {
   using Memory = MemoryOf<Space>;
   OwnedPattern<Memory, int, int> prolongator;
   Kokkos::View<std::uint8_t*, Memory> slots;  ///< As prolongator_pattern writes them.
-  OwnedPattern<Memory, int, int> transpose;
-  Kokkos::View<int*, Memory> places;              ///< Of the transpose's entries, in P.
+  Kokkos::View<int*, Memory> aggregates;
+  KeptTranspose<Space> transpose;
   ProductPattern<Memory, int, int> half_product;  ///< A P.
   ProductPattern<Memory, int, int> coarse;        ///< Over ranks, it is this rank's terms of the coarse level.
 
@@ -32,7 +32,7 @@ struct Coarsening {
     return over_ranks() ? summed.lists.pattern() : unbased(coarse.pattern());
   }
 
-  [[nodiscard]] OrientedPattern<int, int> restrictor() const { return {transpose.pattern(), places.data()}; }
+  [[nodiscard]] OrientedPattern<int, int> restrictor() const { return transpose.oriented(); }
 
   /// Brings the blocks of the ghosts' rows to an array on P's pattern, after a checkpoint.
   template <class Scalar>
@@ -42,7 +42,7 @@ struct Coarsening {
   }
 
   [[nodiscard]] std::size_t bytes() const {
-    std::size_t indices = places.size() + summed.lists.columns.size() + 2 * summed.lists.elements;
+    std::size_t indices = aggregates.size() + transpose.places.size() + summed.lists.columns.size() + 2 * summed.lists.elements;
     for (const auto* pattern : std::initializer_list<const OwnedPattern<Memory, int, int>*>{
              &prolongator, &transpose, &half_product, &coarse, &whole_prolongator, &whole_level})
       indices += pattern->offsets.size() + pattern->columns.size();
@@ -59,11 +59,11 @@ struct AggregationRules {
 /// context.
 template <class Space>
 bool coarsen_along(const Context<Space>& context, LevelPattern A, const Ghosts<Space>& ghosts, StrongLinks links,
-                   Size fewest, Coarsening<Space>& result) {
-  const char* const routine = amg_routine;
+                   Reach reach, Size fewest, Coarsening<Space>& result) {
   using Memory = MemoryOf<Space>;
   Workspace workspace(context);
-  int* const aggregates = workspace.template take<int>(A.cols);
+  result.aggregates = allocate<int, Memory>(amg_routine, A.cols);
+  int* const aggregates = result.aggregates.data();
   const OtherRanks others{[&](std::uint32_t* values) { ghosts.fill(context, values, 1); },
                           [&](bool own) { return largest_over(ghosts.ranks(), {own ? 1 : 0})[0] > 0; }};
   const Size roots = find_roots(context, links.graph, ghosts.first_node(), others, aggregates);
@@ -73,27 +73,25 @@ bool coarsen_along(const Context<Space>& context, LevelPattern A, const Ghosts<S
   const auto share = [&](int* labels) {
     if (coarse) ghosts.nodes->share_labels(context, labels, *coarse);
   };
+  int* const of_roots = workspace.template take<int>(reach == Reach::two_links ? A.rows : 0);
+  if (reach == Reach::two_links) copy_items(context.space(), of_roots, aggregates, A.rows);
   grow_aggregates(context, links, share, aggregates);
   const Size count = coarse ? coarse->known() : roots;
 
   result.coarse_ghosts.nodes = coarse;
-  result.slots = allocate<std::uint8_t, Memory>(routine, A.nnz);
-  result.prolongator = prolongator_pattern(context, routine, {A, links.graph, aggregates, count}, result.slots.data());
-  const OrientedPattern<int, int> R = orient(context, workspace, Op::transpose, result.prolongator.pattern());
-  const auto kept = [&](const int* items, Size size) {
-    auto array = allocate<int, Memory>(routine, size);
-    copy_items(context.space(), array.data(), items, size);
-    return array;
-  };
-  result.transpose.cols = A.rows;
-  result.transpose.offsets = kept(R.offsets, count + 1);
-  result.transpose.columns = kept(R.columns, R.nnz);
-  result.places = kept(R.places, R.nnz);
+  if (reach == Reach::two_links) {
+    result.prolongator = wide_pattern(context, links, of_roots, aggregates, count);
+  } else {
+    result.slots = allocate<std::uint8_t, Memory>(amg_routine, A.nnz);
+    result.prolongator =
+        prolongator_pattern(context, {A, links.graph, aggregates, count, reach == Reach::one_link}, result.slots.data());
+  }
+  result.transpose = {context, result.prolongator.pattern()};
   return true;
 }
 
 extern template bool coarsen_along(const Context<>&, LevelPattern, const Ghosts<Kokkos::DefaultExecutionSpace>&,
-                                   StrongLinks, Size, Coarsening<Kokkos::DefaultExecutionSpace>&);
+                                   StrongLinks, Reach, Size, Coarsening<Kokkos::DefaultExecutionSpace>&);
 
 /// Completes a coarsening. It comes last so that it can reuse the workspace of the links.
 template <class Space>

@@ -20,18 +20,12 @@ struct CycleLevel : SquareLevel<Space, ItsStored> {
   /// A vector starts on a GPU's cache line.
   [[nodiscard]] Size stride(int width) const { return round_up(this->cols, gpu_line_bytes) * width; }
   [[nodiscard]] Size vector_entries(int width) const {
-    return (smoother && smoother->needs_extra_vector() ? 4 : 3) * stride(width);
+    return 3 * stride(width) + round_up(smoother ? smoother->extra_rows() : 0, gpu_line_bytes) * width;
   }
   [[nodiscard]] std::size_t bytes() const {
     return this->A.bytes() + P.bytes() + R.bytes() + (smoother ? smoother->bytes() : 0);
   }
 };
-
-template <class To, class Space, class From>
-KEEL_LAUNCHER void change_precision(const Context<Space>& context, Size count, const From* from, To* to) {
-  for_each(
-      context.space(), "keel::amg::precision", count, KOKKOS_LAMBDA(Size i) { to[i] = rounded_to<To>(from[i], 1); });
-}
 
 template <class Space, class Scalar>
 struct Cycle {
@@ -73,6 +67,18 @@ struct Cycle {
     }
   }
 
+  /// x += P cycle(R r). `coarse_b` starts the room for the next level's vectors.
+  template <class Stored>
+  void add_correction(const Context<Space>& context, const CycleLevel<Space, Scalar, Stored>& level,
+                      std::size_t own_depth, int width, const Stored* r, Stored* x, Stored* coarse_b) const {
+    const int numbers = width * at(*this, own_depth + 1, [](const auto& coarse) { return coarse.block; });
+    apply_sweep<Space, Stored>(context, level.R, Sweep<Stored>::product(r, coarse_b), width);
+    if (level.transfer_halo) level.transfer_halo->add_back_numbers(context, coarse_b, numbers);
+    Stored* const coarse_x = descend(context, own_depth + 1, width, coarse_b);
+    if (level.transfer_halo) level.transfer_halo->send(context, coarse_x, numbers * sizeof(Stored));
+    apply_sweep<Space, Stored>(context, level.P, {coarse_x, x, x, 0, 1, 1}, width);
+  }
+
   template <class Stored>
   Stored* visit(const Context<Space>& context, const CycleLevel<Space, Scalar, Stored>& level, std::size_t own_depth,
                 int width, Stored* b) const {
@@ -86,14 +92,8 @@ struct Cycle {
       }
     }
     const auto correct = [&] {
-      const int numbers = width * at(*this, own_depth + 1, [](const auto& coarse) { return coarse.block; });
-      Stored* const coarse_b = b + level.vector_entries(width);
       level.sweep(context, width, v.x, b, v.spare, 0, 1, -1);
-      apply_sweep<Space, Stored>(context, level.R, Sweep<Stored>::product(v.spare, coarse_b), width);
-      if (level.transfer_halo) level.transfer_halo->add_back_numbers(context, coarse_b, numbers);
-      Stored* const coarse_x = descend(context, own_depth + 1, width, coarse_b);
-      if (level.transfer_halo) level.transfer_halo->send(context, coarse_x, numbers * sizeof(Stored));
-      apply_sweep<Space, Stored>(context, level.P, {coarse_x, v.x, v.x, 0, 1, 1}, width);
+      add_correction(context, level, own_depth, width, v.spare, v.x, b + level.vector_entries(width));
     };
     level.smoother->from_zero(context, level, v);
     if (!is_last) correct();

@@ -4,12 +4,14 @@
 #include <keel/detail/multigrid/hierarchy_builder.hpp>
 #include <keel/detail/multigrid/level_survey.hpp>
 #include <keel/detail/multigrid/run_cycle.hpp>
+#include <keel/detail/multigrid/softness.hpp>
 
 namespace keel::detail {
 
-/// Builds the hierarchy for A or, if it has one, gives it A's values. A's `left_scale` is not read. It waits.
+/// Builds the hierarchy for A or, if it has one, gives it A's values. A's `left_scale` is not read. If it has
+/// blocks, they are the row-major `own_values`, which it may overwrite. It waits.
 template <class Space, class Scalar>
-void build_hierarchy(const Context<Space>& context, NodalMatrix<Scalar> A, Hierarchy<Space, Scalar>& hierarchy) {
+void build_hierarchy(const Context<Space>& context, NodalMatrix<Scalar> A, Scalar* own_values, Hierarchy<Space, Scalar>& hierarchy) {
   Workspace workspace(context);
   Scalar* const left_scale = workspace.template take<Scalar>(A.cols());
   const Smallest null = compute_and_fetch<Smallest>(
@@ -27,27 +29,45 @@ void build_hierarchy(const Context<Space>& context, NodalMatrix<Scalar> A, Hiera
   const auto totals = totals_over(
       ghosts.ranks(), {survey.defect_of_scale, survey.defect_of_constant, survey.norm.value < 0x1p20 ? 0.0 : 1.0});
   const bool scaled = hierarchy.near_null_count == 0 && 2 * totals[0] < totals[1];
-  const NearNull<Scalar> B = hierarchy.near_null_count > 0
-                                 ? NearNull<Scalar>{hierarchy.near_null.data(), hierarchy.near_null_count}
-                                 : default_near_null(context, workspace, A, scaled);
-  ghosts.fill(context, B.entries, A.block() * B.count);
+  SourceLevel<Space, Scalar> finest{
+      A, hierarchy.near_null_count > 0 ? copy_in(context, workspace, hierarchy.near_null, hierarchy.near_null_count)
+                                       : default_near_null(context, workspace, A, scaled),
+      ghosts, skew_share(context, A, ghosts.ranks())};
+  ghosts.fill(context, finest.B.entries, A.block() * finest.B.count);
 
   hierarchy.is_usable = false;
-  if (hierarchy.left_scale.size() == 0) hierarchy.left_scale = allocate<Scalar, MemoryOf<Space>>(amg_routine, A.rows());
+  const auto provide = [](auto& array, Size size) {
+    if (static_cast<Size>(array.size()) != size) array = allocate<Scalar, MemoryOf<Space>>(amg_routine, size);
+  };
+  const bool by_nodes = A.block() > 1 && finest.skew_share < AmgTuning::hermitian_skew && !knob("NOBLOCK", 0);
+  provide(hierarchy.node_scale, by_nodes ? A.cols() * A.block() : 0);
+  if (by_nodes) {
+    scale_by_nodes(context, finest, own_values, hierarchy.node_scale.data());
+    find_scale(context, A, null_tolerance<Scalar>(), left_scale, workspace.template take<Smallest>(1));
+    ghosts.fill(context, left_scale, A.block());
+  }
+  provide(hierarchy.left_scale, A.rows());
   copy_items(context.space(), hierarchy.left_scale.data(), left_scale, A.rows());
+
   // The scaled entries of a definite matrix are at most 1. Those of another could be anything.
-  const bool rounds = !std::is_same_v<Scalar, SingleOf<Scalar>> && !hierarchy.options.full_precision && totals[2] == 0;
-  HierarchyBuilder<Space, Scalar>(context, hierarchy).build({A, B, ghosts}, scaled, rounds ? 1000 : 0);
+  bool& full_precision = hierarchy.options.full_precision;
+  full_precision = full_precision || std::is_same_v<Scalar, SingleOf<Scalar>> || totals[2] > 0;
+  HierarchyBuilder<Space, Scalar>(context, hierarchy).build(finest, scaled, !full_precision);
+  if (!hierarchy.cycle.upper.empty() && !floats_are_safe(context, hierarchy.cycle)) {
+    full_precision = true;
+    HierarchyBuilder<Space, Scalar>(context, hierarchy).build(finest, false, false);
+  }
   hierarchy.is_usable = true;
 
   AmgSummary& summary = hierarchy.summary;
   const Cycle<Space, Scalar>& cycle = hierarchy.cycle;
-  summary.single_precision = rounds || std::is_same_v<Scalar, SingleOf<Scalar>>;
-  summary.bytes = (hierarchy.left_scale.size() + hierarchy.near_null.size()) * sizeof(Scalar);
+  summary.single_precision = !full_precision || std::is_same_v<Scalar, SingleOf<Scalar>>;
+  summary.bytes = (hierarchy.left_scale.size() + hierarchy.node_scale.size() + hierarchy.near_null.size()) * sizeof(Scalar);
   for (const auto& level : cycle.upper) summary.bytes += level.bytes();
   for (const auto& level : cycle.lower) summary.bytes += level.bytes();
   if (cycle.last) summary.bytes += cycle.last->bytes();
-  for (const auto& coarsening : hierarchy.coarsenings) summary.bytes += coarsening.bytes();
+  for (const auto& plan : hierarchy.plans) summary.bytes += plan.coarsening.bytes();
+  summary.block = A.block();
   Size entries = 0;
   for (const AmgLevel& level : summary.levels) entries += level.nnz;
   summary.operator_complexity =
@@ -64,11 +84,12 @@ void apply_hierarchy(const Context<Space>& context, const Hierarchy<Space, Scala
   const RankGroup* const ranks = hierarchy.ghosts.ranks();
   const auto run = [&](auto stored) {
     using Stored = decltype(stored);
-    const Scalar* const left = hierarchy.left_scale.data();
-    if (Z.cols == 1) return run_cycle<1, Stored>(context, hierarchy.cycle, ranks, left, R, Z);
+    const FinestScale<Scalar> scale{hierarchy.layout, hierarchy.left_scale.data(),
+                                    hierarchy.node_scale.size() > 0 ? hierarchy.node_scale.data() : nullptr};
+    if (Z.cols == 1) return run_cycle<1, Stored>(context, hierarchy.cycle, ranks, scale, R, Z);
     for (Size first = 0; first < Z.cols; first += cycle_width) {
       const Size count = min<Size>(Z.cols - first, cycle_width);
-      run_cycle<cycle_width, Stored>(context, hierarchy.cycle, ranks, left, R.columns(first, count),
+      run_cycle<cycle_width, Stored>(context, hierarchy.cycle, ranks, scale, R.columns(first, count),
                                      Z.columns(first, count));
     }
   };

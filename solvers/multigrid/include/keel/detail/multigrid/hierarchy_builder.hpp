@@ -1,22 +1,23 @@
 // The set-up, level by level. New values take the same path, and find the patterns made.
 #pragma once
 
-#include <keel/amg_options.hpp>
 #include <keel/detail/multigrid/cycle.hpp>
-#include <keel/detail/multigrid/dense_inverse.hpp>
-#include <keel/detail/multigrid/factored_level.hpp>
 #include <keel/detail/multigrid/galerkin.hpp>
 #include <keel/detail/multigrid/near_null.hpp>
-#include <keel/detail/multigrid/smoothed_aggregation.hpp>
+#include <keel/detail/multigrid/node_layout.hpp>
+#include <keel/detail/multigrid/node_scaling.hpp>
+#include <keel/detail/multigrid/recipe.hpp>
 #include <keel/detail/multigrid/symmetry.hpp>
 
 namespace keel::detail {
 
+/// What a level keeps from its first values.
 template <class Space, class Scalar>
-std::shared_ptr<LastLevel<Space, Scalar>> make_last_level(Size rows) {
-  if (rows > largest_dense_level) return std::make_shared<FactoredLevel<Space, Scalar>>();
-  return std::make_shared<DenseInverse<Space, Scalar>>();
-}
+struct LevelPlan {
+  AmgSmoother smoother;
+  std::shared_ptr<const Coarsener<Space, Scalar>> coarsener;  ///< Null on the last level.
+  Coarsening<Space> coarsening;
+};
 
 template <class Space, class Scalar>
 struct Hierarchy {
@@ -24,9 +25,10 @@ struct Hierarchy {
   Kokkos::View<Scalar*, MemoryOf<Space>> near_null;  ///< The caller's, by rows.
   int near_null_count = 0;
   Ghosts<Space> ghosts;                               ///< Of the first level.
-  Kokkos::View<Scalar*, MemoryOf<Space>> left_scale;  ///< The same.
-  std::vector<Coarsening<Space>> coarsenings;
-  bool coarsened = false;  ///< Whether they are complete.
+  NodeLayout layout;                                  ///< The same, as are the next two.
+  Kokkos::View<Scalar*, MemoryOf<Space>> left_scale;
+  Kokkos::View<Scalar*, MemoryOf<Space>> node_scale;  ///< Empty unless it is scaled by nodes.
+  std::vector<LevelPlan<Space, Scalar>> plans;        ///< Of the levels that are smoothed.
   Cycle<Space, Scalar> cycle;
   bool is_usable = false;
   AmgSummary summary;
@@ -40,10 +42,11 @@ class HierarchyBuilder {
   HierarchyBuilder(const Context<Space>& context, Hierarchy<Space, Scalar>& hierarchy)
       : context_(context), hierarchy_(hierarchy), cycle_(hierarchy.cycle), workspace_(context) {}
 
-  /// The near-null vectors are relaxed if they are `rough`. So many levels are `rounded` to floats.
-  void build(const SourceLevel<Space, Scalar>& finest, bool rough, std::size_t rounded) {
+  /// The near-null vectors are relaxed if they are `rough`. If it `rounds`, the finest levels are floats.
+  void build(const SourceLevel<Space, Scalar>& finest, bool rough, bool rounds) {
     source_ = finest;
-    if (cycle_.upper.empty() != (rounded == 0)) cycle_ = {};
+    if (!rounds && !cycle_.upper.empty()) cycle_ = {};
+    const std::size_t rounded = rounds ? knob("ROUNDED", AmgTuning::rounded_levels) : 0;
     hierarchy_.summary.levels.clear();
     for (depth_ = 0;; ++depth_) {
       const bool is_solved = announce_level();
@@ -58,13 +61,12 @@ class HierarchyBuilder {
         if (is_solved) return solve_level();
         store_matrix(level);
         if (rough && depth_ == 0) relax_near_null(context_, source_, level);
-        if (!hierarchy_.coarsened) coarsen();
+        if (depth_ == hierarchy_.plans.size()) hierarchy_.plans.push_back(plan_level());
         prepare_smoother(level);
-        return depth_ < hierarchy_.coarsenings.size() && descend(level);
+        return hierarchy_.plans[depth_].coarsener && descend(level);
       });
       if (!goes_on) break;
     }
-    hierarchy_.coarsened = true;
   }
 
  private:
@@ -79,7 +81,7 @@ class HierarchyBuilder {
     source_.global_rows = size.rows;
     hierarchy_.summary.levels.push_back(size);
     throw_if_interrupted();
-    if (hierarchy_.options.monitor) hierarchy_.options.monitor(size);
+    if (hierarchy_.options.monitor && depth_ == hierarchy_.plans.size() && !cycle_.last) hierarchy_.options.monitor(size);
     return size.rows <= largest_solved() && totals[2] <= 1;
   }
 
@@ -93,19 +95,18 @@ class HierarchyBuilder {
   void store_matrix(CycleLevel<Space, Scalar, Stored>& level) {
     const NodalMatrix<Scalar>& A = source_.A;
     // The first level's plan also frees it of A's pattern.
-    const bool planned =
-        A.block() == 1 &&
-        (depth_ == 0 || A.rows() >= (on_cpu<Space> ? AmgTuning::planned_rows_on_cpu : AmgTuning::planned_rows_on_gpu));
+    const bool planned = repays_plan<Space>(A) || (depth_ == 0 && A.block() == 1);
     const ScaledMatrix<Scalar> scaled{
         {A.left_scale, Scale::left}, {A.pattern, nullptr}, A.values, {A.left_scale, Scale::right}};
     set_values(context_, amg_routine, scaled, planned, level.A);
-    const bool hermitian = skew_share(context_, A, ranks()) < AmgTuning::hermitian_skew;
+    const bool hermitian = source_.skew_share < AmgTuning::hermitian_skew;
     source_.spectrum = estimate_spectrum<Space, Stored>(context_, level, source_.global_rows, hermitian, nullptr);
+    if (knob("V", 0)) printf("    level %d nnz=%ld high=%.2f skew=%.3f\n", int(depth_), long(A.pattern.nnz), source_.spectrum.largest, source_.skew_share);
   }
 
   template <class Stored>
   void prepare_smoother(CycleLevel<Space, Scalar, Stored>& level) {
-    if (!level.smoother) level.smoother = std::make_shared<ChebyshevSmoother<Space, Scalar, Stored>>();
+    if (!level.smoother) level.smoother = make_smoother<Space, Scalar, Stored>(hierarchy_.plans[depth_].smoother);
     level.smoother->set_up(context_, source_, level);
     // Each further level slows a V-cycle, so some are repeated, where that costs less than the finest level does.
     // Deeper ones would drown in launches. Convection needs it from the first coarse level, and can diverge with it
@@ -115,22 +116,52 @@ class HierarchyBuilder {
     level.repeated = gains && (sizes.back().nnz << depth_) < sizes[0].nnz;
   }
 
-  void coarsen() {
+  LevelPlan<Space, Scalar> plan_level() {
+    AmgSummary& summary = hierarchy_.summary;
+    if (depth_ == 0) {
+      const AmgEffort asked = hierarchy_.options.effort;
+      summary.effort = asked != AmgEffort::automatic ? asked : effort_for(source_.spectrum, source_.skew_share);
+    }
+    LevelTraits traits{summary.effort, depth_ == 0, source_.spectrum.hermitian, source_.A.block(), fills_};
+    LevelPlan<Space, Scalar> plan = coarsen(traits);
+    if (plan.coarsener && !fills_ && source_.B.count == 1) {
+      const double entries = totals_over(ranks(), {1.0 * plan.coarsening.coarse_level().nnz})[0];
+      traits.fills = fills_ = entries > knob("FILL", 1.0) * static_cast<double>(summary.levels.back().nnz);
+      if (fills_) plan = coarsen(traits);
+    }
+    plan.smoother = smoother_for(traits);
+    if (depth_ == 0) summary.smoother = plan.smoother;
+    return plan;
+  }
+
+  [[nodiscard]] LevelPlan<Space, Scalar> coarsen(LevelTraits traits) const {
     const Size fewest_rows =
         max<Size>(on_cpu<Space> ? AmgTuning::rank_rows_on_cpu : AmgTuning::rank_rows_on_gpu, largest_solved() + 1);
-    const AggregationRules rules{static_cast<float>(hierarchy_.options.threshold),
+    const AggregationRules rules{threshold_for(traits, hierarchy_.options.threshold),
                                  divide_up(fewest_rows, source_.B.count)};
-    Coarsening<Space> coarsening;
-    if (!coarsener_.find_pattern(context_, source_, rules, coarsening)) return;
-    require_fits<int>(amg_routine, {"a coarse level's number of rows", coarsening.prolongator.cols * source_.B.count});
-    find_product_patterns(context_, amg_routine, source_.A.pattern, source_.ghosts, coarsening);
-    hierarchy_.coarsenings.push_back(std::move(coarsening));
+    LevelPlan<Space, Scalar> plan{{}, make_coarsener<Space, Scalar>(traits), {}};
+    if (!plan.coarsener->find_pattern(context_, source_, rules, plan.coarsening)) return {};
+    require_fits<int>(amg_routine,
+                      {"a coarse level's number of rows", plan.coarsening.prolongator.cols * source_.B.count});
+    find_product_patterns(context_, amg_routine, source_.A.pattern, source_.ghosts, plan.coarsening);
+    return plan;
+  }
+
+  /// Writes the scale of a coarse level. P's columns have a norm of about 1, so a diagonal entry that is this small
+  /// belongs to a null vector or to a dropped column.
+  void scale(const SourceLevel<Space, Scalar>& coarse, Scalar* left_scale) const {
+    Workspace workspace(context_);
+    find_scale(context_, coarse.A, null_tolerance<Scalar>(), left_scale, workspace.template take<Smallest>(1));
+    coarse.ghosts.fill(context_, left_scale, coarse.A.block());
+    if (source_.spectrum.hermitian || knob("NODAMP", 0)) return;
+    damp_scale(context_, coarse.A, left_scale);
+    coarse.ghosts.fill(context_, left_scale, coarse.A.block());
   }
 
   /// Makes this level's transfers, and moves on to the matrix Q^H A P.
   template <class Stored>
   bool descend(CycleLevel<Space, Scalar, Stored>& level) {
-    Coarsening<Space>& coarsening = hierarchy_.coarsenings[depth_];
+    Coarsening<Space>& coarsening = hierarchy_.plans[depth_].coarsening;
     const BasedPattern<int, int> pattern = coarsening.prolongator.pattern();
     const LevelPattern next = coarsening.coarse_level();
     const bool hermitian = source_.spectrum.hermitian;
@@ -138,21 +169,24 @@ class HierarchyBuilder {
     const int n = source_.B.count;
     Scalar* const coarse_values = workspace_.template take<Scalar>(next.nnz * n * n);
     Scalar* const coarse_scale = workspace_.template take<Scalar>(next.cols * n * (n + 1));
-    const NodalMatrix<Scalar> coarse{next, packed_blocks<Scalar>(coarse_values, n, n), coarse_scale};
+    SourceLevel<Space, Scalar> coarse{{next, packed_blocks<Scalar>(coarse_values, n, n), coarse_scale},
+                                      {coarse_scale + next.cols * n, n},
+                                      coarsening.coarse_ghosts};
 
     Workspace workspace(context_);
-    Scalar* const p = workspace.template take<Scalar>(coarsening.all_of_prolongator().nnz * m * n);
-    const Transfers<Scalar> transfers{
-        p, hermitian ? p : workspace.template take<Scalar>(pattern.nnz * m * n), {coarse_scale + next.cols * n, n}};
-    coarsener_.find_values(context_, source_, coarsening, transfers);
+    const Size transfer_size = coarsening.all_of_prolongator().nnz * m * n;
+    Scalar* const p = workspace.template take<Scalar>((hermitian ? 1 : 2) * transfer_size);
+    const Transfers<Scalar> transfers{p, hermitian ? p : p + transfer_size, coarse.B};
+    hierarchy_.plans[depth_].coarsener->find_values(context_, source_, coarsening, transfers);
     multiply_out(context_, coarsening, source_.A, transfers, coarse_values);
-    // P's columns have norm 1, so a coarse diagonal entry this small belongs to a null vector or to a dropped column.
-    find_scale(context_, coarse, null_tolerance<Scalar>(), coarse_scale, workspace.template take<Smallest>(1));
-    coarsening.coarse_ghosts.fill(context_, coarse_scale, n);
-    if (!hermitian) {
-      damp_scale(context_, coarse, coarse_scale);
-      coarsening.coarse_ghosts.fill(context_, coarse_scale, n);
+    scale(coarse, coarse_scale);
+    Scalar* const X = hermitian && n > 1 && !knob("NOBLOCK", 0) ? workspace.template take<Scalar>(next.cols * n * n) : nullptr;
+    if (X != nullptr) {
+      scale_by_nodes(context_, coarse, coarse_values, X);
+      scale_columns<Space, Scalar>(context_, unbased(pattern), m, n, X, p);
+      scale(coarse, coarse_scale);
     }
+    coarse.skew_share = skew_share(context_, coarse.A, ranks());
 
     level.transfer_halo = coarsening.transfer_halo;
     const Scalar* const fine_scale = source_.A.left_scale;
@@ -166,7 +200,7 @@ class HierarchyBuilder {
                                  {fine_scale, Scale::left_inverse}};
     set_values(context_, amg_routine, P, false, level.P);
     set_values(context_, amg_routine, R, false, level.R);
-    source_ = {coarse, transfers.coarse_B, coarsening.coarse_ghosts};
+    source_ = coarse;
     return true;
   }
 
@@ -176,7 +210,7 @@ class HierarchyBuilder {
   Workspace<Space> workspace_;  ///< It holds the coarse levels in full precision.
   std::size_t depth_ = 0;
   SourceLevel<Space, Scalar> source_{};
-  SmoothedAggregation<Space, Scalar> coarsener_;
+  bool fills_ = false;
 };
 
 }  // namespace keel::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <keel/amg_options.hpp>
+#include <keel/detail/multigrid/node_layout.hpp>
 #include <keel/detail/multigrid/scaling.hpp>
 
 namespace keel::detail {
@@ -11,11 +12,31 @@ void check_amg_options(const AmgOptions& options, Size rows, int own_block, Size
 /// Of the options that all ranks must share. It is not negative.
 Size hash_of_amg_options(const AmgOptions& options, Size vectors);
 
-/// Calls `visit(column)` in ascending order for the nodes that a node is linked to. A node is `rows_per_node` of A's
-/// block rows.
+/// Calls `visit(column)` in ascending order for the nodes that a node is linked to, by merging the parts of its rows.
 template <class Index, class Offset, class Visit>
-KOKKOS_INLINE_FUNCTION void each_linked_node(const BasedPattern<Index, Offset>& A, Size node, int rows_per_node,
+KOKKOS_INLINE_FUNCTION void merge_linked_nodes(const BasedPattern<Index, Offset>& A, NodeLayout layout, Size node,
+                                               const Visit& visit) {
+  const int parts = layout.by_component() ? layout.size : 1;
+  for (Size first = 0;;) {
+    Size next = largest<Size>;
+    for (int part = 0; part < layout.size * parts; ++part) {
+      const Size row = layout.row(node, part / parts);
+      const Size k = A.lower_bound(row, layout.row(first, part % parts));
+      const NodeLayout::Place place = k < A.start(row + 1) ? layout.place(A.column(k)) : NodeLayout::Place{-1, 0};
+      if (place.node >= first) next = min<Size>(next, place.node);
+    }
+    if (next == largest<Size>) return;
+    visit(static_cast<int>(next));
+    first = next + 1;
+  }
+}
+
+/// The same, and sooner where the rows are alike. The layout is that of A's block rows.
+template <class Index, class Offset, class Visit>
+KOKKOS_INLINE_FUNCTION void each_linked_node(const BasedPattern<Index, Offset>& A, NodeLayout layout, Size node,
                                              const Visit& visit) {
+  if (layout.by_component()) return merge_linked_nodes(A, layout, node, visit);
+  const int rows_per_node = layout.size;
   // Mostly a node's rows have the same columns, and the first row then tells all.
   const Size start = A.start(node * rows_per_node);
   const Size length = A.length(node * rows_per_node);
@@ -33,22 +54,13 @@ KOKKOS_INLINE_FUNCTION void each_linked_node(const BasedPattern<Index, Offset>& 
     }
     return;
   }
-  for (Size first = 0;;) {
-    Size next = A.cols;
-    for (Size row = node * rows_per_node; row < (node + 1) * rows_per_node; ++row) {
-      const Size k = A.lower_bound(row, first);
-      if (k < A.start(row + 1)) next = min(next, A.column(k));
-    }
-    if (next == A.cols) return;
-    const int linked = static_cast<int>(next) / rows_per_node;
-    visit(linked);
-    first = Size{linked + 1} * rows_per_node;
-  }
+  merge_linked_nodes(A, layout, node, visit);
 }
 
 template <class Space, class Index, class Offset>
 KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> nodal_pattern(const Context<Space>& context,
-                                                                    BasedPattern<Index, Offset> A, int rows_per_node) {
+                                                                    BasedPattern<Index, Offset> A, NodeLayout layout) {
+  const int rows_per_node = layout.size;
   const char* const label = "keel::amg::nodes";
   OwnedPattern<MemoryOf<Space>, int, int> nodal;
   const Size nodes = A.rows / rows_per_node;
@@ -58,7 +70,7 @@ KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> nodal_pattern(const Contex
   for_each(
       context.space(), label, nodes, KOKKOS_LAMBDA(Size node) {
         int count = rows_per_node == 1 ? static_cast<int>(A.length(node)) : 0;
-        if (rows_per_node > 1) each_linked_node(A, node, rows_per_node, [&](int /*linked*/) { ++count; });
+        if (rows_per_node > 1) each_linked_node(A, layout, node, [&](int /*linked*/) { ++count; });
         offsets[node] = count;
       });
   exclusive_scan(context, offsets, nodes);
@@ -70,33 +82,33 @@ KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> nodal_pattern(const Contex
           columns[item] = static_cast<int>(A.column(item));
         } else {
           int k = offsets[item];
-          each_linked_node(A, item, rows_per_node, [&](int linked) { columns[k++] = linked; });
+          each_linked_node(A, layout, item, [&](int linked) { columns[k++] = linked; });
         }
       });
   return nodal;
 }
 
-extern template OwnedPattern<DefaultMemory, int, int> nodal_pattern(const Context<>&, BasedPattern<int, int>, int);
+extern template OwnedPattern<DefaultMemory, int, int> nodal_pattern(const Context<>&, BasedPattern<int, int>, NodeLayout);
 
 /// Writes A's entries into the row-major blocks of its nodal pattern.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
 KEEL_LAUNCHER void gather_nodal_values(const Context<Space>& context, BlockArrays<Scalar, Index, Offset> A,
-                                       LevelPattern nodal, int side, Scalar* values) {
+                                       LevelPattern nodal, NodeLayout layout, Scalar* values) {
+  const int side = layout.size;
   const Size entries = nodal.nnz * side * side;
   if (entries > A.nnz * A.size * A.size) fill<Space, Scalar>(context, {values, entries}, Scalar{});
   for_each_row(
       context, "keel::amg::nodes", groups_for(context.space(), A.rows, mean_length(A), 4),
       KOKKOS_LAMBDA(Size row, Lane lane) {
         const auto gather_row = [&](auto m, auto n) {
-          const int node = static_cast<int>(row) * n / m;
-          const int first_row = static_cast<int>(row) * n - node * m;
-          const bool full = A.length(row) * n == nodal.length(node) * m;
+          const NodeLayout::Place own = layout.place(row * n, m);
+          const bool full = !layout.by_component() && A.length(row) * n == nodal.length(own.node) * m;
           const Size start = A.start(row);
           for (Size k = start + lane.index; k < A.start(row + 1); k += lane.count) {
-            const int column = static_cast<int>(A.column(k)) * n;
-            const Size place =
-                full ? nodal.start(node) + static_cast<int>(k - start) * n / m : nodal.find(node, column / m);
-            Scalar* const corner = values + (place * m + first_row) * m + column % m;
+            const NodeLayout::Place other = layout.place(A.column(k) * n, m);
+            const Size block =
+                full ? nodal.start(own.node) + static_cast<int>(k - start) * n / m : nodal.find(own.node, other.node);
+            Scalar* const corner = values + (block * m + own.unknown) * m + other.unknown;
             for (int i = 0; i < n; ++i) {
               for (int j = 0; j < n; ++j) corner[i * m + j] = n == 1 ? A.values[k] : A.block(k)(i, j);
             }
@@ -106,16 +118,21 @@ KEEL_LAUNCHER void gather_nodal_values(const Context<Space>& context, BlockArray
       });
 }
 
-/// Copies the vectors by rows, with `room` for so many, and throws if one is not finite.
+/// Copies the vectors by rows, node after node, with `room` for so many, and throws if one is not finite.
 template <class Space, class Scalar>
 KEEL_LAUNCHER Kokkos::View<Scalar*, MemoryOf<Space>> copy_near_null(const Context<Space>& context,
-                                                                    DenseSpan<const Scalar> vectors, Size room) {
+                                                                    DenseSpan<const Scalar> vectors, NodeLayout layout, Size room) {
+  // Those of rigid_body_modes are in that order already, whatever A's is. The first is then 1 for one unknown a node.
+  const auto is_astray = KOKKOS_LAMBDA(Size row) { return Size{(vectors(row, 0) != Scalar{}) != (row % layout.size == 0)}; };
+  if (layout.by_component() && reduce_to_host<Size>(context, "keel::amg::near_null", vectors.rows, is_astray) == 0)
+    layout.nodes = 0;
   const auto copy = allocate<Scalar, MemoryOf<Space>>(amg_routine, room * vectors.cols);
   Scalar* const entries = copy.data();
   const auto bad = reduce_to_host<Smallest>(
       context, "keel::amg::near_null", vectors.rows * vectors.cols, KOKKOS_LAMBDA(Size item) {
-        const Size row = item / vectors.cols;
-        entries[item] = vectors(row, item - row * vectors.cols);
+        const auto place = static_cast<int>(item / vectors.cols);
+        const Size row = layout.row(place / layout.size, place % layout.size);
+        entries[item] = vectors(row, item - place * vectors.cols);
         return is_finite(entries[item]) ? Smallest{} : Smallest{row};
       });
   if (bad.found()) {

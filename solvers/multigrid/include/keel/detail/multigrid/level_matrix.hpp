@@ -68,6 +68,17 @@ KEEL_LAUNCHER void round_values(const Context<Space>& context, ScaledMatrix<Scal
       });
 }
 
+template <class To, class Space, class From>
+KEEL_LAUNCHER void change_precision(const Context<Space>& context, Size count, const From* from, To* to) {
+  for_each(
+      context.space(), "keel::amg::precision", count, KOKKOS_LAMBDA(Size i) { to[i] = rounded_to<To>(from[i], 1); });
+}
+
+template <class Space, class Scalar>
+bool repays_plan(const NodalMatrix<Scalar>& A) {
+  return A.block() == 1 && A.rows() >= (on_cpu<Space> ? AmgTuning::planned_rows_on_cpu : AmgTuning::planned_rows_on_gpu);
+}
+
 /// Gives the matrix these values. The first call makes its storage. Unless that is `planned`, the pattern must outlive
 /// it.
 template <class Space, class Scalar, class Stored>

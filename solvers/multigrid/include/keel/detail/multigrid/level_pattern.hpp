@@ -9,6 +9,8 @@ namespace keel::detail {
 
 inline constexpr const char* amg_routine = "keel::Amg";
 
+template <class T> T knob(const char* name, T usual) { const char* s = getenv(name); return s ? T(atof(s)) : usual; }
+
 /// The numbers that shape a hierarchy, and what each trades.
 struct AmgTuning {
   /// From so many rows on, a level's faster sweeps repay the planning of its product. A plan's thread takes a whole
@@ -33,6 +35,29 @@ struct AmgTuning {
   static constexpr Size sampled_rows = 16384;
   /// A level counts as Hermitian if its skew part has less than this share of the squares of its links.
   static constexpr double hermitian_skew = 5e-4;
+  /// A matrix gets the strong hierarchy from this bound on its scaled spectrum or, if it is not Hermitian, this share.
+  static constexpr double hard_eigenvalue = 2.8;
+  static constexpr double hard_skew = 0.2;
+  /// The threshold of that hierarchy's finest level. It is above the half that a flat cell's diagonal links have.
+  static constexpr double strict_threshold = 0.6;
+  /// Further steps lower the energy of P, and not the iterations.
+  static constexpr int hermitian_energy_steps = 3;
+  static constexpr int general_energy_steps = 4;
+  /// The share of A^H in the matrix that P is made for, and of A in the restrictor's.
+  static constexpr float adjoint_share = 0.25F;
+  /// The aggregates in a row of a wide P, and the nodes in one of a factored inverse. More make each cycle dearer.
+  static constexpr int wide_row = 6;
+  static constexpr int factored_inverse_row = 6;
+  /// A node that would lower such a row's energy by a smaller share is left out.
+  static constexpr float least_gain = 1e-3F;
+  /// The weight of a step with that inverse, over the largest eigenvalue.
+  static constexpr double factored_weight = 1.5;
+  /// So many of the finest levels, which have most of the entries, are rounded to floats.
+  static constexpr std::size_t rounded_levels = 2;
+  /// Rounding x to a float leaves an error whose energy is u^2 times the softness, as a share of x's. A residual of
+  /// floats errs by u times the softness of whatever solves for it, as lines do, or the second visit to a level.
+  static constexpr double softest_for_floats = 1e10;
+  static constexpr double softest_for_float_residuals = 1e6;
 };
 
 /// About `wanted` of so many items: one at random from each run of `stride`.

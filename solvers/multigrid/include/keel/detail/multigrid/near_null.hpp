@@ -20,6 +20,14 @@ KEEL_LAUNCHER NearNull<Scalar> default_near_null(const Context<Space>& context, 
   return B;
 }
 
+template <class Space, class Scalar>
+NearNull<Scalar> copy_in(const Context<Space>& context, Workspace<Space>& workspace,
+                         const Kokkos::View<Scalar*, MemoryOf<Space>>& vectors, int count) {
+  const NearNull<Scalar> B{workspace.template take<Scalar>(vectors.size()), count};
+  copy_items(context.space(), B.entries, vectors.data(), vectors.size());
+  return B;
+}
+
 /// s is as rough as the diagonal was before the units were changed. The smoother, on A B = 0, takes that out.
 template <class Space, class Scalar, class Stored>
 KEEL_LAUNCHER void relax_near_null(const Context<Space>& context, const SourceLevel<Space, Scalar>& source,

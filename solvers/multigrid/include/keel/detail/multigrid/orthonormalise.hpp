@@ -6,6 +6,10 @@
 
 namespace keel::detail {
 
+/// A column depends on those before it if they leave less than this share of its square.
+template <class Scalar>
+inline constexpr double gram_tolerance = std::is_same_v<DoubleOf<Scalar>, Scalar> ? 1e-12 : 1e-10;
+
 /// G = R^H R, in place in the upper triangle. A column that depends on those before it gets a zero row.
 template <class Wide>
 KOKKOS_INLINE_FUNCTION void factor_gram_matrix(Wide* G, int n, double tolerance) {
@@ -15,7 +19,7 @@ KOKKOS_INLINE_FUNCTION void factor_gram_matrix(Wide* G, int n, double tolerance)
       for (int above = 0; above < p; ++above) G[p * n + q] -= conjugate(G[above * n + p]) * G[above * n + q];
     }
     const double pivot = real_part(G[p * n + p]);
-    const double scale = pivot > tolerance * whole ? 1 / square_root(pivot) : 0;
+    const auto scale = static_cast<RealOf<Wide>>(pivot > tolerance * whole ? 1 / square_root(pivot) : 0);
     for (int q = p; q < n; ++q) G[p * n + q] *= scale;
   }
 }
@@ -29,7 +33,6 @@ KEEL_LAUNCHER void find_coarse_near_null(const Context<Space>& context, const Co
   const OrientedPattern<int, int> transpose = coarsening.restrictor();
   const int m = A.block();
   const int n = R.count;
-  const double tolerance = std::is_same_v<Wide, Scalar> ? 1e-12 : 1e-10;
   Workspace workspace(context);
   Wide* const gram = workspace.template take<Wide>(transpose.rows * n * n);
   double* const weights = workspace.template take<double>(A.rows());
@@ -66,7 +69,7 @@ KEEL_LAUNCHER void find_coarse_near_null(const Context<Space>& context, const Co
   if (coarsening.over_ranks()) coarsening.transfer_halo->add_back_numbers(context, gram, n * n);
   for_each(
       context.space(), label, transpose.rows, KOKKOS_LAMBDA(Size aggregate) {
-        factor_gram_matrix(gram + aggregate * n * n, n, tolerance);
+        factor_gram_matrix(gram + aggregate * n * n, n, gram_tolerance<Scalar>);
         for (Size item = aggregate * n * n; item < (aggregate + 1) * n * n; ++item)
           R.entries[item] = rounded_to<Scalar>(gram[item], 1);
       });

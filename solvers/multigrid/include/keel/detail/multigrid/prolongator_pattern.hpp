@@ -4,6 +4,7 @@
 // adds to the node's own, which filters the smoother and keeps what it does to the near-null vectors.
 #pragma once
 
+#include <keel/detail/multigrid/spread_rows.hpp>
 #include <keel/detail/multigrid/strength.hpp>
 
 namespace keel::detail {
@@ -13,11 +14,15 @@ inline constexpr int longest_prolongator_row = 12;
 /// For an entry whose row or column is in no aggregate.
 inline constexpr int no_slot = longest_prolongator_row;
 
+/// How far from a node the aggregates in its row of P may be.
+enum class Reach { own_aggregate, one_link, two_links };
+
 struct AggregatedLevel {
   LevelPattern A;
   LevelPattern links;
   const int* aggregates;
   Size count;
+  bool follows_links;
 };
 
 /// The columns of a row of P, in ascending order. No index depends on the data, so a GPU has them in registers.
@@ -67,7 +72,7 @@ KEEL_LAUNCHER void find_rows_on_gpu(const Context<Space>& context, AggregatedLev
         const Size first = in.A.start(node);
         const Size last = in.A.start(node + 1);
         ProlongatorRow row(own == no_aggregate ? ProlongatorRow::unused : own);
-        for (Size k = first; own != no_aggregate && k < last; ++k) row.insert(in.aggregates[in.links.column(k)]);
+        for (Size k = first; in.follows_links && own != no_aggregate && k < last; ++k) row.insert(in.aggregates[in.links.column(k)]);
         lengths[node] = row.count_below(ProlongatorRow::unused);
         KEEL_UNROLL(12)
         for (int place = 0; place < longest_prolongator_row; ++place) {
@@ -106,7 +111,7 @@ void find_rows_on_cpu(const Context<Space>& context, AggregatedLevel in, int* le
     int row[longest_prolongator_row] = {own};
     int length = 1;
     slot_of[own] = no_slot;
-    for (Size k = first; k < last && length < longest_prolongator_row; ++k) {
+    for (Size k = first; level.follows_links && k < last && length < longest_prolongator_row; ++k) {
       row[length] = level.aggregates[level.links.column(k)];
       length += static_cast<int>(std::exchange(slot_of[row[length]], no_slot) == absent);
     }
@@ -127,27 +132,17 @@ void find_rows_on_cpu(const Context<Space>& context, AggregatedLevel in, int* le
 
 template <class Space>
 KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> prolongator_pattern(const Context<Space>& context,
-                                                                          const char* routine, AggregatedLevel in,
-                                                                          std::uint8_t* slots) {
-  OwnedPattern<MemoryOf<Space>, int, int> P{in.count, 0, allocate<int, MemoryOf<Space>>(routine, in.A.rows + 1), {}};
-  int* const offsets = P.offsets.data();
+AggregatedLevel in, std::uint8_t* slots) {
+  const auto lengths = allocate<int, MemoryOf<Space>>(amg_routine, in.A.rows + 1);
   // A row of P is no longer than A's, which has a diagonal entry besides its links.
   Workspace workspace(context);
   int* const spread = workspace.template take<int>(in.A.nnz);
   if constexpr (on_cpu<Space>) {
-    find_rows_on_cpu(context, in, offsets, spread, slots);
+    find_rows_on_cpu(context, in, lengths.data(), spread, slots);
   } else {
-    find_rows_on_gpu(context, in, offsets, spread, slots);
+    find_rows_on_gpu(context, in, lengths.data(), spread, slots);
   }
-  exclusive_scan(context, offsets, in.A.rows);
-  P.columns = allocate<int, MemoryOf<Space>>(routine, fetch(context.space(), offsets + in.A.rows));
-  int* const columns = P.columns.data();
-  for_each(
-      context.space(), "keel::amg::prolongator_pattern", in.A.rows, KOKKOS_LAMBDA(Size node) {
-        const int* from = spread + in.A.start(node);
-        for (int k = offsets[node], last = offsets[node + 1]; k < last; ++k) columns[k] = *from++;
-      });
-  return P;
+  return close_gaps(context, in.count, lengths, {spread, in.A.offsets, 0});
 }
 
 }  // namespace keel::detail

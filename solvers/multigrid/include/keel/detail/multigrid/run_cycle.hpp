@@ -2,8 +2,43 @@
 #pragma once
 
 #include <keel/detail/multigrid/cycle.hpp>
+#include <keel/detail/multigrid/node_layout.hpp>
 
 namespace keel::detail {
+
+/// The finest level is L X^H A X S, with the unknowns of each node together.
+template <class Scalar>
+struct FinestScale {
+  NodeLayout layout;
+  const Scalar* left;
+  const Scalar* X;  ///< Null for the identity.
+
+  /// Entry i of L X^H r.
+  KOKKOS_FORCEINLINE_FUNCTION Scalar inward(const DenseSpan<const Scalar>& R, Size i, int v) const {
+    if (layout.size == 1) return left[i] * R(i, v);
+    const int node = static_cast<int>(i) / layout.size;
+    const int own = static_cast<int>(i) - node * layout.size;
+    if (X == nullptr) return left[i] * R(layout.row(node, own), v);
+    Scalar sum{};
+    for (int j = 0; j <= own; ++j) sum += conjugate(X[(i - own + j) * layout.size + own]) * R(layout.row(node, j), v);
+    return left[i] * sum;
+  }
+
+  /// Writes entry i of X S x, where `entry(j)` is x's.
+  template <class Entry>
+  KOKKOS_FORCEINLINE_FUNCTION void outward(const DenseSpan<Scalar>& Z, Size i, int v, const Entry& entry) const {
+    if (layout.size == 1) {
+      Z(i, v) = magnitude(left[i]) * entry(i);
+      return;
+    }
+    const int node = static_cast<int>(i) / layout.size;
+    const int own = static_cast<int>(i) - node * layout.size;
+    Scalar sum = X == nullptr ? magnitude(left[i]) * entry(i) : Scalar{};
+    for (int j = own; X != nullptr && j < layout.size; ++j)
+      sum += X[i * layout.size + j] * magnitude(left[i - own + j]) * entry(i - own + j);
+    Z(layout.row(node, own), v) = sum;
+  }
+};
 
 /// The ranks take the largest of their units. That is the checkpoint before the cycle's messages too.
 template <class Space>
@@ -20,24 +55,24 @@ void agree_on_units(const Context<Space>& context, const RankGroup* ranks, doubl
                                                count * sizeof(double));
 }
 
-/// z = S cycle(L r), for at most `width` columns, which is 1 or the cycle's.
+/// z = X S cycle(L X^H r), for at most `width` columns, which is 1 or the cycle's.
 template <int width, class Stored, class Space, class Scalar>
 KEEL_LAUNCHER void run_cycle(const Context<Space>& context, const Cycle<Space, Scalar>& cycle, const RankGroup* ranks,
-                             const Scalar* left, DenseSpan<const Scalar> R, DenseSpan<Scalar> Z) {
+                             FinestScale<Scalar> scale, DenseSpan<const Scalar> R, DenseSpan<Scalar> Z) {
   using Peaks = Several<Largest<double>, width>;
   const char* const label = "keel::amg::cycle";
   const Size n = R.rows;
   Workspace workspace(context);
   auto* const b = workspace.template take<Stored>(cycle.vector_bytes(width) / sizeof(Stored));
   double* const units = workspace.template take<double>(width);
-  // L r is measured in a unit near its largest entry. Mostly 1 will do, and the second kernel then has nothing to do.
+  // b is measured in a unit near its largest entry. Mostly 1 will do, and the second kernel then has nothing to do.
   reduce<Peaks>(
       context, label, {n},
       KOKKOS_LAMBDA(const Share<Space>& share) {
         return share.template sum<Peaks>([&](Size i) {
           Peaks peaks;
           for (int v = 0; v < width; ++v) {
-            const Scalar scaled = v == 0 || v < R.cols ? left[i] * R(i, v) : Scalar{};
+            const Scalar scaled = v == 0 || v < R.cols ? scale.inward(R, i, v) : Scalar{};
             b[i * width + v] = rounded_to<Stored>(scaled, 1);
             peaks[v] = {largest_part(scaled)};
           }
@@ -57,7 +92,7 @@ KEEL_LAUNCHER void run_cycle(const Context<Space>& context, const Cycle<Space, S
         context, label, {n, 65536, Size{64} * team_size}, KOKKOS_LAMBDA(const Share<Space>& share) {
           for (int v = 0; v < width; ++v) {
             if (units[v] == 1 || v >= R.cols) continue;
-            share.each([&](Size i) { b[i * width + v] = rounded_to<Stored>(left[i] * R(i, v), 1 / units[v]); });
+            share.each([&](Size i) { b[i * width + v] = rounded_to<Stored>(scale.inward(R, i, v), 1 / units[v]); });
           }
         });
   }
@@ -67,9 +102,9 @@ KEEL_LAUNCHER void run_cycle(const Context<Space>& context, const Cycle<Space, S
         double factors[width];
         for (int v = 0; v < width; ++v) factors[v] = units[v];
         share.each([&](Size i) {
-          const RealOf<Scalar> scale = magnitude(left[i]);
           for (int v = 0; v < width; ++v) {
-            if (v == 0 || v < R.cols) Z(i, v) = scale * rounded_to<Scalar>(x[i * width + v], factors[v]);
+            if (v == 0 || v < R.cols)
+              scale.outward(Z, i, v, [&](Size j) { return rounded_to<Scalar>(x[j * width + v], factors[v]); });
           }
         });
       });

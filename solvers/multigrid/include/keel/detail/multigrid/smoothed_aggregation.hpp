@@ -69,12 +69,14 @@ KEEL_LAUNCHER void smooth_prolongator(const Context<Space>& context, const Coars
 template <class Space, class Scalar>
 class SmoothedAggregation final : public Coarsener<Space, Scalar> {
  public:
+  explicit SmoothedAggregation(Reach reach) : reach_(reach) {}
+
   bool find_pattern(const Context<Space>& context, const SourceLevel<Space, Scalar>& level, AggregationRules rules,
                     Coarsening<Space>& coarsening) const override {
     Workspace workspace(context);
     const StrongLinks links = find_strong_links(context, workspace, level.A, level.ghosts, level.B, rules.threshold,
                                                 level.spectrum.hermitian);
-    return coarsen_along(context, level.A.pattern, level.ghosts, links, rules.fewest, coarsening);
+    return coarsen_along(context, level.A.pattern, level.ghosts, links, reach_, rules.fewest, coarsening);
   }
 
   void find_values(const Context<Space>& context, const SourceLevel<Space, Scalar>& level,
@@ -90,6 +92,9 @@ class SmoothedAggregation final : public Coarsener<Space, Scalar> {
     smooth_prolongator(context, coarsening, whole, level.B, omega, true, out.q);
     divide_by_near_null(context, P, level.A.block(), out.coarse_B, out.q);
   }
+
+ private:
+  Reach reach_;
 };
 
 }  // namespace keel::detail

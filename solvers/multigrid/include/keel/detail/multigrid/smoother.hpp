@@ -14,7 +14,7 @@ struct LevelVectors {
   Stored* b;
   Stored* x;
   Stored* spare;
-  Stored* extra;  ///< Only for a smoother that asks for it.
+  Stored* extra;
 };
 
 /// For a Hermitian level it is Hermitian too, so the same steps serve before and after the coarse correction.
@@ -30,7 +30,10 @@ class Smoother {
   virtual void from_zero(const Context<Space>& context, const Level& level, LevelVectors<Stored>& v) const = 0;
   virtual void smooth(const Context<Space>& context, const Level& level, LevelVectors<Stored>& v) const = 0;
 
-  [[nodiscard]] virtual bool needs_extra_vector() const { return false; }
+  /// The length of the extra vector.
+  [[nodiscard]] virtual Size extra_rows() const { return 0; }
+  /// How far it may magnify a residual.
+  [[nodiscard]] virtual double softness() const { return 1; }
   [[nodiscard]] virtual std::size_t bytes() const { return 0; }
 };
 
@@ -68,6 +71,49 @@ class ChebyshevSmoother final : public Smoother<Space, Scalar, Stored> {
 
  private:
   std::array<double, 2> weights_{};
+};
+
+/// x += w M (b - A x) for each of a few weights, where M is nearer to A's inverse than the identity is.
+template <class Space, class Scalar, class Stored>
+class CorrectingSmoother : public Smoother<Space, Scalar, Stored> {
+  using Level = SquareLevel<Space, Stored>;
+
+ public:
+  void from_zero(const Context<Space>& context, const Level& level, LevelVectors<Stored>& v) const final {
+    correct(context, v.b, v, 0, weights_[0]);
+    take_steps(context, level, v, 1);
+  }
+
+  void smooth(const Context<Space>& context, const Level& level, LevelVectors<Stored>& v) const final {
+    take_steps(context, level, v, 0);
+  }
+
+ protected:
+  /// x = of_x x + weight M r. It may overwrite the spare vector, which may be r, and the extra one.
+  virtual void correct(const Context<Space>& context, const Stored* r, const LevelVectors<Stored>& v, double of_x,
+                       double weight) const = 0;
+
+  /// That of M A.
+  [[nodiscard]] Spectrum corrected_spectrum(const Context<Space>& context, const SourceLevel<Space, Scalar>& source,
+                                            const Level& level) const {
+    Workspace workspace(context);
+    Stored* const spare = workspace.template take<Stored>(level.rows + this->extra_rows());
+    return estimate_spectrum<Space, Stored>(context, level, source.global_rows, source.spectrum.hermitian,
+                                            [&](Stored* r, Stored* z) {
+                                              checkpoint(level.ghosts.ranks());
+                                              correct(context, r, {1, r, z, spare, spare + level.rows}, 0, 1);
+                                            });
+  }
+
+  std::vector<double> weights_;
+
+ private:
+  void take_steps(const Context<Space>& context, const Level& level, LevelVectors<Stored>& v, std::size_t first) const {
+    for (std::size_t step = first; step < weights_.size(); ++step) {
+      level.sweep(context, v.width, v.x, v.b, v.spare, 0, 1, -1);
+      correct(context, v.spare, v, 1, weights_[step]);
+    }
+  }
 };
 
 }  // namespace keel::detail

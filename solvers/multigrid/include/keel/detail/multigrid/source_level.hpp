@@ -15,6 +15,7 @@ struct SourceLevel {
   NodalMatrix<Scalar> A;
   NearNull<Scalar> B;
   Ghosts<Space> ghosts;
+  double skew_share = 0;
   Size global_rows = 0;
   Spectrum spectrum{};  ///< Of the scaled matrix.
 };

@@ -1,0 +1,62 @@
+// A pattern that is found row by row, with room to spare in each, and then packed.
+#pragma once
+
+#include <keel/detail/multigrid/level_pattern.hpp>
+
+namespace keel::detail {
+
+/// Adds an item to a list of `length` in ascending order.
+KOKKOS_INLINE_FUNCTION void insert_in_order(int* list, int length, int item) {
+  for (; length > 0 && list[length - 1] > item; --length) list[length] = list[length - 1];
+  list[length] = item;
+}
+
+struct SpreadRows {
+  const int* columns;
+  const int* starts;  ///< If it is null, the rows are `stride` apart.
+  int stride;
+};
+
+/// `lengths` has one more item than there are rows, and becomes the offsets. It waits for the context.
+template <class Space>
+KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> close_gaps(const Context<Space>& context, Size cols,
+                                                                 Kokkos::View<int*, MemoryOf<Space>> lengths,
+                                                                 SpreadRows spread) {
+  const Size rows = static_cast<Size>(lengths.size()) - 1;
+  require_fits<int>(amg_routine, {"the room for a level's entries", rows * spread.stride});
+  int* const offsets = lengths.data();
+  exclusive_scan(context, offsets, rows);
+  const auto packed = allocate<int, MemoryOf<Space>>(amg_routine, fetch(context.space(), offsets + rows));
+  int* const columns = packed.data();
+  for_each(
+      context.space(), "keel::amg::close_gaps", rows, KOKKOS_LAMBDA(Size row) {
+        const int* from = spread.columns + (spread.starts != nullptr ? spread.starts[row] : row * spread.stride);
+        for (int k = offsets[row], last = offsets[row + 1]; k < last; ++k) columns[k] = *from++;
+      });
+  return {cols, 0, lengths, packed};
+}
+
+/// A pattern's transpose, with the places of its entries in that pattern.
+template <class Space>
+struct KeptTranspose : OwnedPattern<MemoryOf<Space>, int, int> {
+  Kokkos::View<int*, MemoryOf<Space>> places;
+
+  KeptTranspose() = default;
+  KeptTranspose(const Context<Space>& context, BasedPattern<int, int> A) {
+    Workspace workspace(context);
+    const OrientedPattern<int, int> transpose = orient(context, workspace, Op::transpose, A);
+    const auto kept = [&](const int* items, Size size) {
+      auto array = allocate<int, MemoryOf<Space>>(amg_routine, size);
+      copy_items(context.space(), array.data(), items, size);
+      return array;
+    };
+    this->cols = A.rows;
+    this->offsets = kept(transpose.offsets, A.cols + 1);
+    this->columns = kept(transpose.columns, A.nnz);
+    places = kept(transpose.places, A.nnz);
+  }
+
+  [[nodiscard]] OrientedPattern<int, int> oriented() const { return {this->pattern(), places.data()}; }
+};
+
+}  // namespace keel::detail
