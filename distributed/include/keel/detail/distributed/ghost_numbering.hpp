@@ -1,6 +1,7 @@
 // A NodeNumbering over MPI. Only the items on a rank's boundary come to the host, where they are renumbered.
 #pragma once
 
+#include <keel/detail/distributed/crossing_paths.hpp>
 #include <keel/detail/distributed/exchange.hpp>
 
 namespace keel::detail {
@@ -89,6 +90,13 @@ class GhostNumbering final : public NodeNumbering<Space> {
     std::iota(entries.received.places.begin(), entries.received.places.end(), static_cast<int>(terms.nnz));
     return {list_contributions<Space, int, int>(context, {own(), known(), dense_span_of(rows), dense_span_of(columns)}),
             transfer_by(context, entries)};
+  }
+
+  Loan<Space> gather_paths(const Context<Space>& context, std::vector<Partners>& picks) const override {
+    const std::optional<HaloPlan> plan = gather_crossing_paths(numbers, halo_, picks);
+    if (!plan) return {};
+    const auto out = transfer_by(context, *plan);
+    return {out, transfer_by(context, plan->reversed())};
   }
 
   std::shared_ptr<NodeNumbering<Space>> coarser(const Context<Space>& /*context*/, Size roots,

@@ -40,6 +40,10 @@ struct BestTuning {
   static constexpr double jacobi_iterations = 30;
   static constexpr double multigrid_iterations = 12;
   static constexpr double multigrid_set_up = 35;
+  /// The set-up and the solve of the strong hierarchy, and one of its cycles, in iterations of the light one.
+  static constexpr double strong_set_up = 80;
+  static constexpr double strong_solve = 40;
+  static constexpr double strong_cycle = 1.5;
   /// After factors have failed, an iteration may still find x. It has a rival of at least so many iterations.
   static constexpr double last_chance = 2000;
 };

@@ -196,24 +196,64 @@ class Fallback {
     return {};
   }
 
-  /// Runs an attempt until it succeeds, fails on a stage that is fresh, or gives way to a rival that is truly cheaper.
-  void pursue(const Context<Space>& context, std::size_t k, const Columns<Scalar>& columns, Tally& tally) {
+  /// Whether the attempt's hierarchy is light, and only by the cheap test.
+  [[nodiscard]] bool may_strengthen(std::size_t k) {
+    if (attempts_[k].preconditioner != Kind::amg || attempts_[k].turn != Turn::regular) return false;
+    SolverReport made;
+    stage(k).describe(made);
+    return asked_.amg.effort == AmgEffort::automatic && made.multigrid && made.multigrid->effort == AmgEffort::light &&
+           made.multigrid->levels.size() > 1;
+  }
+
+  /// Makes the attempt's hierarchy again, and keeps to that effort from now on.
+  bool change_effort(const Context<Space>& context, std::size_t k, AmgEffort effort) {
+    asked_.amg.effort = effort;
+    release(stage(k), true);
+    iterations_.at(attempts_[k].preconditioner.name).change_maker(recipe(k).second);
+    return set_up(context, k);
+  }
+
+  /// Runs an attempt on a stage that may be old, until it is over, or has failed or given way on a fresh one. Returns
+  /// whether it may go on. `rival()` is in iterations.
+  template <class RivalIterations>
+  bool run_fresh(const Context<Space>& context, std::size_t k, const Columns<Scalar>& columns, Tally& tally,
+                 const RivalIterations& rival) {
     SolverOptions options = recipe(k).first;
     // Rounding excuses nothing on a singular A.
     if (tally.worst().status == SolveStatus::singular)
       options.rtol = relative_tolerance(options, unit_roundoff<RealOf<Scalar>>);
-    const auto count = static_cast<double>(max<Size>(columns.x.cols, 1));
-    AnyStage& own = stage(k);
-    for (;;) {
-      const Rival rival = rival_of(k, count);
+    for (AnyStage& own = stage(k);;) {
       const int limit = own.age == Age::outdated ? keeping_.patience(asked_.max_iterations) : largest<int>;
-      tally.add(own.solve(context, columns, tally.continuing(options, limit), rival.iterations), factors(k));
-      if (tally.is_over()) return;
-      if (own.age != Age::fresh) {
-        if (own.age == Age::updated) release(own, true);
-        if (!set_up(context, k)) return;
-        continue;
-      }
+      tally.add(own.solve(context, columns, tally.continuing(options, limit), rival()), factors(k));
+      if (tally.is_over() || own.age == Age::fresh) return !tally.is_over();
+      if (own.age == Age::updated) release(own, true);
+      if (!set_up(context, k)) return false;
+    }
+  }
+
+  /// The first rival of a light hierarchy is the strong one. If that is no sooner, the light one returns. Returns
+  /// whether the attempt may go on.
+  bool try_both_efforts(const Context<Space>& context, std::size_t k, const Columns<Scalar>& columns, Tally& tally,
+                        double count) {
+    const double cycles = attempts_[k].method == SolverKind::bicgstab ? 2 : 1;
+    const double of_strong = (BestTuning::strong_set_up / count + BestTuning::strong_solve) / cycles;
+    if (!run_fresh(context, k, columns, tally, [&] { return of_strong; })) return false;
+    if (!may_strengthen(k)) return true;
+    // No hierarchy suits an indefinite matrix.
+    if (attempts_[k].method == SolverKind::cg && tally.worst().status == SolveStatus::breakdown) return false;
+    const double of_light = tally.iterations_left().value_or(no_rival);
+    const double rival = (of_light + BestTuning::multigrid_set_up / count / cycles) / BestTuning::strong_cycle;
+    if (!change_effort(context, k, AmgEffort::strong)) return change_effort(context, k, AmgEffort::light);
+    if (rival >= rival_of(k, count).iterations) return true;
+    return run_fresh(context, k, columns, tally, [&] { return rival; }) && change_effort(context, k, AmgEffort::light);
+  }
+
+  /// Runs an attempt until it succeeds, fails on a stage that is fresh, or gives way to a rival that is truly cheaper.
+  void pursue(const Context<Space>& context, std::size_t k, const Columns<Scalar>& columns, Tally& tally) {
+    const auto count = static_cast<double>(max<Size>(columns.x.cols, 1));
+    if (may_strengthen(k) && !try_both_efforts(context, k, columns, tally, count)) return;
+    Rival rival;
+    while (run_fresh(context, k, columns, tally, [&] { return (rival = rival_of(k, count)).iterations; })) {
       const std::optional<double> left = tally.iterations_left();
       if (!left || !rival.factoring ||
           factors_are_within(context, *rival.factoring, *left * attempts_[k].cost.iteration, count))

@@ -28,6 +28,9 @@ class Iterate final : public SolverStage<Space, Scalar, Index, Offset> {
     return updates && make_ ? Age::updated : Age::fresh;
   }
 
+  /// For the next set-up.
+  void change_maker(Maker<Scalar, Space, Index, Offset> make) { make_ = std::move(make); }
+
   void release(bool /*forget*/) override {
     if (make_) M_ = {};
   }

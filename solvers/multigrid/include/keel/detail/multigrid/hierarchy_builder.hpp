@@ -120,7 +120,7 @@ class HierarchyBuilder {
     AmgSummary& summary = hierarchy_.summary;
     if (depth_ == 0) {
       const AmgEffort asked = hierarchy_.options.effort;
-      summary.effort = asked != AmgEffort::automatic ? asked : effort_for(source_.spectrum, source_.skew_share);
+      summary.effort = asked != AmgEffort::automatic ? asked : effort_for(source_.spectrum, source_.A.block());
     }
     LevelTraits traits{summary.effort, depth_ == 0, source_.spectrum.hermitian, source_.A.block(), fills_};
     LevelPlan<Space, Scalar> plan = coarsen(traits);

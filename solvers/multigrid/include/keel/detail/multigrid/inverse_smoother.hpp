@@ -1,4 +1,4 @@
-// One step with a sparse approximate inverse M. For a Hermitian level that is G^H G, with a lower triangular G whose
+// Smoothing by a sparse approximate inverse M. For a Hermitian level that is G^H G, with a lower triangular G whose
 // pattern adapts to the values, and so finds the stiff directions of a shell. For any other it is the M of least
 // |I - M A|, on the places of A's largest entries, which follows a flow.
 #pragma once
@@ -18,11 +18,7 @@ class InverseSmoother final : public CorrectingSmoother<Space, Scalar, Stored> {
 
   void set_up(const Context<Space>& context, const SourceLevel<Space, Scalar>& source, const Level& level) override {
     find_values(context, source);
-    this->weights_ = {is_factored() ? knob("FW", AmgTuning::factored_weight) / this->corrected_spectrum(context, source, level).largest : knob("SW", 1.0)};
-    if (knob("TWICE", 0)) {
-      if (is_factored()) { const auto w = chebyshev_weights(this->corrected_spectrum(context, source, level)); this->weights_ = {w[0], w[1]}; }
-      else this->weights_.push_back(this->weights_[0]);
-    }
+    if (is_factored()) this->find_weights(context, source, level);
   }
 
   [[nodiscard]] Size extra_rows() const override { return is_factored() ? G_.rows.pattern.rows * G_.rows.height : 0; }

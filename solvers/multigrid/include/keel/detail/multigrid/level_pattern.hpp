@@ -35,9 +35,9 @@ struct AmgTuning {
   static constexpr Size sampled_rows = 16384;
   /// A level counts as Hermitian if its skew part has less than this share of the squares of its links.
   static constexpr double hermitian_skew = 5e-4;
-  /// A matrix gets the strong hierarchy from this bound on its scaled spectrum or, if it is not Hermitian, this share.
+  /// A matrix gets the strong hierarchy from this bound on its scaled spectrum. With blocks that costs much more.
   static constexpr double hard_eigenvalue = 2.8;
-  static constexpr double hard_skew = 0.2;
+  static constexpr double hard_block_eigenvalue = 4;
   /// The threshold of that hierarchy's finest level. It is above the half that a flat cell's diagonal links have.
   static constexpr double strict_threshold = 0.6;
   /// Further steps lower the energy of P, and not the iterations.
@@ -50,8 +50,6 @@ struct AmgTuning {
   static constexpr int factored_inverse_row = 6;
   /// A node that would lower such a row's energy by a smaller share is left out.
   static constexpr float least_gain = 1e-3F;
-  /// The weight of a step with that inverse, over the largest eigenvalue.
-  static constexpr double factored_weight = 1.5;
   /// So many of the finest levels, which have most of the entries, are rounded to floats.
   static constexpr std::size_t rounded_levels = 2;
   /// Rounding x to a float leaves an error whose energy is u^2 times the softness, as a share of x's. A residual of

@@ -7,21 +7,31 @@
 
 namespace keel::detail {
 
-/// Writes the scaled entries of the paths, as factor_lines takes them.
+/// Writes the scaled links of the paths, as factor_lines takes them.
 template <class Space, class Scalar>
-KEEL_LAUNCHER void gather_lines(const Context<Space>& context, NodalMatrix<Scalar> A, const Paths<Space>& paths,
+KEEL_LAUNCHER void gather_lines(const Context<Space>& context, const SourceLevel<Space, Scalar>& level,
+                                const Partners* picks, const Loan<Space>& loan, const Paths<Space>& paths,
                                 LineFactors<Scalar> lines) {
+  const char* const label = "keel::amg::factor_lines";
+  const NodalMatrix<Scalar> A = level.A;
   const int* const order = paths.order.data();
-  const bool* const starts = paths.starts.data();
+  const PathStep* const steps = paths.steps.data();
   const auto count = static_cast<Size>(paths.order.size());
+  Workspace workspace(context);
+  Scalar* const links = workspace.template take<Scalar>(2 * count);
   for_each(
-      context.space(), "keel::amg::factor_lines", count, KOKKOS_LAMBDA(Size p) {
-        const auto link_to = [&](Size position) {
-          return A.scaled_entry(order[p], A.pattern.find(order[p], order[position]), 0, 0);
-        };
-        lines.forward[p] = starts[p] ? Scalar{} : link_to(p - 1);
-        lines.backward[p] = p + 1 == count || starts[p + 1] ? Scalar{} : link_to(p + 1);
-        lines.inverse_pivots[p] = 1;
+      context.space(), label, 2 * A.rows(), KOKKOS_LAMBDA(Size item) {
+        const Size node = item / 2;
+        const int other = item % 2 == 0 ? picks[node].first : picks[node].second;
+        links[item] = other == no_node ? Scalar{} : A.scaled_entry(node, A.pattern.find(node, other), 0, 0);
+      });
+  checkpoint(level.ghosts.ranks());
+  if (loan.out) loan.out->send(context, links, 2 * sizeof(Scalar));
+  for_each(
+      context.space(), label, count, KOKKOS_LAMBDA(Size p) {
+        const Size before = 2 * Size{order[p]} + (steps[p].follows_second ? 1 : 0);
+        lines.forward[p] = steps[p].starts ? Scalar{} : links[before];
+        lines.backward[p] = p + 1 == count || steps[p + 1].starts ? Scalar{} : links[before ^ 1];
       });
 }
 
@@ -36,26 +46,37 @@ class LineSmoother final : public CorrectingSmoother<Space, Scalar, Stored> {
       const auto count = static_cast<Size>(paths_.order.size());
       Workspace workspace(context);
       Scalar* const exact = workspace.template take<Scalar>(3 * count);
-      gather_lines(context, source.A, paths_, factors_in(exact));
+      gather_lines(context, source, picks_.data(), loan_, paths_, factors_in(exact));
       softness_ = factor_lines(context, paths_, factors_in(exact));
       change_precision(context, 3 * count, exact, factors_.data());
     }
-    const auto weights = chebyshev_weights(this->corrected_spectrum(context, source, level));
-    this->weights_.assign(weights.begin(), weights.end());
+    this->find_weights(context, source, level);
   }
 
   [[nodiscard]] double softness() const override { return softness_; }
-  [[nodiscard]] std::size_t bytes() const override { return paths_.bytes() + factors_.size() * sizeof(Stored); }
+  [[nodiscard]] Size extra_rows() const override { return loan_.out ? static_cast<Size>(paths_.order.size()) : 0; }
+  [[nodiscard]] std::size_t bytes() const override {
+    return picks_.size() * sizeof(Partners) + paths_.bytes() + factors_.size() * sizeof(Stored);
+  }
 
  private:
   void find_paths(const Context<Space>& context, const SourceLevel<Space, Scalar>& source) {
     const LevelPattern A = source.A.pattern;
     Workspace workspace(context);
     const StrongLinks links = find_strong_links(context, workspace, source.A, source.ghosts, source.B, 0, true);
-    auto* const picks = workspace.template take<Partners>(2 * A.rows);
-    pick_links(context, A, links.sizes, picks);
-    keep_mutual_picks(context, A.rows, picks, picks + A.rows);
-    paths_ = order_paths(context, A.rows, picks + A.rows);
+    picks_ = allocate<Partners, MemoryOf<Space>>(amg_routine, A.rows);
+    pick_links(context, A, links.sizes, picks_.data());
+    if (source.ghosts.nodes) {
+      std::vector<Partners> partners = to_vector(context.space(), picks_);
+      loan_ = source.ghosts.nodes->gather_paths(context, partners);
+      const auto held = from_vector(context.space(), amg_routine, partners);
+      paths_ = order_paths(context, static_cast<Size>(held.size()), held.data());
+      context.fence();
+    } else {
+      auto* const partners = workspace.template take<Partners>(A.rows);
+      keep_mutual_picks(context, A.rows, picks_.data(), partners);
+      paths_ = order_paths(context, A.rows, partners);
+    }
     factors_ = allocate<Stored, MemoryOf<Space>>(amg_routine, 3 * paths_.order.size());
   }
 
@@ -66,9 +87,19 @@ class LineSmoother final : public CorrectingSmoother<Space, Scalar, Stored> {
 
   void correct(const Context<Space>& context, const Stored* r, const LevelVectors<Stored>& v, double of_x,
                double weight) const override {
-    solve_lines<Space, Stored>(context, paths_, factors_in(factors_.data()), v.width, r, v.spare, v.x, of_x, weight);
+    const LineFactors<Stored> lines = factors_in(factors_.data());
+    if (!loan_.out) return solve_lines<Space, Stored>(context, paths_, lines, v.width, r, v.spare, v.x, of_x, weight);
+    const Size own = static_cast<Size>(picks_.size()) * v.width;
+    copy_items(context.space(), v.extra, r, own);
+    loan_.out->send(context, v.extra, v.width * sizeof(Stored));
+    solve_lines<Space, Stored>(context, paths_, lines, v.width, v.extra, v.extra, v.extra, 0, weight);
+    loan_.back->send(context, v.extra, v.width * sizeof(Stored));
+    axpby<Space, Stored>(context, {Stored{1}}, {v.extra, own}, {static_cast<RealOf<Stored>>(of_x)}, {v.x, own},
+                         {v.x, own});
   }
 
+  Kokkos::View<Partners*, MemoryOf<Space>> picks_;  ///< Of the own nodes.
+  Loan<Space> loan_;
   Paths<Space> paths_;
   Kokkos::View<Stored*, MemoryOf<Space>> factors_;
   double softness_ = 0;

@@ -16,28 +16,27 @@ struct LineFactors {
   Scalar* inverse_pivots;
 };
 
-/// `forward` and `backward` come with the links to the positions before and after, and the pivots with the diagonal,
-/// which is 0 for a node to be left out. A path is cut at a pivot that is not positive. Returns the largest diagonal
-/// entry of the inverse, and waits for the context.
+/// `forward` and `backward` come with the links to the positions before and after, and the diagonal is 1. A path is cut
+/// at a pivot that is not positive. Returns the largest diagonal entry of the inverse, and waits for the context.
 template <class Space, class Scalar>
 KEEL_LAUNCHER double factor_lines(const Context<Space>& context, const Paths<Space>& paths, LineFactors<Scalar> lines) {
   using Wide = DoubleOf<Scalar>;
-  const bool* const starts = paths.starts.data();
+  const PathStep* const steps = paths.steps.data();
   const auto count = static_cast<Size>(paths.order.size());
   const double tolerance = null_tolerance<Scalar>();
   const auto largest_entry = reduce_to_host<Largest<double>>(
       context, "keel::amg::factor_lines", count, KOKKOS_LAMBDA(Size first) {
-        if (!starts[first]) return Largest<double>{};
+        if (!steps[first].starts) return Largest<double>{};
         Wide above{};  // The last row's link to this one, over its pivot.
         Wide inverse{};
         Size p = first;
-        for (; p == first || (p < count && !starts[p]); ++p) {
+        for (; p == first || (p < count && !steps[p].starts); ++p) {
           const auto link = rounded_to<Wide>(lines.forward[p], 1);
-          const auto diagonal = rounded_to<Wide>(lines.inverse_pivots[p], 1);
-          const bool is_cut = !(real_part(diagonal - link * above) > tolerance);
+          const Wide pivot = 1.0 - link * above;
+          const bool is_cut = !(real_part(pivot) > tolerance);
           if (is_cut && p > first) lines.backward[p - 1] = 0;
           lines.forward[p] = is_cut ? Scalar{} : rounded_to<Scalar>(link * inverse, -1);
-          inverse = is_cut ? diagonal : Wide{1} / (diagonal - link * above);
+          inverse = is_cut ? Wide{1} : 1.0 / pivot;
           above = rounded_to<Wide>(lines.backward[p], 1) * inverse;
           lines.backward[p] = rounded_to<Scalar>(above, -1);
           lines.inverse_pivots[p] = rounded_to<Scalar>(inverse, 1);

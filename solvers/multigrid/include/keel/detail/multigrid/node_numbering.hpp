@@ -5,6 +5,7 @@
 
 #include <keel/detail/formats/refill.hpp>
 #include <keel/detail/multigrid/level_pattern.hpp>
+#include <keel/detail/multigrid/partners.hpp>
 #include <keel/detail/operator/rank_rows.hpp>
 #include <keel/detail/operator/rank_sums.hpp>
 
@@ -48,6 +49,13 @@ struct SummedRows {
   }
 };
 
+/// Takes some nodes' items to the ranks that borrow them, whose arrays have those after their own, and back again.
+template <class Space>
+struct Loan {
+  std::shared_ptr<const ItemTransfer<Space>> out;
+  std::shared_ptr<const ItemTransfer<Space>> back;
+};
+
 /// A rank's numbering of a level's nodes. It gains ghosts as it meets them, and no number ever changes.
 template <class Space>
 class NodeNumbering {
@@ -59,7 +67,7 @@ class NodeNumbering {
   [[nodiscard]] virtual Size global() const = 0;
   [[nodiscard]] virtual Size known() const = 0;  ///< The own nodes and the ghosts.
 
-  /// From the owners to the ghosts that are known by now, to which the next three apply too.
+  /// From the owners to the ghosts that are known by now, to which the next four apply too.
   virtual std::shared_ptr<const ItemTransfer<Space>> make_halo(const Context<Space>& context) = 0;
   /// Gives the ghosts their owners' labels, which are negative or are nodes of `coarse`.
   virtual void share_labels(const Context<Space>& context, int* labels, NodeNumbering& coarse) const = 0;
@@ -68,6 +76,9 @@ class NodeNumbering {
   virtual GhostRows<Space> fetch_rows(const Context<Space>& context, LevelPattern own, NodeNumbering* coarse) const = 0;
   /// `terms` has rows for the own nodes and the ghosts.
   virtual SummedRows<Space> sum_rows(const Context<Space>& context, LevelPattern terms) = 0;
+  /// Each own node has picked two others, and mutual picks form paths. One rank borrows all of a path that crosses
+  /// ranks. The picks become the partners of the own nodes and of the borrowed ones. It is empty if none is lent.
+  virtual Loan<Space> gather_paths(const Context<Space>& context, std::vector<Partners>& picks) const = 0;
 
   /// The next level, whose first nodes here are this rank's `roots`. Neighbouring ranks hand theirs to one of them,
   /// until that has `fewest`.

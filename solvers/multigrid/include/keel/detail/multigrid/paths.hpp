@@ -2,20 +2,10 @@
 // that leads away from that one. Links that both of their ends have picked form paths, and rings, which are opened.
 #pragma once
 
+#include <keel/detail/multigrid/partners.hpp>
 #include <keel/detail/multigrid/strength.hpp>
 
 namespace keel::detail {
-
-inline constexpr int no_node = -1;
-
-/// A node's neighbours on its path.
-struct alignas(8) Partners {
-  int first;
-  int second;
-
-  KOKKOS_FORCEINLINE_FUNCTION bool has(int node) const { return first == node || second == node; }
-  KOKKOS_FORCEINLINE_FUNCTION int other_than(int node) const { return first == node ? second : first; }
-};
 
 /// Of equal links, the one to the lower node is the stronger.
 struct StrongestLink {
@@ -53,27 +43,17 @@ KEEL_LAUNCHER void pick_links(const Context<Space>& context, LevelPattern A, con
   }
 }
 
-/// Keeps the picks that are returned, between own nodes.
+/// Keeps the picks that are returned, on one process.
 template <class Space>
 KEEL_LAUNCHER void keep_mutual_picks(const Context<Space>& context, Size rows, const Partners* picks,
                                      Partners* partners) {
   for_each(
       context.space(), "keel::amg::paths", rows, KOKKOS_LAMBDA(Size node) {
         const auto kept = [&](int other) {
-          return other != no_node && other < rows && picks[other].has(static_cast<int>(node)) ? other : no_node;
+          return other != no_node && picks[other].has(static_cast<int>(node)) ? other : no_node;
         };
         partners[node] = {kept(picks[node].first), kept(picks[node].second)};
       });
-}
-
-/// Calls `visit(node)` from `start` on, away from `previous`, until the path ends or that returns false.
-template <class Visit>
-KOKKOS_INLINE_FUNCTION void walk(const Partners* partners, int previous, int start, const Visit& visit) {
-  for (int node = start; node != no_node && visit(node);) {
-    const int next = partners[node].other_than(previous);
-    previous = node;
-    node = next;
-  }
 }
 
 /// The lower end of each path gets the path's length, and any other node on a path gets 0. Those of rings keep theirs.
@@ -119,6 +99,12 @@ KEEL_LAUNCHER void open_rings(const Context<Space>& context, Size nodes, Partner
       });
 }
 
+/// Which of a node's partners comes before it. A path's first node has none there.
+struct PathStep {
+  bool starts;
+  bool follows_second;
+};
+
 /// All the nodes, path after path.
 template <class Space>
 struct Paths {
@@ -126,9 +112,9 @@ struct Paths {
   static constexpr int group_size = on_cpu<Space> ? 1024 : 96;
   Kokkos::View<int*, MemoryOf<Space>> order;   ///< The node at each position.
   Kokkos::View<int*, MemoryOf<Space>> groups;  ///< The first position of each group, and then their total.
-  Kokkos::View<bool*, MemoryOf<Space>> starts;  ///< Whether a path starts at the position.
+  Kokkos::View<PathStep*, MemoryOf<Space>> steps;
 
-  [[nodiscard]] std::size_t bytes() const { return (order.size() + groups.size()) * sizeof(int) + starts.size(); }
+  [[nodiscard]] std::size_t bytes() const { return (order.size() + groups.size()) * sizeof(int) + steps.size() * sizeof(PathStep); }
 };
 
 template <class Space>
@@ -138,10 +124,10 @@ KEEL_LAUNCHER Paths<Space> order_paths(const Context<Space>& context, Size nodes
   constexpr int group_size = Paths<Space>::group_size;
   const Size group_count = divide_up(nodes, group_size);
   const Paths<Space> paths{allocate<int, Memory>(amg_routine, nodes), allocate<int, Memory>(amg_routine, group_count + 1),
-                           allocate<bool, Memory>(amg_routine, nodes)};
+                           allocate<PathStep, Memory>(amg_routine, nodes)};
   int* const order = paths.order.data();
   int* const groups = paths.groups.data();
-  bool* const starts = paths.starts.data();
+  PathStep* const steps = paths.steps.data();
   Workspace workspace(context);
   int* const places = workspace.template take<int>(nodes + 1);
   for_each(context.space(), label, nodes, KOKKOS_LAMBDA(Size node) { places[node] = -1; });
@@ -153,7 +139,7 @@ KEEL_LAUNCHER Paths<Space> order_paths(const Context<Space>& context, Size nodes
         int position = places[end];
         if (places[end + 1] == position) return;
         walk(partners, no_node, static_cast<int>(end), [&](int node) {
-          starts[position] = node == end;
+          steps[position] = {node == end, partners[node].second == (node == end ? no_node : order[position - 1])};
           order[position++] = node;
           return true;
         });

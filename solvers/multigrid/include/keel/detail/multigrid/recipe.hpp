@@ -26,9 +26,8 @@ struct LevelTraits {
 
 /// The cheap test. Large eigenvalues come from links of the wrong sign, or from unknowns that nearly depend on each
 /// other, and with either, Jacobi's steps leave errors that aggregates cannot hold.
-inline AmgEffort effort_for(Spectrum finest, double skew_share) {
-  const bool hard = finest.hermitian ? finest.largest >= AmgTuning::hard_eigenvalue : skew_share >= AmgTuning::hard_skew;
-  return hard ? AmgEffort::strong : AmgEffort::light;
+inline AmgEffort effort_for(Spectrum finest, int block) {
+  return finest.largest >= (block > 1 ? AmgTuning::hard_block_eigenvalue : AmgTuning::hard_eigenvalue) ? AmgEffort::strong : AmgEffort::light;
 }
 
 inline float threshold_for(LevelTraits level, double asked) {

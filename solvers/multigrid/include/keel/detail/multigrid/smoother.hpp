@@ -41,7 +41,7 @@ class Smoother {
 inline std::array<double, 2> chebyshev_weights(Spectrum spectrum) {
   const double high = spectrum.largest;
   const double low =
-      high / (spectrum.hermitian ? AmgTuning::hermitian_smoothed_range : AmgTuning::general_smoothed_range);
+      high / (spectrum.hermitian ? knob("RANGE", AmgTuning::hermitian_smoothed_range) : AmgTuning::general_smoothed_range);
   const double spread = (high - low) * std::sqrt(0.5);
   return {2 / (high + low + spread), 2 / (high + low - spread)};
 }
@@ -93,19 +93,19 @@ class CorrectingSmoother : public Smoother<Space, Scalar, Stored> {
   virtual void correct(const Context<Space>& context, const Stored* r, const LevelVectors<Stored>& v, double of_x,
                        double weight) const = 0;
 
-  /// That of M A.
-  [[nodiscard]] Spectrum corrected_spectrum(const Context<Space>& context, const SourceLevel<Space, Scalar>& source,
-                                            const Level& level) const {
+  /// Chebyshev's, for the spectrum of M A. Without them there is one step, of weight 1.
+  void find_weights(const Context<Space>& context, const SourceLevel<Space, Scalar>& source, const Level& level) {
     Workspace workspace(context);
     Stored* const spare = workspace.template take<Stored>(level.rows + this->extra_rows());
-    return estimate_spectrum<Space, Stored>(context, level, source.global_rows, source.spectrum.hermitian,
-                                            [&](Stored* r, Stored* z) {
-                                              checkpoint(level.ghosts.ranks());
-                                              correct(context, r, {1, r, z, spare, spare + level.rows}, 0, 1);
-                                            });
+    const auto M = [&](Stored* r, Stored* z) {
+      checkpoint(level.ghosts.ranks());
+      correct(context, r, {1, r, z, spare, spare + level.rows}, 0, 1);
+    };
+    const std::array<double, 2> weights = chebyshev_weights(
+        estimate_spectrum<Space, Stored>(context, level, source.global_rows, source.spectrum.hermitian, M));
+    weights_.assign(weights.begin(), weights.end());
+    if (knob("ONCE", 0) == 1 || (knob("ONCE", 0) == 2 && level.block == 6)) weights_ = {weights[0] * 1.5};
   }
-
-  std::vector<double> weights_;
 
  private:
   void take_steps(const Context<Space>& context, const Level& level, LevelVectors<Stored>& v, std::size_t first) const {
@@ -114,6 +114,8 @@ class CorrectingSmoother : public Smoother<Space, Scalar, Stored> {
       correct(context, v.spare, v, 1, weights_[step]);
     }
   }
+
+  std::vector<double> weights_{1};
 };
 
 }  // namespace keel::detail
