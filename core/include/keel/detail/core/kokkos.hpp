@@ -83,15 +83,21 @@ using ValueOf = typename View::non_const_value_type;
 template <class T, class Memory>
 using Unmanaged = Kokkos::View<T*, Memory, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
 
-/// A View of the same array that shares its ownership. Kokkos has no const_cast, and its releases have no constructor
-/// in common that takes an owner. In all of them the two types have one layout, so the Views trade their bytes.
-template <class T, class Memory>
-Kokkos::View<T*, Memory> without_const(Kokkos::View<const T*, Memory> view) {
+/// A View with the same address and extent that shares its ownership. Kokkos has no casts, and its releases have no
+/// constructor in common that takes an owner. In all of them the two types have one layout, so the Views trade their
+/// bytes.
+template <class T, class From, class Memory>
+Kokkos::View<T*, Memory> with_items_of(Kokkos::View<From*, Memory> view) {
   Kokkos::View<T*, Memory> result;
   static_assert(sizeof(result) == sizeof(view));
   auto* const bytes = reinterpret_cast<unsigned char*>(&view);
   std::swap_ranges(bytes, bytes + sizeof(view), reinterpret_cast<unsigned char*>(&result));
   return result;
+}
+
+template <class T, class Memory>
+Kokkos::View<T*, Memory> without_const(const Kokkos::View<const T*, Memory>& view) {
+  return with_items_of<T>(view);
 }
 
 /// Without this hint Kokkos passes a large functor through a constant buffer that all streams share, and blocks.

@@ -20,7 +20,7 @@ struct LanczosCoefficients {
   double inverse_lengths[lanczos_steps];  ///< Of each v_j as it is stored; 0 once the recurrence has ended.
 };
 
-double largest_ritz_value(const LanczosCoefficients& coefficients);
+double largest_ritz_value(const LanczosCoefficients& coefficients, int steps);
 
 /// One rank's rows of a square matrix.
 template <class Scalar>
@@ -35,10 +35,10 @@ struct LanczosMatrix {
   Product precondition;  ///< It may be empty.
 };
 
-/// Unless it is to `orthogonalise`, it is the power method.
+/// Unless it is to `orthogonalise`, it is the power method. It takes at most lanczos_steps.
 template <class Space, class Scalar>
 KEEL_LAUNCHER LanczosCoefficients run_lanczos(const Context<Space>& context, const LanczosMatrix<Scalar>& A,
-                                              bool orthogonalise) {
+                                              bool orthogonalise, int steps) {
   using Real = RealOf<Scalar>;
   using Sums = Several<double, 3>;
   const char* const label = "keel::lanczos";
@@ -56,7 +56,7 @@ KEEL_LAUNCHER LanczosCoefficients run_lanczos(const Context<Space>& context, con
         vectors[i] = (random_bits(1, first + i) & 1U) != 0 ? entry : -entry;
         vectors[room + i] = 0;
       });
-  for (int j = 0; j < lanczos_steps; ++j) {
+  for (int j = 0; j < steps; ++j) {
     Scalar* const v = vectors + j % 2 * room;
     Scalar* const other = vectors + (j + 1) % 2 * room;
     Scalar* const z = A.precondition ? Mw + room : v;
@@ -82,7 +82,7 @@ KEEL_LAUNCHER LanczosCoefficients run_lanczos(const Context<Space>& context, con
           found->alphas[j] = alpha;
           found->betas[j] = square > 1e-4 * whole ? square_root(square) : 0;
         });
-    if (j + 1 == lanczos_steps) break;
+    if (j + 1 == steps) break;
     for_each_share(
         context, label, {n}, KOKKOS_LAMBDA(const Share<Space>& share) {
           const auto alpha = static_cast<Real>(found->alphas[j]);

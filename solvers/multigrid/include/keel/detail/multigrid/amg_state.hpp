@@ -77,7 +77,8 @@ class AmgState {
     check_amg_options(options, rows, A.size, near_null.cols);
     require_fits<int>(amg_routine, {"A.rows()", rows});
     require_fits<int>(amg_routine, {"the number of A's blocks", A.nnz});
-    const SetUpScope scope(context);
+    const auto bytes = static_cast<std::size_t>(A.nnz * (A.size * A.size * sizeof(Scalar) + sizeof(int)));
+    const SetUpScope scope(context, {static_cast<std::size_t>(knob("SLAB", 1.0) * bytes), min(bytes, AmgTuning::largest_kept_slab)});
     hierarchy.options = options;
     hierarchy.ghosts = ghosts;
     hierarchy.near_null_count = static_cast<int>(near_null.cols);

@@ -60,9 +60,8 @@ struct AggregationRules {
 template <class Space>
 bool coarsen_along(const Context<Space>& context, LevelPattern A, const Ghosts<Space>& ghosts, StrongLinks links,
                    Reach reach, Size fewest, Coarsening<Space>& result) {
-  using Memory = MemoryOf<Space>;
   Workspace workspace(context);
-  result.aggregates = allocate<int, Memory>(amg_routine, A.cols);
+  result.aggregates = keep<int>(context, amg_routine, A.cols);
   int* const aggregates = result.aggregates.data();
   const OtherRanks others{[&](std::uint32_t* values) { ghosts.fill(context, values, 1); },
                           [&](bool own) { return largest_over(ghosts.ranks(), {own ? 1 : 0})[0] > 0; }};
@@ -82,7 +81,7 @@ bool coarsen_along(const Context<Space>& context, LevelPattern A, const Ghosts<S
   if (reach == Reach::two_links) {
     result.prolongator = wide_pattern(context, links, of_roots, aggregates, count);
   } else {
-    result.slots = allocate<std::uint8_t, Memory>(amg_routine, A.nnz);
+    result.slots = keep<std::uint8_t>(context, amg_routine, A.nnz);
     result.prolongator =
         prolongator_pattern(context, {A, links.graph, aggregates, count, reach == Reach::one_link}, result.slots.data());
   }

@@ -99,7 +99,7 @@ struct Cycle {
     if (!is_last) correct();
     level.smoother->smooth(context, level, v);
     if (!is_last && level.repeated) {
-      level.smoother->smooth(context, level, v);
+      if (!knob("MID", 0)) level.smoother->smooth(context, level, v);
       correct();
       level.smoother->smooth(context, level, v);
     }

@@ -36,9 +36,9 @@ KEEL_LAUNCHER BsrIn<Space, Scalar, int, int> scaled_blocks(const Context<Space>&
 template <class Space, class Scalar>
 class FactoredLevel final : public LastLevel<Space, Scalar> {
  public:
-  /// A singular level is shifted, by enough that rounding in the cycle is not magnified along its null space.
-  void set_up(const Context<Space>& context, NodalMatrix<Scalar> A) override {
-    for (const float shift : {0.0F, 1e-5F}) {
+  void set_up(const Context<Space>& context, NodalMatrix<Scalar> A, bool singular) override {
+    for (const float shift : {0.0F, AmgTuning::singular_shift}) {
+      if (singular && shift == 0) continue;
       Workspace workspace(context);
       const auto blocks = scaled_blocks<Space, Scalar>(context, workspace, A, shift);
       factors_.rows() == 0 ? static_cast<void>(factors_ = DirectSolver(context, blocks))

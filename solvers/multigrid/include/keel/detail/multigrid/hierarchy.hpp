@@ -8,6 +8,25 @@
 
 namespace keel::detail {
 
+/// Builds it with floats where it may, and again if it then proves singular, or too soft for them. Once it has left
+/// floats, it stays in full precision.
+template <class Space, class Scalar>
+void build_safely(const Context<Space>& context, const SourceLevel<Space, Scalar>& finest, bool rough,
+                  Hierarchy<Space, Scalar>& hierarchy) {
+  bool& full_precision = hierarchy.options.full_precision;
+  // Returns the softness.
+  const auto build = [&](bool singular) {
+    hierarchy.is_singular = singular;
+    HierarchyBuilder<Space, Scalar>(context, hierarchy).build(finest, std::exchange(rough, false), !full_precision);
+    return hierarchy.cycle.upper.empty() ? 0 : measure_softness(context, hierarchy.cycle);
+  };
+  double softness = build(false);
+  if (softness > AmgTuning::softest_for_doubles) softness = build(true);
+  if (hierarchy.cycle.upper.empty() || floats_are_safe(hierarchy.cycle, softness)) return;
+  full_precision = true;
+  build(hierarchy.is_singular && softness < AmgTuning::softest_for_doubles);
+}
+
 /// Builds the hierarchy for A or, if it has one, gives it A's values. A's `left_scale` is not read. If it has
 /// blocks, they are the row-major `own_values`, which it may overwrite. It waits.
 template <class Space, class Scalar>
@@ -33,11 +52,17 @@ void build_hierarchy(const Context<Space>& context, NodalMatrix<Scalar> A, Scala
       A, hierarchy.near_null_count > 0 ? copy_in(context, workspace, hierarchy.near_null, hierarchy.near_null_count)
                                        : default_near_null(context, workspace, A, scaled),
       ghosts, skew_share(context, A, ghosts.ranks())};
+  if (A.block() == 1) {
+    // Positive numbers are in the order of their bits.
+    const RankMaxima norms =
+        largest_over(ghosts.ranks(), {bit_cast<Size>(survey.norm.value), bit_cast<Size>(survey.norm_by_rows.value)});
+    finest.bound = bit_cast<double>(min(norms[0], norms[1]));
+  }
   ghosts.fill(context, finest.B.entries, A.block() * finest.B.count);
 
   hierarchy.is_usable = false;
-  const auto provide = [](auto& array, Size size) {
-    if (static_cast<Size>(array.size()) != size) array = allocate<Scalar, MemoryOf<Space>>(amg_routine, size);
+  const auto provide = [&](auto& array, Size size) {
+    if (static_cast<Size>(array.size()) != size) array = keep<Scalar>(context, amg_routine, size);
   };
   const bool by_nodes = A.block() > 1 && finest.skew_share < AmgTuning::hermitian_skew && !knob("NOBLOCK", 0);
   provide(hierarchy.node_scale, by_nodes ? A.cols() * A.block() : 0);
@@ -52,11 +77,7 @@ void build_hierarchy(const Context<Space>& context, NodalMatrix<Scalar> A, Scala
   // The scaled entries of a definite matrix are at most 1. Those of another could be anything.
   bool& full_precision = hierarchy.options.full_precision;
   full_precision = full_precision || std::is_same_v<Scalar, SingleOf<Scalar>> || totals[2] > 0;
-  HierarchyBuilder<Space, Scalar>(context, hierarchy).build(finest, scaled, !full_precision);
-  if (!hierarchy.cycle.upper.empty() && !floats_are_safe(context, hierarchy.cycle)) {
-    full_precision = true;
-    HierarchyBuilder<Space, Scalar>(context, hierarchy).build(finest, false, false);
-  }
+  build_safely(context, finest, scaled, hierarchy);
   hierarchy.is_usable = true;
 
   AmgSummary& summary = hierarchy.summary;

@@ -30,6 +30,7 @@ struct Hierarchy {
   Kokkos::View<Scalar*, MemoryOf<Space>> node_scale;  ///< Empty unless it is scaled by nodes.
   std::vector<LevelPlan<Space, Scalar>> plans;        ///< Of the levels that are smoothed.
   Cycle<Space, Scalar> cycle;
+  bool is_singular = false;  ///< As far as its softness has shown.
   bool is_usable = false;
   AmgSummary summary;
 };
@@ -67,11 +68,13 @@ class HierarchyBuilder {
       });
       if (!goes_on) break;
     }
+    limit_repeats();
   }
 
  private:
   [[nodiscard]] const RankGroup* ranks() const { return hierarchy_.ghosts.ranks(); }
-  [[nodiscard]] Size largest_solved() const { return max<Size>(largest_dense_level, hierarchy_.options.direct_rows); }
+  [[nodiscard]] Size finest_rows() const { return hierarchy_.summary.levels[0].rows; }
+  [[nodiscard]] Size largest_solved() const { return max<Size>(largest_dense_level<Space>(finest_rows()), hierarchy_.options.direct_rows); }
 
   /// Returns whether it is small enough to be solved.
   bool announce_level() {
@@ -86,8 +89,8 @@ class HierarchyBuilder {
   }
 
   bool solve_level() {
-    if (!cycle_.last) cycle_.last = make_last_level<Space, Scalar>(source_.A.rows());
-    cycle_.last->set_up(context_, source_.A);
+    if (!cycle_.last) cycle_.last = make_last_level<Space, Scalar>(source_.A.rows(), finest_rows());
+    cycle_.last->set_up(context_, source_.A, hierarchy_.is_singular);
     return false;
   }
 
@@ -100,7 +103,8 @@ class HierarchyBuilder {
         {A.left_scale, Scale::left}, {A.pattern, nullptr}, A.values, {A.left_scale, Scale::right}};
     set_values(context_, amg_routine, scaled, planned, level.A);
     const bool hermitian = source_.skew_share < AmgTuning::hermitian_skew;
-    source_.spectrum = estimate_spectrum<Space, Stored>(context_, level, source_.global_rows, hermitian, nullptr);
+    source_.spectrum = estimate_spectrum<Space, Stored>(context_, level, source_.global_rows, hermitian, source_.bound, nullptr);
+    if (knob("V", 0) > 1) { auto o = to_vector(context_.space(), Unmanaged<const int, MemoryOf<Space>>(A.pattern.offsets, A.pattern.rows + 1)); int l = 0, c = 0; for (size_t i = 1; i < o.size(); ++i) {l = max(l, o[i] - o[i-1]); c += o[i] - o[i-1] > 512;} printf("  rows %ld mean %ld longest %d over512 %d\n", long(A.pattern.rows), long(A.pattern.nnz / A.pattern.rows), l, c); }
     if (knob("V", 0)) printf("    level %d nnz=%ld high=%.2f skew=%.3f\n", int(depth_), long(A.pattern.nnz), source_.spectrum.largest, source_.skew_share);
   }
 
@@ -108,12 +112,22 @@ class HierarchyBuilder {
   void prepare_smoother(CycleLevel<Space, Scalar, Stored>& level) {
     if (!level.smoother) level.smoother = make_smoother<Space, Scalar, Stored>(hierarchy_.plans[depth_].smoother);
     level.smoother->set_up(context_, source_, level);
-    // Each further level slows a V-cycle, so some are repeated, where that costs less than the finest level does.
-    // Deeper ones would drown in launches. Convection needs it from the first coarse level, and can diverge with it
-    // below.
-    const auto& sizes = hierarchy_.summary.levels;
-    const bool gains = source_.spectrum.hermitian ? depth_ == 2 || depth_ == 3 : depth_ == 1;
-    level.repeated = gains && (sizes.back().nnz << depth_) < sizes[0].nnz;
+    level.repeated = source_.spectrum.hermitian ? depth_ == 2 || depth_ == 3 : depth_ == 1;
+  }
+
+  /// Each further level slows a V-cycle, so some are repeated. Deeper ones would drown in launches. Convection needs it
+  /// from the first coarse level, and can diverge with it below. It is kept where it costs less than the finest level.
+  void limit_repeats() {
+    const std::vector<AmgLevel>& sizes = hierarchy_.summary.levels;
+    Size below = 0;
+    for (std::size_t depth = sizes.size(); depth-- > 0;) {
+      below += sizes[depth].nnz;
+      cycle_.at(cycle_, depth, [&](auto& level) {
+        level.repeated = level.repeated && depth + 1 < sizes.size() && (knob("REP", 0.0) > 0 ? knob("REP", 0.0) * below : sizes[depth].nnz << depth) < sizes[0].nnz;
+        if (knob("V", 0)) printf("    %d:%ldk%s", int(depth), long(sizes[depth].nnz / 1000), level.repeated ? "W" : "");
+        below *= level.repeated ? 2 : 1;
+      });
+    }
   }
 
   LevelPlan<Space, Scalar> plan_level() {
@@ -126,7 +140,7 @@ class HierarchyBuilder {
     LevelPlan<Space, Scalar> plan = coarsen(traits);
     if (plan.coarsener && !fills_ && source_.B.count == 1) {
       const double entries = totals_over(ranks(), {1.0 * plan.coarsening.coarse_level().nnz})[0];
-      traits.fills = fills_ = entries > knob("FILL", 1.0) * static_cast<double>(summary.levels.back().nnz);
+      traits.fills = fills_ = entries > (traits.hermitian ? AmgTuning::hermitian_fill : AmgTuning::general_fill) * static_cast<double>(max(summary.levels.back().nnz, summary.levels[0].nnz / 4));
       if (fills_) plan = coarsen(traits);
     }
     plan.smoother = smoother_for(traits);
@@ -186,7 +200,8 @@ class HierarchyBuilder {
       scale_columns<Space, Scalar>(context_, unbased(pattern), m, n, X, p);
       scale(coarse, coarse_scale);
     }
-    coarse.skew_share = skew_share(context_, coarse.A, ranks());
+    // Convection grows from level to level, but rounding does not.
+    if (source_.skew_share > unit_roundoff<RealOf<Scalar>>) coarse.skew_share = skew_share(context_, coarse.A, ranks());
 
     level.transfer_halo = coarsening.transfer_halo;
     const Scalar* const fine_scale = source_.A.left_scale;

@@ -13,8 +13,9 @@ void check_amg_options(const AmgOptions& options, Size rows, int own_block, Size
 Size hash_of_amg_options(const AmgOptions& options, Size vectors);
 
 /// Calls `visit(column)` in ascending order for the nodes that a node is linked to, by merging the parts of its rows.
+/// The layout is that of A's block rows.
 template <class Index, class Offset, class Visit>
-KOKKOS_INLINE_FUNCTION void merge_linked_nodes(const BasedPattern<Index, Offset>& A, NodeLayout layout, Size node,
+KOKKOS_INLINE_FUNCTION void each_linked_node(const BasedPattern<Index, Offset>& A, NodeLayout layout, Size node,
                                                const Visit& visit) {
   const int parts = layout.by_component() ? layout.size : 1;
   for (Size first = 0;;) {
@@ -31,30 +32,28 @@ KOKKOS_INLINE_FUNCTION void merge_linked_nodes(const BasedPattern<Index, Offset>
   }
 }
 
-/// The same, and sooner where the rows are alike. The layout is that of A's block rows.
-template <class Index, class Offset, class Visit>
-KOKKOS_INLINE_FUNCTION void each_linked_node(const BasedPattern<Index, Offset>& A, NodeLayout layout, Size node,
-                                             const Visit& visit) {
-  if (layout.by_component()) return merge_linked_nodes(A, layout, node, visit);
-  const int rows_per_node = layout.size;
-  // Mostly a node's rows have the same columns, and the first row then tells all.
-  const Size start = A.start(node * rows_per_node);
-  const Size length = A.length(node * rows_per_node);
-  bool alike = true;
-  for (int i = 1; i < rows_per_node; ++i) alike = alike && A.length(node * rows_per_node + i) == length;
-  Index difference = 0;
-  for (Size k = start + length; alike && k < start + rows_per_node * length; ++k)
-    difference |= A.columns[k] ^ A.columns[k - length];
-  if (alike && difference == 0) {
-    for (Size k = start, next = 0; k < start + length; ++k) {
-      if (A.column(k) < next) continue;
-      const int linked = static_cast<int>(A.column(k)) / rows_per_node;
-      visit(linked);
-      next = Size{linked + 1} * rows_per_node;
-    }
-    return;
-  }
-  merge_linked_nodes(A, layout, node, visit);
+/// Whether each node's rows have the same columns, which are whole nodes. It waits for the context.
+template <class Space, class Index, class Offset>
+KEEL_LAUNCHER bool has_full_blocks(const Context<Space>& context, BasedPattern<Index, Offset> A, NodeLayout layout) {
+  const int side = layout.size;
+  if (side == 1 || layout.by_component()) return side == 1;
+  const auto count_faults = [&](int* faults) {
+    sum_each_row<int>(
+        context, "keel::amg::nodes", groups_for(context.space(), A.rows, mean_length(A), 4),
+        KOKKOS_LAMBDA(Size row, Lane lane) {
+          const Size leader = row - static_cast<int>(row) % side;
+          const auto length = static_cast<int>(A.length(row));
+          if (length != A.length(leader) || length % side != 0) return 1;
+          bool differs = false;
+          for (int k = lane.index; k < length; k += lane.count) {
+            const auto first = static_cast<int>(A.column(A.start(leader) + k - k % side));
+            differs = differs || A.column(A.start(row) + k) != first - first % side + k % side;
+          }
+          return differs ? 1 : 0;
+        },
+        KOKKOS_LAMBDA(Size /*row*/, int count) { return min(count, 1); }, faults);
+  };
+  return compute_and_fetch<int>(context, count_faults) == 0;
 }
 
 template <class Space, class Index, class Offset>
@@ -65,25 +64,25 @@ KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> nodal_pattern(const Contex
   OwnedPattern<MemoryOf<Space>, int, int> nodal;
   const Size nodes = A.rows / rows_per_node;
   nodal.cols = A.cols / rows_per_node;
-  nodal.offsets = allocate<int, MemoryOf<Space>>(amg_routine, nodes + 1);
+  nodal.offsets = keep<int>(context, amg_routine, nodes + 1);
   int* const offsets = nodal.offsets.data();
+  const bool full = has_full_blocks(context, A, layout);
   for_each(
       context.space(), label, nodes, KOKKOS_LAMBDA(Size node) {
-        int count = rows_per_node == 1 ? static_cast<int>(A.length(node)) : 0;
-        if (rows_per_node > 1) each_linked_node(A, layout, node, [&](int /*linked*/) { ++count; });
+        int count = full ? static_cast<int>(A.length(node * rows_per_node)) / rows_per_node : 0;
+        if (!full) each_linked_node(A, layout, node, [&](int /*linked*/) { ++count; });
         offsets[node] = count;
       });
   exclusive_scan(context, offsets, nodes);
-  nodal.columns = allocate<int, MemoryOf<Space>>(amg_routine, fetch(context.space(), offsets + nodes));
+  nodal.columns = keep<int>(context, amg_routine, fetch(context.space(), offsets + nodes));
   int* const columns = nodal.columns.data();
-  for_each(
-      context.space(), label, rows_per_node == 1 ? A.nnz : nodes, KOKKOS_LAMBDA(Size item) {
-        if (rows_per_node == 1) {
-          columns[item] = static_cast<int>(A.column(item));
-        } else {
-          int k = offsets[item];
-          each_linked_node(A, layout, item, [&](int linked) { columns[k++] = linked; });
-        }
+  const RowGroups groups = groups_for(context.space(), unbased(nodal.pattern()));
+  for_each_row(
+      context, label, {nodes, full ? groups.shift : 0, groups.per_task}, KOKKOS_LAMBDA(Size node, Lane lane) {
+        int* next = columns + offsets[node];
+        if (!full) return each_linked_node(A, layout, node, [&](int linked) { *next++ = linked; });
+        for (int k = lane.index; k < offsets[node + 1] - offsets[node]; k += lane.count)
+          next[k] = static_cast<int>(A.column(A.start(node * rows_per_node) + k * rows_per_node)) / rows_per_node;
       });
   return nodal;
 }
@@ -126,7 +125,7 @@ KEEL_LAUNCHER Kokkos::View<Scalar*, MemoryOf<Space>> copy_near_null(const Contex
   const auto is_astray = KOKKOS_LAMBDA(Size row) { return Size{(vectors(row, 0) != Scalar{}) != (row % layout.size == 0)}; };
   if (layout.by_component() && reduce_to_host<Size>(context, "keel::amg::near_null", vectors.rows, is_astray) == 0)
     layout.nodes = 0;
-  const auto copy = allocate<Scalar, MemoryOf<Space>>(amg_routine, room * vectors.cols);
+  const auto copy = keep<Scalar>(context, amg_routine, room * vectors.cols);
   Scalar* const entries = copy.data();
   const auto bad = reduce_to_host<Smallest>(
       context, "keel::amg::near_null", vectors.rows * vectors.cols, KOKKOS_LAMBDA(Size item) {

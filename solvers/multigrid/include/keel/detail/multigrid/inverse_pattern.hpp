@@ -2,10 +2,23 @@
 #pragma once
 
 #include <keel/detail/multigrid/local_system.hpp>
-#include <keel/detail/multigrid/paths.hpp>
 #include <keel/detail/multigrid/spread_rows.hpp>
+#include <keel/detail/multigrid/strength.hpp>
 
 namespace keel::detail {
+
+/// The two strongest of some links.
+struct StrongestPair {
+  StrongestLink first;
+  StrongestLink second;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator+=(const StrongestPair& other) {
+    const StrongestLink own = first;
+    first += other.first;
+    second += other.second;
+    second += first.node == own.node && first.size == own.size ? other.first : own;
+  }
+};
 
 /// A warp chooses the nodes of one row, and writes them in ascending order.
 template <class Space, class Scalar>
@@ -49,10 +62,10 @@ struct ChooseNodes {
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_sparse(int node) const { return A.pattern.length(node) <= longest; }
 
-  /// Of the earlier nodes that neighbour a chosen one, that which would lower the row's energy most (Janna and
+  /// Of the earlier nodes that neighbour a chosen one, those which would lower the row's energy most (Janna and
   /// Ferronato, 2011). The lanes share the entries of all the chosen rows.
-  KOKKOS_INLINE_FUNCTION StrongestLink best_gain(const System& system, int node, int count, int lane) const {
-    StrongestLink best{};
+  KOKKOS_INLINE_FUNCTION StrongestPair best_gains(const System& system, int node, int count, int lane) const {
+    StrongestPair best{};
     int a = -1;
     Size end = 0;
     for (Size k = lane;; k += lanes) {
@@ -63,20 +76,20 @@ struct ChooseNodes {
       }
       if (a == count) return best;
       const int other = A.pattern.columns[k];
-      if (is_sparse(other)) best += {gain(system, count, a, other), other};
+      if (is_sparse(other)) best += {{gain(system, count, a, other), other}, {}};
     }
   }
 
-  /// The largest block of the node's row among those that come after `last` in that order.
-  KOKKOS_INLINE_FUNCTION StrongestLink next_largest(int node, StrongestLink last, int lane) const {
+  /// The largest blocks of the node's row among those that come after `last` in that order.
+  KOKKOS_INLINE_FUNCTION StrongestPair next_largest(int node, StrongestLink last, int lane) const {
     const int area = A.block() * A.block();
-    StrongestLink best{};
+    StrongestPair best{};
     for (Size k = A.pattern.start(node) + lane; k < A.pattern.start(node + 1); k += lanes) {
       const int other = A.pattern.columns[k];
       float size = 0;
       for (int e = 0; e < area; ++e) size += static_cast<float>(squared_magnitude(A.values.data[k * area + e]));
       const bool is_later = size < last.size || (size == last.size && other > last.node);
-      if (is_later && other != node && other < A.pattern.rows && is_sparse(other)) best += {size, other};
+      if (is_later && other != node && other < A.pattern.rows && is_sparse(other)) best += {{size, other}, {}};
     }
     return best;
   }
@@ -86,12 +99,20 @@ struct ChooseNodes {
     const bool factored = form == InverseForm::factored;
     if (lane == 0) system.nodes[0] = node;
     int count = 1;
-    for (StrongestLink last{largest<float>, 0}; count < most; ++count) {
+    StrongestLink last{largest<float>, 0};
+    for (int before = 0; before < count && count < most;) {
+      before = count;
       if (factored) system.solve(A, form, node, count, tolerance, lane);
-      last = warp_sum<Space>(factored ? best_gain(system, node, count, lane) : next_largest(node, last, lane), lane);
-      if (!(last.size > (factored ? least_gain : 0))) break;
+      const StrongestPair best =
+          warp_sum<Space>(factored ? best_gains(system, node, count, lane) : next_largest(node, last, lane), lane);
       System::barrier();
-      if (lane == 0) insert_in_order(system.nodes, count, last.node);
+      // The first step is a single one, so that a row can reach along a chain.
+      for (int pick = 0; pick < (before == 1 ? 1 : 2) && count < most; ++pick) {
+        last = pick == 0 ? best.first : best.second;
+        if (!(last.size > (factored ? least_gain : 0))) break;
+        if (lane == 0) insert_in_order(system.nodes, count, last.node);
+        ++count;
+      }
     }
     System::barrier();
     for (int a = lane; a < count; a += lanes) columns[row * most + a] = system.nodes[a];
@@ -107,7 +128,7 @@ OwnedPattern<MemoryOf<Space>, int, int> inverse_pattern(const Context<Space>& co
   const int wanted = form == InverseForm::factored ? knob(A.block() > 3 ? "FSAI6" : "FSAI", AmgTuning::factored_inverse_row) : knob("SPAI", System::most_nodes);
   const int most = min(wanted, System::most_unknowns / A.block());
   const Size rows = A.pattern.rows;
-  const auto lengths = allocate<int, MemoryOf<Space>>(amg_routine, rows + 1);
+  const auto lengths = keep<int>(context, amg_routine, rows + 1);
   Workspace workspace(context);
   int* const columns = workspace.template take<int>(rows * most);
   for_each_warp<System, 4>(context.space(), "keel::amg::inverse_pattern", rows,

@@ -3,8 +3,6 @@
 
 #include <keel/detail/multigrid/scaling.hpp>
 
-#include <functional>
-
 namespace keel::detail {
 
 /// It keeps the precision of the set-up, which its condition number may need. Over ranks, one has all of its rows.
@@ -13,15 +11,11 @@ class LastLevel {
  public:
   virtual ~LastLevel() = default;
 
-  /// It is called again with new values.
-  virtual void set_up(const Context<Space>& context, NodalMatrix<Scalar> A) = 0;
+  /// It is called again with new values. Rounding may hide that the level is `singular`, so it is told if that is known.
+  virtual void set_up(const Context<Space>& context, NodalMatrix<Scalar> A, bool singular) = 0;
   /// x is the scaled matrix's inverse times b, for `width` interleaved vectors.
   virtual void solve(const Context<Space>& context, int width, const Scalar* b, Scalar* x) const = 0;
   [[nodiscard]] virtual std::size_t bytes() const = 0;
 };
-
-/// Makes one for a level of so many rows.
-template <class Space, class Scalar>
-using LastLevelMaker = std::function<std::shared_ptr<LastLevel<Space, Scalar>>(Size rows)>;
 
 }  // namespace keel::detail

@@ -5,59 +5,10 @@
 
 #include <keel/detail/multigrid/coarsener.hpp>
 #include <keel/detail/multigrid/constraint.hpp>
+#include <keel/detail/multigrid/masked_product.hpp>
 #include <keel/detail/multigrid/scaled_copy.hpp>
 
 namespace keel::detail {
-
-/// The entries of A X that are in P's pattern, where X has that pattern too. A thread sums `width` neighbours in a row.
-template <class Scalar, int side, int width>
-struct MaskedProduct {
-  NodalMatrix<Scalar> A;  ///< Its blocks are row-major.
-  LevelPattern P;         ///< With the ghosts' rows.
-  const int* nodes;       ///< Of P's entries.
-  int given_n;
-  const Scalar* x;
-  Scalar* y;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Size item) const {
-    const int m = side > 0 ? side : A.block();
-    const int n = side > 0 ? width : given_n;
-    const int per_block = m * n / width;
-    const Size entry = item / per_block;
-    const int first = static_cast<int>(item - entry * per_block) * width;
-    const int wanted = P.columns[entry];
-    const int node = nodes[entry];
-    Scalar sums[width]{};
-    for (int k = A.pattern.offsets[node], last = A.pattern.offsets[node + 1]; k < last; ++k) {
-      const int other = A.pattern.columns[k];
-      int match = -1;
-      for (int e = P.offsets[other], end = P.offsets[other + 1]; e < end; ++e) match = P.columns[e] == wanted ? e : match;
-      if (match < 0) continue;
-      const Scalar* const a = A.values.data + (Size{k} * m + first / n) * m;
-      const Scalar* const block = x + Size{match} * m * n + first % n;
-      for (int j = 0; j < m; ++j) {
-        for (int c = 0; c < width; ++c) sums[c] += a[j] * block[j * n + c];
-      }
-    }
-    for (int c = 0; c < width; ++c) y[item * width + c] = sums[c];
-  }
-};
-
-template <class Space, class Scalar>
-void masked_product(const Context<Space>& context, const Coarsening<Space>& coarsening, NodalMatrix<Scalar> A,
-                    const int* nodes, int n, Scalar* x, Scalar* y) {
-  const int m = A.block();
-  coarsening.fill_ghost_rows(context, x, m * n);
-  const auto launch = [&](auto side, auto width) {
-    for_each(context.space(), "keel::amg::masked_product", coarsening.prolongator.pattern().nnz * m * n / width,
-             MaskedProduct<Scalar, decltype(side){}, decltype(width){}>{A, unbased(coarsening.all_of_prolongator()),
-                                                                        nodes, n, x, y});
-  };
-  if (m * n == 1) return launch(FixedBlockSize<1>(), FixedBlockSize<1>());
-  if (m == 3 && n == 6) return launch(FixedBlockSize<3>(), FixedBlockSize<6>());
-  if (m == 6 && n == 6) return launch(FixedBlockSize<6>(), FixedBlockSize<6>());
-  launch(FixedBlockSize<0>(), FixedBlockSize<1>());
-}
 
 /// Conjugate residuals, with K for the masked product followed by the constraint. From r = K p, each step is
 ///   d = r - beta d;  q = K r - beta q;  p -= alpha d;  r -= alpha q
@@ -71,7 +22,6 @@ KEEL_LAUNCHER void lower_energy(const Context<Space>& context, const Coarsening<
   const int n = constraint.C.count;
   const Size size = constraint.P.nnz * A.block() * n;
   Workspace workspace(context);
-  const int* const nodes = rows_of_entries(context, workspace, constraint.P).data;
   Scalar* const Kr = workspace.template take<Scalar>(3 * size + coarsening.all_of_prolongator().nnz * A.block() * n);
   Scalar* const d = Kr + size;
   Scalar* const q = d + size;
@@ -79,7 +29,7 @@ KEEL_LAUNCHER void lower_energy(const Context<Space>& context, const Coarsening<
   // alpha, beta and q.q.
   double* const state = workspace.template take<double>(3);
   const auto apply = [&](Scalar* x, Scalar* y) {
-    masked_product(context, coarsening, A, nodes, n, x, y);
+    masked_product(context, coarsening, A, n, x, y);
     enforce<Space, Scalar>(context, constraint, nullptr, y);
   };
   apply(p, r);

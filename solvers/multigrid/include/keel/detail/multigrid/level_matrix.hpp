@@ -24,13 +24,22 @@ struct BlockRows {
   }
 };
 
+/// The rows of a scalar matrix that would keep their few lanes of a GPU busy long after the others are done.
+struct LongRows {
+  static constexpr int per_lane = 4;  ///< The entries that a lane of a usual row gets.
+  int least = largest<int>;           ///< Their length.
+  const int* list = nullptr;          ///< Their count, and then the rows in any order.
+};
+
 template <class Space, class Scalar>
 struct LevelMatrix {
   BlockRows<Space, Scalar> rows{};  ///< Its arrays are null if the plan is sliced.
   Kokkos::View<Scalar*, MemoryOf<Space>> values;
   std::optional<SpmvPlan<Space, Scalar, int, int>> plan;
+  LongRows long_rows;
+  Kokkos::View<int*, MemoryOf<Space>> long_row_list;
 
-  [[nodiscard]] std::size_t bytes() const { return values.size() * sizeof(Scalar) + (plan ? plan->memory.size() : 0); }
+  [[nodiscard]] std::size_t bytes() const { return values.size() * sizeof(Scalar) + long_row_list.size() * sizeof(int) + (plan ? plan->memory.size() : 0); }
 };
 
 /// diag(left) A diag(right), for an A of rectangular blocks that may be a transpose.
@@ -79,6 +88,20 @@ bool repays_plan(const NodalMatrix<Scalar>& A) {
   return A.block() == 1 && A.rows() >= (on_cpu<Space> ? AmgTuning::planned_rows_on_cpu : AmgTuning::planned_rows_on_gpu);
 }
 
+template <class Space, class Stored>
+KEEL_LAUNCHER void list_long_rows(const Context<Space>& context, LevelMatrix<Space, Stored>& matrix) {
+  const LevelPattern A = matrix.rows.pattern;
+  const int least = max(4 * LongRows::per_lane << groups_for(context.space(), A, LongRows::per_lane).shift, knob("LONG", 128));
+  matrix.long_row_list = keep<int>(context, amg_routine, 1 + A.nnz / least);
+  int* const list = matrix.long_row_list.data();
+  matrix.long_rows = {least, list};
+  Runtime<Space>::set_bytes(context.space(), list, 0, sizeof(int));
+  for_each(
+      context.space(), "keel::amg::long_rows", A.rows, KOKKOS_LAMBDA(Size row) {
+        if (A.length(row) >= least) list[1 + atomic_increment(list)] = static_cast<int>(row);
+      });
+}
+
 /// Gives the matrix these values. The first call makes its storage. Unless that is `planned`, the pattern must outlive
 /// it.
 template <class Space, class Scalar, class Stored>
@@ -94,12 +117,14 @@ void set_values(const Context<Space>& context, const char* routine, const Scaled
     } else {
       const auto& plan = matrix.plan.emplace(plan_spmv<Space, Stored, int, int>(context, Op::none, {pattern, values}));
       matrix.rows = {plan.pattern, 1, 1, plan.sliced ? nullptr : plan.values};
+      if (!on_cpu<Space> && !plan.sliced) list_long_rows(context, matrix);
     }
     return;
   }
   if (matrix.rows.height == 0) {
-    matrix.values = allocate<Stored, MemoryOf<Space>>(routine, pattern.nnz * A.values.rows * A.values.cols);
+    matrix.values = keep<Stored>(context, routine, pattern.nnz * A.values.rows * A.values.cols);
     matrix.rows = {pattern, A.values.rows, A.values.cols, matrix.values.data()};
+    if (!on_cpu<Space> && A.values.rows * A.values.cols == 1) list_long_rows(context, matrix);
   }
   round_values(context, A, matrix.values.data());
 }

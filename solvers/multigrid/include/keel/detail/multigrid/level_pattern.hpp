@@ -31,12 +31,18 @@ struct AmgTuning {
   /// A row that is longer than both of these would join far parts of the mesh, and fill the coarse levels.
   static constexpr Size hub_over_mean_row = 20;
   static constexpr Size hub_entries = 200;
-  /// So many rows tell what most rows are like.
-  static constexpr Size sampled_rows = 16384;
+  /// A slab for the levels' arrays is as large as A, up to this. Its unused end stays with the hierarchy.
+  static constexpr std::size_t largest_kept_slab = std::size_t{1} << 28U;
+  /// A coarse level has filled if it has more entries than this times its parent's, and matters beside the finest. A flow
+  /// suffers more from the unsmoothed prolongator that it then gets.
+  static constexpr double hermitian_fill = 1;
+  static constexpr double general_fill = 1.5;
+  /// Rows with so many entries in all tell how far a level is from Hermitian.
+  static constexpr Size sampled_entries = 32768;
   /// A level counts as Hermitian if its skew part has less than this share of the squares of its links.
   static constexpr double hermitian_skew = 5e-4;
   /// A matrix gets the strong hierarchy from this bound on its scaled spectrum. With blocks that costs much more.
-  static constexpr double hard_eigenvalue = 2.8;
+  static constexpr double hard_eigenvalue = 2.55;
   static constexpr double hard_block_eigenvalue = 4;
   /// The threshold of that hierarchy's finest level. It is above the half that a flat cell's diagonal links have.
   static constexpr double strict_threshold = 0.6;
@@ -46,7 +52,7 @@ struct AmgTuning {
   /// The share of A^H in the matrix that P is made for, and of A in the restrictor's.
   static constexpr float adjoint_share = 0.25F;
   /// The aggregates in a row of a wide P, and the nodes in one of a factored inverse. More make each cycle dearer.
-  static constexpr int wide_row = 6;
+  static constexpr int wide_row = 4;
   static constexpr int factored_inverse_row = 6;
   /// A node that would lower such a row's energy by a smaller share is left out.
   static constexpr float least_gain = 1e-3F;
@@ -56,6 +62,11 @@ struct AmgTuning {
   /// floats errs by u times the softness of whatever solves for it, as lines do, or the second visit to a level.
   static constexpr double softest_for_floats = 1e10;
   static constexpr double softest_for_float_residuals = 1e6;
+  /// The energy of a softer vector is all rounding, even in doubles, so A is singular.
+  static constexpr double softest_for_doubles = 1e15;
+  /// Such a last level is shifted by this, or drops its smaller pivots, so that rounding is not magnified along its null
+  /// space.
+  static constexpr float singular_shift = 1e-5F;
 };
 
 /// About `wanted` of so many items: one at random from each run of `stride`.

@@ -64,7 +64,7 @@ class LineSmoother final : public CorrectingSmoother<Space, Scalar, Stored> {
     const LevelPattern A = source.A.pattern;
     Workspace workspace(context);
     const StrongLinks links = find_strong_links(context, workspace, source.A, source.ghosts, source.B, 0, true);
-    picks_ = allocate<Partners, MemoryOf<Space>>(amg_routine, A.rows);
+    picks_ = keep<Partners>(context, amg_routine, A.rows);
     pick_links(context, A, links.sizes, picks_.data());
     if (source.ghosts.nodes) {
       std::vector<Partners> partners = to_vector(context.space(), picks_);
@@ -77,7 +77,7 @@ class LineSmoother final : public CorrectingSmoother<Space, Scalar, Stored> {
       keep_mutual_picks(context, A.rows, picks_.data(), partners);
       paths_ = order_paths(context, A.rows, partners);
     }
-    factors_ = allocate<Stored, MemoryOf<Space>>(amg_routine, 3 * paths_.order.size());
+    factors_ = keep<Stored>(context, amg_routine, 3 * paths_.order.size());
   }
 
   template <class Number>

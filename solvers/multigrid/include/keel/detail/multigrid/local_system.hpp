@@ -18,7 +18,7 @@ template <class Space, class Scalar>
 struct LocalSystem {
   static constexpr int lanes = warp_size<Space>;
   static constexpr int most_unknowns = sizeof(Scalar) <= 8 ? 30 : 18;
-  static constexpr int most_nodes = 16;
+  static constexpr int most_nodes = 12;
 
   Scalar triangle[most_unknowns * (most_unknowns + 1) / 2];  ///< The lower one. L has the inverses of its diagonal.
   Scalar y[most_unknowns * largest_inverted_node];           ///< By rows, with a column for each of i's unknowns.
@@ -31,16 +31,22 @@ struct LocalSystem {
 
   /// Row i of the first node's times the conjugate of row j of the second's.
   KOKKOS_INLINE_FUNCTION static Scalar dot_rows(const NodalMatrix<Scalar>& A, int first, int i, int second, int j) {
-    Scalar sum{};
-    int k = A.pattern.offsets[first];
-    int l = A.pattern.offsets[second];
-    for (const int k_end = A.pattern.offsets[first + 1], l_end = A.pattern.offsets[second + 1]; k < k_end && l < l_end;) {
-      const int ahead = A.pattern.columns[k] - A.pattern.columns[l];
-      for (int c = 0; ahead == 0 && c < A.block(); ++c) sum += A.entry(k, i, c) * conjugate(A.entry(l, j, c));
-      k += ahead <= 0 ? 1 : 0;
-      l += ahead >= 0 ? 1 : 0;
-    }
-    return sum;
+    return with_common_block_size(A.block(), [&](auto m) {
+      Scalar sum{};
+      int k = A.pattern.offsets[first];
+      int l = A.pattern.offsets[second];
+      const int k_end = A.pattern.offsets[first + 1];
+      const int l_end = A.pattern.offsets[second + 1];
+      while (k < k_end && l < l_end) {
+        const int ahead = A.pattern.columns[k] - A.pattern.columns[l];
+        const Scalar* const a = A.values.data + (Size{k} * m + i) * m;
+        const Scalar* const b = A.values.data + (Size{l} * m + j) * m;
+        for (int c = 0; c < m; ++c) sum += static_cast<RealOf<Scalar>>(ahead == 0) * a[c] * conjugate(b[c]);
+        k += static_cast<int>(ahead <= 0);
+        l += static_cast<int>(ahead >= 0);
+      }
+      return sum;
+    });
   }
 
   KOKKOS_INLINE_FUNCTION void gather(const NodalMatrix<Scalar>& A, InverseForm form, int node, int count, int lane) {

@@ -42,12 +42,14 @@ KOKKOS_INLINE_FUNCTION bool speaks_for(const BlockArrays<Scalar, Index, Offset>&
   if (length > 32 * AmgTuning::hub_entries) return false;
   Scalar sums[most]{};
   double sizes[2]{};  // Of the other components' entries, and of the row's own.
+  unsigned reached = 0;
   int coupled = 0;
   int matched = 0;
   bool alike = length == A.length(sibling);
   for (Size k = start; k < start + length; ++k) {
     const NodeLayout::Place other = layout.place(A.column(k));
     alike = alike && A.column(k) == A.column(A.start(sibling) + k - start);
+    reached |= 1U << other.unknown;
     sums[other.unknown] += A.values[k];
     sizes[other.unknown == own.unknown ? 1 : 0] += magnitude(A.values[k]);
     if (other.unknown == own.unknown) continue;
@@ -60,8 +62,10 @@ KOKKOS_INLINE_FUNCTION bool speaks_for(const BlockArrays<Scalar, Index, Offset>&
     total += sums[unknown];
     defect += unknown != own.unknown ? magnitude(sums[unknown]) : 0;
   }
-  if (defect < rounding * sizes[0]) return 5 * matched >= 3 * coupled;
-  return alike && coupled > 0 && !(magnitude(total) < rounding * (sizes[0] + sizes[1]));
+  // A part of a component is no component: the row does not reach it.
+  const bool reaches_all = !layout.by_component() || count_bits(reached) == layout.size;
+  if (defect < rounding * sizes[0]) return 5 * matched >= 3 * coupled && reaches_all;
+  return alike && coupled > 0 && reaches_all && !(magnitude(total) < rounding * (sizes[0] + sizes[1]));
 }
 
 /// The largest nodes, of up to 6 unknowns, for which most of a sample of a scalar matrix's rows speak. Over ranks, each

@@ -7,27 +7,17 @@
 
 namespace keel::detail {
 
-/// Of equal links, the one to the lower node is the stronger.
-struct StrongestLink {
-  float size;
-  int node;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator+=(const StrongestLink& other) {
-    if (other.size > size || (other.size == size && other.node < node)) *this = other;
-  }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int end() const { return size > 0 ? node : no_node; }
-};
-
 /// The second pick is no neighbour of the first. `sizes` has a number for each of A's entries.
 template <class Space>
 KEEL_LAUNCHER void pick_links(const Context<Space>& context, LevelPattern A, const float* sizes, Partners* picks) {
+  const Size longest = longest_aggregated_row(A);
   for (const bool second : {false, true}) {
     sum_each_row<StrongestLink>(
         context, "keel::amg::paths", groups_for(context.space(), A, 4),
         KOKKOS_LAMBDA(Size node, Lane lane) {
           const int first = second ? picks[node].first : no_node;
           StrongestLink best{};
-          for (Size k = A.start(node) + lane.index; k < A.start(node + 1); k += lane.count) {
+          for (Size k = A.start(node) + lane.index; A.length(node) <= longest && k < A.start(node + 1); k += lane.count) {
             const int other = A.columns[k];
             if (sizes[k] <= best.size || other == first) continue;
             // A ghost's row is not here, so an own node's must tell.
@@ -37,7 +27,7 @@ KEEL_LAUNCHER void pick_links(const Context<Space>& context, LevelPattern A, con
           return best;
         },
         KOKKOS_LAMBDA(Size node, const StrongestLink& best) {
-          (second ? picks[node].second : picks[node].first) = best.end();
+          (second ? picks[node].second : picks[node].first) = best.size > 0 ? best.node : no_node;
           return NoSum{};
         });
   }
@@ -120,11 +110,10 @@ struct Paths {
 template <class Space>
 KEEL_LAUNCHER Paths<Space> order_paths(const Context<Space>& context, Size nodes, Partners* partners) {
   const char* const label = "keel::amg::paths";
-  using Memory = MemoryOf<Space>;
   constexpr int group_size = Paths<Space>::group_size;
   const Size group_count = divide_up(nodes, group_size);
-  const Paths<Space> paths{allocate<int, Memory>(amg_routine, nodes), allocate<int, Memory>(amg_routine, group_count + 1),
-                           allocate<PathStep, Memory>(amg_routine, nodes)};
+  const Paths<Space> paths{keep<int>(context, amg_routine, nodes), keep<int>(context, amg_routine, group_count + 1),
+                           keep<PathStep>(context, amg_routine, nodes)};
   int* const order = paths.order.data();
   int* const groups = paths.groups.data();
   PathStep* const steps = paths.steps.data();

@@ -50,8 +50,11 @@ struct ProlongatorRow {
   }
 
   /// A full row takes no more.
+  KOKKOS_FORCEINLINE_FUNCTION bool would_take(int aggregate) const {
+    return aggregate != no_aggregate && !has(aggregate) && columns[longest_prolongator_row - 1] == unused;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void insert(int aggregate) {
-    if (aggregate == no_aggregate || has(aggregate) || columns[longest_prolongator_row - 1] != unused) return;
     int carried = aggregate;
     KEEL_UNROLL(12)
     for (int& column : columns) {
@@ -62,29 +65,47 @@ struct ProlongatorRow {
   }
 };
 
-/// Writes each row's length, its slots, and its columns where A's row begins.
+/// Writes each row's length, its slots, and its columns where A's row begins. A group of lanes reads a node's links
+/// together, and each lane keeps the whole row, to which they add the new aggregates in the links' order.
 template <class Space>
-KEEL_LAUNCHER void find_rows_on_gpu(const Context<Space>& context, AggregatedLevel in, int* lengths, int* columns,
-                                    std::uint8_t* slots) {
-  for_each(
-      context.space(), "keel::amg::prolongator_pattern", in.A.rows, KOKKOS_LAMBDA(Size node) {
-        const int own = in.aggregates[node];
-        const Size first = in.A.start(node);
-        const Size last = in.A.start(node + 1);
-        ProlongatorRow row(own == no_aggregate ? ProlongatorRow::unused : own);
-        for (Size k = first; in.follows_links && own != no_aggregate && k < last; ++k) row.insert(in.aggregates[in.links.column(k)]);
-        lengths[node] = row.count_below(ProlongatorRow::unused);
-        KEEL_UNROLL(12)
-        for (int place = 0; place < longest_prolongator_row; ++place) {
-          if (row.columns[place] != ProlongatorRow::unused) columns[first + place] = row.columns[place];
-        }
-        for (Size k = first; k < last; ++k) {
-          const int aggregate = in.aggregates[in.A.column(k)];
-          const int slot = row.count_below(row.has(aggregate) ? aggregate : own);
-          slots[k] = static_cast<std::uint8_t>(min(aggregate, own) == no_aggregate ? no_slot : slot);
-        }
-      });
-}
+struct FindRowsOnGpu {
+  AggregatedLevel in;
+  int shift;
+  int* lengths;
+  int* columns;
+  std::uint8_t* slots;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Size task, int lane, NoSum& /*scratch*/) const {
+    const int lanes = 1 << shift;
+    const int member = lane & (lanes - 1);
+    const Size node = (task << (5 - shift)) + (lane >> shift);
+    const int own = node < in.A.rows ? in.aggregates[node] : no_aggregate;
+    const int first = in.A.offsets[min(node, in.A.rows)];
+    const int last = in.A.offsets[min(node + 1, in.A.rows)];
+    const int end = in.follows_links && own != no_aggregate ? last : first;
+    ProlongatorRow row(own == no_aggregate ? ProlongatorRow::unused : own);
+    for (int k = first + member; ballot(k < end) != 0; k += lanes) {
+      const int aggregate = k < end ? in.aggregates[in.links.columns[k]] : no_aggregate;
+      for (unsigned waiting = ballot(row.would_take(aggregate)); waiting != 0;
+           waiting = ballot(row.would_take(aggregate))) {
+        const unsigned of_group = waiting >> (lane - member) & ~0U >> (32 - lanes);
+        const int next = shuffle(aggregate, of_group != 0 ? lane - member + first_bit(of_group) : lane);
+        if (of_group != 0) row.insert(next);
+      }
+    }
+    if (node >= in.A.rows) return;
+    if (member == 0) lengths[node] = row.count_below(ProlongatorRow::unused);
+    KEEL_UNROLL(12)
+    for (int place = 0; place < longest_prolongator_row; ++place) {
+      if (member == 0 && row.columns[place] != ProlongatorRow::unused) columns[first + place] = row.columns[place];
+    }
+    for (int k = first + member; k < last; k += lanes) {
+      const int aggregate = own == no_aggregate ? own : in.aggregates[in.A.columns[k]];
+      const int slot = row.count_below(row.has(aggregate) ? aggregate : own);
+      slots[k] = static_cast<std::uint8_t>(aggregate == no_aggregate ? no_slot : slot);
+    }
+  }
+};
 
 /// The same, by threads that each keep the slot of every aggregate.
 template <class Space>
@@ -133,14 +154,16 @@ void find_rows_on_cpu(const Context<Space>& context, AggregatedLevel in, int* le
 template <class Space>
 KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> prolongator_pattern(const Context<Space>& context,
 AggregatedLevel in, std::uint8_t* slots) {
-  const auto lengths = allocate<int, MemoryOf<Space>>(amg_routine, in.A.rows + 1);
+  const auto lengths = keep<int>(context, amg_routine, in.A.rows + 1);
   // A row of P is no longer than A's, which has a diagonal entry besides its links.
   Workspace workspace(context);
   int* const spread = workspace.template take<int>(in.A.nnz);
   if constexpr (on_cpu<Space>) {
     find_rows_on_cpu(context, in, lengths.data(), spread, slots);
   } else {
-    find_rows_on_gpu(context, in, lengths.data(), spread, slots);
+    const int shift = groups_for(context.space(), in.A, knob("PG", 8.0)).shift;
+    for_each_warp<NoSum, 4>(context.space(), "keel::amg::prolongator_pattern", divide_up(in.A.rows, 32 >> shift),
+                            FindRowsOnGpu<Space>{in, shift, lengths.data(), spread, slots});
   }
   return close_gaps(context, in.count, lengths, {spread, in.A.offsets, 0});
 }

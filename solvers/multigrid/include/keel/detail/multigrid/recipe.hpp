@@ -61,8 +61,8 @@ std::shared_ptr<const Coarsener<Space, Scalar>> make_coarsener(LevelTraits level
 }
 
 template <class Space, class Scalar>
-std::shared_ptr<LastLevel<Space, Scalar>> make_last_level(Size rows) {
-  if (rows > largest_dense_level) return std::make_shared<FactoredLevel<Space, Scalar>>();
+std::shared_ptr<LastLevel<Space, Scalar>> make_last_level(Size rows, Size finest_rows) {
+  if (rows > largest_dense_level<Space>(finest_rows)) return std::make_shared<FactoredLevel<Space, Scalar>>();
   return std::make_shared<DenseInverse<Space, Scalar>>();
 }
 

@@ -42,7 +42,8 @@ KEEL_LAUNCHER void smooth_prolongator(const Context<Space>& context, const Coars
           const Scalar weight = -omega * conjugate_if(adjoint, A.left_scale[row]) * A.right_scale(row);
           const Scalar own = B(row, vector);
           Sums sums{};
-          for (Size k = A.pattern.start(node) + lane.index; k < A.pattern.start(node + 1); k += lane.count) {
+          const Size end = P.length(node) > 0 ? A.pattern.start(node + 1) : 0;
+          for (Size k = A.pattern.start(node) + lane.index; k < end; k += lane.count) {
             const Size other = A.pattern.column(k);
             const Size source = adjoint ? A.pattern.find(other, node) : k;
             Scalar sum = own * static_cast<RealOf<Scalar>>(other == node);

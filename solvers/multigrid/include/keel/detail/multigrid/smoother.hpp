@@ -102,7 +102,7 @@ class CorrectingSmoother : public Smoother<Space, Scalar, Stored> {
       correct(context, r, {1, r, z, spare, spare + level.rows}, 0, 1);
     };
     const std::array<double, 2> weights = chebyshev_weights(
-        estimate_spectrum<Space, Stored>(context, level, source.global_rows, source.spectrum.hermitian, M));
+        estimate_spectrum<Space, Stored>(context, level, source.global_rows, source.spectrum.hermitian, largest<double>, M));
     weights_.assign(weights.begin(), weights.end());
     if (knob("ONCE", 0) == 1 || (knob("ONCE", 0) == 2 && level.block == 6)) weights_ = {weights[0] * 1.5};
   }

@@ -13,6 +13,7 @@ KEEL_LAUNCHER double measure_softness(const Context<Space>& context, const Cycle
   using Single = SingleOf<Scalar>;
   const char* const label = "keel::amg::softness";
   const auto& finest = cycle.upper[0];
+  if (cycle.depth() == 1) return 1;
   const Size first = finest.ghosts.first_node() * finest.block;
   Workspace workspace(context);
   auto* const x = workspace.template take<Single>(cycle.vector_bytes(1) / sizeof(Single));
@@ -30,8 +31,7 @@ KEEL_LAUNCHER double measure_softness(const Context<Space>& context, const Cycle
 
 /// For a cycle that has them in floats. All ranks find the same.
 template <class Space, class Scalar>
-bool floats_are_safe(const Context<Space>& context, const Cycle<Space, Scalar>& cycle) {
-  const double softness = cycle.depth() > 1 ? measure_softness(context, cycle) : 1;
+bool floats_are_safe(const Cycle<Space, Scalar>& cycle, double softness) {
   bool is_safe = softness < knob("SOFT", AmgTuning::softest_for_floats);
   for (const auto& level : cycle.upper) {
     const double solved_for = max(level.smoother->softness(), level.repeated ? softness : 1);

@@ -16,6 +16,7 @@ struct SourceLevel {
   NearNull<Scalar> B;
   Ghosts<Space> ghosts;
   double skew_share = 0;
+  double bound = std::numeric_limits<double>::max();  ///< On the eigenvalues, if one is known.
   Size global_rows = 0;
   Spectrum spectrum{};  ///< Of the scaled matrix.
 };

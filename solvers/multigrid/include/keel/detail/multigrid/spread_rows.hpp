@@ -26,7 +26,7 @@ KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> close_gaps(const Context<S
   require_fits<int>(amg_routine, {"the room for a level's entries", rows * spread.stride});
   int* const offsets = lengths.data();
   exclusive_scan(context, offsets, rows);
-  const auto packed = allocate<int, MemoryOf<Space>>(amg_routine, fetch(context.space(), offsets + rows));
+  const auto packed = keep<int>(context, amg_routine, fetch(context.space(), offsets + rows));
   int* const columns = packed.data();
   for_each(
       context.space(), "keel::amg::close_gaps", rows, KOKKOS_LAMBDA(Size row) {
@@ -46,7 +46,7 @@ struct KeptTranspose : OwnedPattern<MemoryOf<Space>, int, int> {
     Workspace workspace(context);
     const OrientedPattern<int, int> transpose = orient(context, workspace, Op::transpose, A);
     const auto kept = [&](const int* items, Size size) {
-      auto array = allocate<int, MemoryOf<Space>>(amg_routine, size);
+      auto array = keep<int>(context, amg_routine, size);
       copy_items(context.space(), array.data(), items, size);
       return array;
     };

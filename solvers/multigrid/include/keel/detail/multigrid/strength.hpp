@@ -68,7 +68,8 @@ KEEL_LAUNCHER StrongLinks find_strong_links(const Context<Space>& context, Works
         const Scalar sign = signed_links ? A.left_scale[node] * conjugate(B(node, 0)) * per_weight : Scalar{};
         return with_common_block_size(A.block(), [&](auto m) {
           LinkSums sums{};
-          for (Size k = pattern.start(node) + lane.index; k < pattern.start(node + 1); k += lane.count) {
+          const Size end = weights[node] > 0 ? pattern.start(node + 1) : 0;
+          for (Size k = pattern.start(node) + lane.index; k < end; k += lane.count) {
             const Size other = pattern.column(k);
             Real squares = 0;
             for (int i = 0; i < m; ++i) {
@@ -94,8 +95,10 @@ KEEL_LAUNCHER StrongLinks find_strong_links(const Context<Space>& context, Works
   for_each_row(
       context, label, groups, KOKKOS_LAMBDA(Size node, Lane lane) {
         const float bound = least[node];
+        const bool is_dense = !(weights[node] > 0);
         const Size end = pattern.start(node + 1);
         for (Size k = pattern.start(node) + lane.index; k < end; k += lane.count) {
+          if (is_dense) sizes[k] = 0;
           const int distance = pattern.columns[k] - static_cast<int>(node);
           links[k] = static_cast<int>(node) + distance * static_cast<int>(sizes[k] >= bound);
         }

@@ -48,6 +48,9 @@ struct Sweep {
   Input load(Size base, Size distance) const { return in_register(x + base)[distance]; }
   void prefetch_input(Size column) const { prefetch(x, column); }
   void prefetch_output(Size row) const { prefetch(y, row); }
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_operands(Size row) const {
+    if (of_b != 0) prefetch(b, row);
+  }
   KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) { return {value * input}; }
   KOKKOS_FORCEINLINE_FUNCTION Dots store(Size row, const Sum& sum) const {
     const Item from_x = of_x != 0 ? x[row] : Item{};
@@ -76,6 +79,7 @@ struct BlockRowSweep {
     const int length = A.pattern.offsets[node + 1] - start;
     const int* const columns = A.pattern.columns + start;
     const Scalar* const values = A.values + Size{start} * area;
+    if (!on_cpu<Space> && lane.index == 0) sweep.prefetch_operands(group * rows);
     Sums sums{};
     KEEL_UNROLL(1)
     for (int first = lane.index; first < length; first += batch * lane.count) {
@@ -113,16 +117,61 @@ void sweep_block_rows(const Context<Space>& context, BlockRows<Space, Scalar> A,
                                                        Kernel{A, sweep});
 }
 
+/// Scalars on a GPU. The first teams each take whole long rows, and in the others a group of lanes takes a usual row.
+template <class Space, class Scalar, class Item>
+struct ScalarRowSweep {
+  using Kernel = BlockRowSweep<Space, Scalar, Item, 1, 1, LongRows::per_lane>;
+  using Sums = typename Kernel::Sums;
+  Kernel kernel;
+  LongRows long_rows;
+  int long_teams;
+  int shift;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team<Space, ReduceScratch<Sums>>& team) const {
+    if (team.index() < long_teams) {
+      for (int k = team.index(); k < long_rows.list[0]; k += long_teams) {
+        const Sums sums = team_sum(team, kernel(long_rows.list[1 + k], Lane{team.thread(), team_size}));
+        if (team.thread() == 0) kernel(long_rows.list[1 + k], sums);
+        team.barrier();
+      }
+      return;
+    }
+    const LevelPattern& A = kernel.A.pattern;
+    const Size row = (Size{team.index() - long_teams} * team_size + team.thread()) >> shift;
+    const Lane lane{team.thread() & ((1 << shift) - 1), 1 << shift};
+    const bool is_usual = row < A.rows && A.offsets[row + 1] - A.offsets[row] < long_rows.least;
+    Sums sums = is_usual ? kernel(row, lane) : Sums{};
+    for (int distance = lane.count / 2; distance > 0; distance /= 2) sums += shuffle(sums, team.lane() ^ distance);
+    if (is_usual && lane.index == 0) kernel(row, sums);
+  }
+};
+
+template <class Space, class Scalar, class Item>
+void sweep_scalar_rows(const Context<Space>& context, const LevelMatrix<Space, Scalar>& matrix,
+                       Sweep<Scalar, Item> sweep) {
+  const LevelPattern& A = matrix.rows.pattern;
+  if constexpr (on_cpu<Space>) {
+    A.nnz > 6 * A.rows ? sweep_block_rows<1, 1, 1>(context, matrix.rows, sweep)
+                       : sweep_block_rows<1, 1, 6>(context, matrix.rows, sweep);
+  } else {
+    using Kernel = ScalarRowSweep<Space, Scalar, Item>;
+    const int shift = groups_for(context.space(), A, LongRows::per_lane).shift;
+    const auto long_teams =
+        static_cast<int>(min(A.nnz / matrix.long_rows.least, resident_threads(context.space()) / team_size / 8 + 1));
+    for_each_team<ReduceScratch<typename Kernel::Sums>, sizeof(Item) <= 8 ? 8 : 4>(
+        context.space(), "keel::amg::sweep", long_teams + divide_up(A.rows << shift, team_size),
+        Kernel{{matrix.rows, sweep}, matrix.long_rows, long_teams, shift});
+  }
+}
+
 template <class Space, class Scalar, class Item>
 void sweep_items(const Context<Space>& context, const LevelMatrix<Space, Scalar>& matrix, Sweep<Scalar, Item> sweep) {
   const BlockRows<Space, Scalar>& A = matrix.rows;
   const auto has = [&](int height, int width) { return A.height == height && A.width == width; };
   if (matrix.plan && matrix.plan->sliced) {
     multiply_by_slices(context, matrix.plan->layout, matrix.plan->values, sweep);
-  } else if (has(1, 1) && on_cpu<Space> && A.pattern.nnz > 6 * A.pattern.rows) {
-    sweep_block_rows<1, 1, on_cpu<Space> ? 1 : 4>(context, A, sweep);
   } else if (has(1, 1)) {
-    sweep_block_rows<1, 1, on_cpu<Space> ? 6 : 4>(context, A, sweep);
+    sweep_scalar_rows(context, matrix, sweep);
   } else if (has(3, 3)) {
     sweep_block_rows<3, 3>(context, A, sweep);
   } else if (has(3, 6)) {
@@ -131,6 +180,14 @@ void sweep_items(const Context<Space>& context, const LevelMatrix<Space, Scalar>
     sweep_block_rows<6, 3>(context, A, sweep);
   } else if (has(6, 6)) {
     sweep_block_rows<6, 6>(context, A, sweep);
+  } else if (has(2, 2)) {
+    sweep_block_rows<2, 2>(context, A, sweep);
+  } else if (has(4, 4)) {
+    sweep_block_rows<4, 4>(context, A, sweep);
+  } else if (has(2, 3)) {
+    sweep_block_rows<2, 3>(context, A, sweep);
+  } else if (has(3, 2)) {
+    sweep_block_rows<3, 2>(context, A, sweep);
   } else {
     sweep_block_rows<0, 0>(context, A, sweep);
   }

@@ -15,15 +15,25 @@ struct StrongLinks {
 /// In place of the aggregate of a node that has no strong link.
 inline constexpr int no_aggregate = -1;
 
-/// The aggregate at the end of the node's strongest link, among those that lead to one.
-KOKKOS_INLINE_FUNCTION int strongest_aggregate(const StrongLinks& links, Size node, const int* aggregates) {
-  int best = no_aggregate;
-  float best_size = 0;
-  for (Size k = links.graph.start(node); k < links.graph.start(node + 1); ++k) {
-    const int aggregate = aggregates[links.graph.column(k)];
-    const float size = links.sizes[k] * static_cast<float>(aggregate != no_aggregate);
-    best = size > best_size ? aggregate : best;
-    best_size = max(best_size, size);
+/// A maximum, with the `+=` that a reduction asks for. Of equal links, the one to the lower node is the stronger.
+struct StrongestLink {
+  float size;
+  int node;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator+=(const StrongestLink& other) {
+    if (other.size > size || (other.size == size && other.node < node)) *this = other;
+  }
+};
+
+/// Of a lane's share of the node's links, among those that lead to an aggregate.
+KOKKOS_INLINE_FUNCTION StrongestLink strongest_to_aggregate(const StrongLinks& links, Size node, Lane lane,
+                                                            const int* aggregates) {
+  StrongestLink best{};
+  for (Size k = links.graph.start(node) + lane.index; k < links.graph.start(node + 1); k += lane.count) {
+    const int other = links.graph.columns[k];
+    const float size = links.sizes[k] * static_cast<float>(aggregates[other] != no_aggregate);
+    best.node = size > best.size ? other : best.node;
+    best.size = max(best.size, size);
   }
   return best;
 }
@@ -64,9 +74,14 @@ KEEL_LAUNCHER void grow_aggregates(const Context<Space>& context, StrongLinks li
   for (const auto& step : {std::pair(aggregates, first_choices), std::pair(first_choices, aggregates)}) {
     const int* const from = step.first;
     int* const to = step.second;
-    for_each(
-        context.space(), "keel::aggregates", links.graph.rows, KOKKOS_LAMBDA(Size node) {
-          to[node] = from[node] != no_aggregate ? from[node] : strongest_aggregate(links, node, from);
+    sum_each_row<StrongestLink, NoSum, 8>(
+        context, "keel::aggregates", vertex_groups(context.space(), links.graph),
+        KOKKOS_LAMBDA(Size node, Lane lane) {
+          return from[node] != no_aggregate ? StrongestLink{} : strongest_to_aggregate(links, node, lane, from);
+        },
+        KOKKOS_LAMBDA(Size node, const StrongestLink& best) {
+          to[node] = from[best.size > 0 ? best.node : node];
+          return NoSum{};
         });
     share(to);
   }

@@ -3,6 +3,7 @@
 // The keys are a hash of the vertex's number, so the set is the same on every backend.
 #pragma once
 
+#include <keel/detail/core/row_groups.hpp>
 #include <keel/detail/formats/csr_arrays.hpp>
 
 #include <functional>
@@ -21,14 +22,24 @@ KOKKOS_INLINE_FUNCTION std::uint32_t vertex_key(Size vertex) {
   return key + 1;
 }
 
-/// The highest of a vertex's own value and its neighbours'.
-KOKKOS_FORCEINLINE_FUNCTION std::uint32_t highest_around(const Pattern<int, int>& graph, Size vertex,
-                                                         const std::uint32_t* values) {
-  std::uint32_t highest = values[vertex];
-  const Size end = graph.start(vertex + 1);
+using HighestState = Largest<std::uint32_t>;
+
+/// The highest of a vertex's own value and those of a lane's share of its neighbours.
+KOKKOS_FORCEINLINE_FUNCTION HighestState highest_around(const Pattern<int, int>& graph, Size vertex, Lane lane,
+                                                        const std::uint32_t* values) {
+  HighestState highest{values[vertex]};
+  const int end = graph.offsets[vertex + 1];
   KEEL_UNROLL(4)
-  for (Size k = graph.start(vertex); k < end; ++k) highest = max(highest, values[graph.column(k)]);
+  for (int k = graph.offsets[vertex] + lane.index; k < end; k += lane.count) highest += {values[graph.columns[k]]};
   return highest;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION bool is_decided(std::uint32_t state) { return state == in_set || state == outside_set; }
+
+/// For a light pass over a graph.
+template <class Space>
+RowGroups vertex_groups(const Space& space, const Pattern<int, int>& graph) {
+  return groups_for(space, graph.rows, static_cast<double>(graph.nnz) / static_cast<double>(graph.rows + 1), getenv("VG") ? atof(getenv("VG")) : 16);
 }
 
 /// The ties of a graph whose columns go past its rows, to vertices that other ranks decide.
@@ -47,28 +58,39 @@ KEEL_LAUNCHER void find_independent_set(const Context<Space>& context, Pattern<i
   Workspace workspace(context);
   auto* const near = workspace.template take<std::uint32_t>(graph.cols);
   int* const unfinished = workspace.template take<int>(1);
+  const RowGroups groups = vertex_groups(context.space(), graph);
   int round = 0;
   do {
     for (const int last = round + rounds_per_look; round < last; ++round) {
       others.fill(states);
       // Both final values of `near` last, so most vertices soon have nothing to do.
-      for_each(
-          context.space(), label, graph.rows, KOKKOS_LAMBDA(Size vertex) {
+      sum_each_row<HighestState, NoSum, 8>(
+          context, label, groups,
+          KOKKOS_LAMBDA(Size vertex, Lane lane) {
+            return round > 0 && is_decided(near[vertex]) ? HighestState{near[vertex]}
+                                                         : highest_around(graph, vertex, lane, states);
+          },
+          KOKKOS_LAMBDA(Size vertex, HighestState highest) {
             if (vertex == 0) *unfinished = 0;
-            if (round == 0 || (near[vertex] != in_set && near[vertex] != outside_set))
-              near[vertex] = highest_around(graph, vertex, states);
+            if (round == 0 || near[vertex] != highest.value) near[vertex] = highest.value;
+            return NoSum{};
           });
       others.fill(near);
-      for_each(
-          context.space(), label, graph.rows, KOKKOS_LAMBDA(Size vertex) {
+      sum_each_row<HighestState, NoSum, 8>(
+          context, label, groups,
+          KOKKOS_LAMBDA(Size vertex, Lane lane) {
+            return is_decided(states[vertex]) || near[vertex] == in_set ? HighestState{in_set}
+                                                                        : highest_around(graph, vertex, lane, near);
+          },
+          KOKKOS_LAMBDA(Size vertex, HighestState highest) {
             const std::uint32_t key = states[vertex];
-            if (key == in_set || key == outside_set) return;
-            const std::uint32_t highest = near[vertex] == in_set ? in_set : highest_around(graph, vertex, near);
-            if (highest == in_set || highest == key) {
-              states[vertex] = highest == key ? in_set : outside_set;
+            if (is_decided(key)) return NoSum{};
+            if (highest.value == in_set || highest.value == key) {
+              states[vertex] = highest.value == key ? in_set : outside_set;
             } else if (round + 1 == last && load_relaxed(unfinished) == 0) {
               store_relaxed(unfinished, 1);
             }
+            return NoSum{};
           });
     }
   } while (others.any(graph.rows > 0 && fetch(context.space(), unfinished) != 0));

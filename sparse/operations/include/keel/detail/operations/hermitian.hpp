@@ -1,6 +1,7 @@
 // Whether a square matrix is Hermitian or symmetric, and the signs on its diagonal.
 #pragma once
 
+#include <keel/detail/core/row_groups.hpp>
 #include <keel/detail/formats/block_arrays.hpp>
 
 #include <optional>
@@ -31,6 +32,40 @@ KOKKOS_INLINE_FUNCTION double asymmetry_at(const BlockArrays<Scalar, Index, Offs
   return is_finite(size) ? size : 1;
 }
 
+/// A quick proof for a scalar matrix whose pattern is symmetric: each entry above the diagonal finds its image, and no
+/// more are below. An image is first sought as far from its row's end as the entry is from its own row's start.
+template <class Space, class Scalar, class Index, class Offset>
+KEEL_LAUNCHER bool upper_entries_match(const Context<Space>& context, BlockArrays<Scalar, Index, Offset> A,
+                                       double tolerance, bool conjugated) {
+  using Counts = Several<Size, 2>;  // The faults, and the entries above less those below.
+  constexpr Size longest = 4096;
+  const double mean = static_cast<double>(A.nnz) / static_cast<double>(A.rows + 1);
+  const auto counts = compute_and_fetch<Counts>(context, [&](Counts* total) {
+    sum_each_row<Several<int, 2>>(
+        context, "keel::first_asymmetry", groups_for(context.space(), A.rows, mean, 8),
+        KOKKOS_LAMBDA(Size row, Lane lane) {
+          const Size start = A.start(row);
+          const Size end = A.start(row + 1);
+          Several<int, 2> own{{end - start > longest ? 1 : 0, 0}};
+          for (Size k = end - 1 - lane.index; k >= start && own[0] == 0; k -= lane.count) {
+            const Size column = A.column(k);
+            own[1] += column > row ? 1 : column < row ? -1 : 0;
+            if (column < row) continue;
+            const Size guess = A.start(column + 1) - 1 - (k - start);
+            const Size image = guess >= A.start(column) && A.column(guess) == row ? guess : A.find(column, row);
+            const bool matches = image >= 0 && (A.values[k] == conjugate_if(conjugated, A.values[image]) ||
+                                                magnitude(A.values[k] - conjugate_if(conjugated, A.values[image])) <
+                                                    tolerance * magnitude(A.values[k]) ||
+                                                asymmetry_at(A, row, column, A.values[k], conjugated) <= tolerance);
+            own[0] += matches ? 0 : 1;
+          }
+          return own;
+        },
+        KOKKOS_LAMBDA(Size /*row*/, const Several<int, 2>& own) { return Counts{{own[0], own[1]}}; }, total);
+  });
+  return counts[0] == 0 && counts[1] == 0;
+}
+
 /// The first stored entry whose Asymmetry is above the tolerance. Unless mirror images are `conjugated`, it tests for a
 /// symmetric matrix. It waits for the context.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
@@ -39,6 +74,7 @@ KEEL_LAUNCHER std::optional<Asymmetry> first_asymmetry(const Context<Space>& con
                                                        bool conjugated = true) {
   const char* const label = "keel::first_asymmetry";
   const int n = A.size;
+  if (n == 1 && upper_entries_match(context, A, tolerance, conjugated)) return std::nullopt;
   const auto first = reduce_shares_to_host<Smallest>(
       context, label, {A.nnz}, KOKKOS_LAMBDA(const Share<Space>& share) {
         Smallest found;

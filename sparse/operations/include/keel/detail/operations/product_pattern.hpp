@@ -66,8 +66,8 @@ KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, Index, Offset> lay_out_rows(
   if (room.provide) {
     room.provide(entries, C);
   } else {
-    C.offsets = allocate<Offset, MemoryOf<Space>>(routine, term.A.rows + 1);
-    C.columns = allocate<Index, MemoryOf<Space>>(routine, entries);
+    C.offsets = keep<Offset>(context, routine, term.A.rows + 1);
+    C.columns = keep<Index>(context, routine, entries);
   }
   exclusive_scan(context, lengths, term.A.rows);
   Offset* const offsets = C.offsets.data();

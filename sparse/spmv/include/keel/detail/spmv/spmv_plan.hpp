@@ -126,7 +126,7 @@ SpmvPlan<Space, Scalar, Index, Offset> plan_spmv(const Context<Space>& context, 
   // The slices are kept if they take at most 1.3 times the memory of CSR.
   const bool small = 10 * pack(context.space(), sliced, nullptr) <= 13 * pack(context.space(), plan, nullptr);
   if (small && sliced.layout.steps <= largest<std::uint32_t>) plan = sliced;
-  plan.memory = allocate<char, MemoryOf<Space>>("keel::SpmvOperator", pack(context.space(), plan, nullptr));
+  plan.memory = keep<char>(context, "keel::SpmvOperator", pack(context.space(), plan, nullptr));
   pack(context.space(), plan, plan.memory.data());
   if (plan.sliced) fill_indices(context, pattern, plan.layout);
   fill_values(context, A, plan);
