@@ -1,4 +1,4 @@
-// Multigrid from the matrix to x, its solve alone, new values, and several right-hand sides.
+// A solve with no options. Multigrid from the matrix to x, its solve alone, new values, and several right-hand sides.
 #include "textbook.hpp"
 
 #include <keel/rigid_body_modes.hpp>
@@ -47,6 +47,15 @@ Multigrid by_keel(const AmgInput& in) {
           [=] { *solver = {}; }};
 }
 
+Multigrid without_options(const AmgInput& in) {
+  const auto solve = [=, context = Context()] {
+    return (in.block() > 1 ? keel::solve(context, in.A, in.b, in.x, {}, rigid_body_modes(context, in.coordinates))
+                           : keel::solve(context, in.A, in.b, in.x))
+        .iterations;
+  };
+  return {[] {}, solve, nullptr, [] {}};
+}
+
 /// Sets up and solves once, and checks the residual.
 Trial checked(const AmgInput& in, const Multigrid& multigrid) {
   Trial trial;
@@ -86,21 +95,23 @@ Trial eight_sides(const AmgInput& in, bool together) {
 void add_multigrid_case(const std::string& name, const std::string& source) {
   std::vector<AmgPeer> all{{"keel", by_keel}};
   all.insert(all.end(), amg_peers().begin(), amg_peers().end());
-  for (const std::string routine : {"amg", "amg_solve", "amg_update"}) {
+  for (const std::string routine : {"solve", "amg", "amg_solve", "amg_update"}) {
+    const bool is_whole = routine == "solve" || routine == "amg";
     for (const AmgPeer& peer : all) {
       add_benchmark(
           routine, name, peer.name,
           [=] {
             const auto& in = input_of_case<AmgInput>([&] { return make_problem(source); });
-            const Multigrid multigrid = peer.prepare(in);
+            const Multigrid multigrid =
+                routine == "solve" && peer.name == "keel" ? without_options(in) : peer.prepare(in);
             Trial trial = checked(in, multigrid);
             const Run whole = [=] {
               multigrid.set_up();
               multigrid.solve();
             };
-            trial.run = routine == "amg" ? whole : routine == "amg_solve" ? Run(multigrid.solve) : multigrid.update;
+            trial.run = is_whole ? whole : routine == "amg_solve" ? Run(multigrid.solve) : multigrid.update;
             trial.reset = [=, x = in.x] {
-              if (routine == "amg") multigrid.tear_down();
+              if (is_whole) multigrid.tear_down();
               Kokkos::deep_copy(x, 0);
             };
             return trial;

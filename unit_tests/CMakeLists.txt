@@ -50,7 +50,8 @@ keel_add_tests(keel_solver_tests
 target_compile_options(keel_solver_tests PRIVATE -O1)
 set_target_properties(keel_solver_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
 
-keel_add_tests(keel_multigrid_tests multigrid/amg_test.cpp multigrid/hierarchy_test.cpp)
+keel_add_tests(keel_multigrid_tests multigrid/amg_test.cpp multigrid/hard_test.cpp multigrid/hierarchy_test.cpp
+                                    multigrid/parts_test.cpp)
 target_compile_options(keel_multigrid_tests PRIVATE -O1)
 
 keel_add_tests(keel_direct_tests

@@ -61,6 +61,37 @@ TEST(Workspace, ASetUpGivesBackAllButWhatIsInUse) {
   EXPECT_EQ(detail::fetch(Space(), kept), 7);
 }
 
+TEST(Workspace, SlabsHoldManyArraysAndOutliveTheSetUp) {
+  const Context context;
+  detail::Workspace(context).take<int>(10);
+  std::vector<Kokkos::View<double*>> kept;
+  const Activity set_up = activity_of([&] {
+    const detail::SetUpScope scope(context, {100000, 100000});
+    detail::Workspace workspace(context);
+    for (int k = 0; k < 20; ++k) {
+      double* const temporary = workspace.take<double>(100 + k);
+      detail::fill<Space, double>(context, {temporary, 100 + k}, k);
+      kept.push_back(detail::keep<double>(context, "kept", 100 + k));
+      detail::copy_items(Space(), kept.back().data(), temporary, 100 + k);
+    }
+  });
+  EXPECT_EQ(set_up.allocations, 2);
+  for (int k = 0; k < 20; ++k) EXPECT_EQ(items_of(kept[k]), std::vector<double>(100 + k, k));
+  EXPECT_EQ(activity_of([&] { return detail::Workspace(context).take<int>(10); }).allocations, 0);
+}
+
+TEST(ExclusiveScan, AgreesWithTheStandardOne) {
+  Random random(5);
+  for (const Size count : {0, 1, 1023, 4096, 4097, 50000}) {
+    std::vector<Size> sizes(count + 1);
+    for (Size& size : sizes) size = random.below(Size{1} << 40);
+    const auto starts = view_of(sizes);
+    detail::exclusive_scan(Context(), starts.data(), count);
+    std::exclusive_scan(sizes.begin(), sizes.end(), sizes.begin(), Size{0});
+    EXPECT_EQ(items_of(starts), sizes) << count;
+  }
+}
+
 TEST(Memory, RunningOutIsAnError) {
   EXPECT_TRUE(refuses(ErrorCode::out_of_memory, "vast: out of",
                       [] { return detail::allocate<double, detail::DefaultMemory>("vast", Size{1} << 61); }));

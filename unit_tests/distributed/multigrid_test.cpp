@@ -1,5 +1,5 @@
 #include "divided.hpp"
-#include "support/models.hpp"
+#include "support/elements.hpp"
 
 #include <keel/generators.hpp>
 #include <keel/rigid_body_modes.hpp>
@@ -11,6 +11,7 @@ template <class Scalar>
 struct MultigridOverRanks : Divided<Scalar> {
   using Vectors = Kokkos::View<Scalar**, Kokkos::LayoutRight>;
   Random random{1};
+  double spread = 0.1;  ///< Of the iterations.
 
   /// The levels and the iterations are nearly those of one process, with new values too.
   void expect_as_one_process(HostMatrix<Scalar> host, const std::string& more_options, const Vectors& modes = {}) {
@@ -31,10 +32,10 @@ struct MultigridOverRanks : Divided<Scalar> {
       const auto coarse_rows = [](const auto& any) {
         return any.report().multigrid.value_or(AmgSummary{}).levels.at(1).rows;
       };
-      EXPECT_NEAR(coarse_rows(solver), coarse_rows(alone), 0.02 * coarse_rows(alone));
+      EXPECT_NEAR(coarse_rows(solver), coarse_rows(alone), 0.2 * spread * coarse_rows(alone));
       for (const float factor : {4.0F, 0.25F}) {
         const Kokkos::View<Scalar*> x("x", count);
-        EXPECT_NEAR(solver.solve(this->own(b), x).iterations, expected, 1 + 0.1 * expected);
+        EXPECT_NEAR(solver.solve(this->own(b), x).iterations, expected, 1 + spread * expected);
         EXPECT_LE(true_relative_residual(host, b, this->whole(x, host.rows())), 1.001 * options.rtol);
         for (Scalar& value : host.values) value *= factor;
         A.update_values(this->context, this->own(host));
@@ -60,6 +61,29 @@ TYPED_TEST(MultigridOverRanks, TakesTheIterationsOfOneProcess) {
 }
 
 using DoubleMultigridOverRanks = MultigridOverRanks<double>;
+
+TEST_F(DoubleMultigridOverRanks, TheStrongHierarchyTakesAboutTheIterationsOfOneProcess) {
+  // Each rank has a few layers of cells, so every line crosses all the ranks.
+  spread = 0.5;
+  expect_as_one_process(boundary_layer<double>(16, 1e4), "");
+  expect_as_one_process(vortex<double>(50, 1e-3), "--amg.effort strong");
+  const Slab<double> slab(16, 1e-2, 0.3);
+  expect_as_one_process(slab.stiffness, "--block 3", rigid_body_modes<double>(context, slab.points()));
+}
+
+TEST_F(DoubleMultigridOverRanks, SolvesAlongLinesAndRingsThatCrossRanks) {
+  const auto host = scattered_paths<double>({1, 2, 700, 90, 300}, {40, 200}, random);
+  const auto b = random.values<double>(host.rows());
+  for (const Division division : divisions) {
+    divide(host.rows(), division);
+    const Solver solver(context, DistributedMatrix(context, communicator, own(host)),
+                        "--precond amg --amg.effort strong --amg.threshold 2 --amg.full-precision");
+    const Kokkos::View<double*> x("x", last - first);
+    // Opening a ring changes two eigenvalues.
+    EXPECT_LE(solver.solve(own(b), x).iterations, 5);
+    EXPECT_LE(true_relative_residual(host, b, whole(x, host.rows())), 1e-8);
+  }
+}
 
 TEST_F(DoubleMultigridOverRanks, SolvesSeveralSidesOfASingularSystem) {
   const auto host = poisson<double>(50, true).matrix();

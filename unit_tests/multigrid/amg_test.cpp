@@ -1,3 +1,4 @@
+#include "fixture.hpp"
 #include "support/hierarchy.hpp"
 #include "support/members.hpp"
 #include "support/models.hpp"
@@ -12,33 +13,7 @@ namespace {
 constexpr int grid_side = on_fibers ? 20 : 48;
 
 template <class Scalar>
-struct Multigrid : WithContext<Scalar> {
-  static constexpr bool single = std::is_same_v<RealOf<Scalar>, float>;
-  Random random{1};
-
-  /// The iterations to a tolerance that the scalar can reach, checked against the host's own residual.
-  int iterations(const HostMatrix<Scalar>& A, const Amg<Scalar>& M, std::vector<Scalar> b = {},
-                 Method method = Method::cg) {
-    if (b.empty()) b = times(A, Random(2).values<Scalar>(A.rows()));
-    SolveOptions options;
-    options.rtol = single ? 1e-4 : 1e-8;
-    options.max_iterations = 200;
-    const Kokkos::View<Scalar*> x("x", A.rows());
-    const SolveResult result = solve_by(method, this->context, A.csr(), view_of(b), x, M, options);
-    EXPECT_LE(true_relative_residual(A, b, items_of(x)), 1.001 * options.rtol) << result;
-    return result.iterations;
-  }
-
-  int iterations(const HostMatrix<Scalar>& A, Method method = Method::cg) {
-    return iterations(A, Amg(this->context, A.csr()), {}, method);
-  }
-
-  std::vector<Scalar> applied(const Amg<Scalar>& M, const std::vector<Scalar>& r) {
-    const auto z = view_of(std::vector(r.size(), number<Scalar>(nan<double>)));
-    M(this->context, view_of(r), z);
-    return items_of(z);
-  }
-};
+using Multigrid = WithMultigrid<Scalar>;
 TYPED_TEST_SUITE(Multigrid, Scalars, );
 
 TYPED_TEST(Multigrid, TakesFewIterationsAtEverySizeOnHardCoefficients) {
@@ -161,8 +136,7 @@ TYPED_TEST(Multigrid, TheCycleIsHermitianAndDefiniteAndRepeats) {
 TYPED_TEST(Multigrid, ADeepCycleWithRepeatedLevelsIsHermitianToo) {
   const auto A = poisson<TypeParam>(on_fibers ? 180 : 400).matrix();
   const Amg M(this->context, A.csr());
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it throws
-  const auto& levels = hierarchy_of(M).in_single.value().levels;
+  const auto& levels = hierarchy_of(M).cycle.lower;
   // The last level is visited once, whatever its flag says.
   ASSERT_TRUE(std::any_of(levels.begin(), levels.end() - 1, [](const auto& level) { return level.repeated; }));
   const auto u = this->random.template values<TypeParam>(A.rows());
@@ -317,7 +291,7 @@ TYPED_TEST(Multigrid, NewValuesKeepTheAggregatesAndAllocateNothingAgain) {
   const auto out = view_of(z);
   const Activity cycle = activity_of([&] { M(this->context, in, out); });
   EXPECT_EQ(std::pair(cycle.allocations, cycle.copies), std::pair(0, 0));
-  EXPECT_LE(cycle.kernels, 6 * before.levels.size());
+  EXPECT_LE(cycle.kernels, 6 * before.levels.size() + 2);
 
   A.values[A.offsets[7]] = number<TypeParam>(nan<double>);
   EXPECT_TRUE(refuses(ErrorCode::bad_pivot, "row 7 (counted from 0) has entries that are not finite",

@@ -14,19 +14,29 @@ struct Levels : WithContext<Scalar> {
   using Matrix = detail::LevelMatrix<Space, Scalar>;
   Random random{3};
 
-  static const auto& cycle_of(const Amg<Scalar>& M) {
+  static const auto& levels_of(const Amg<Scalar>& M) { return hierarchy_of(M).cycle.lower; }
+
+  /// The matrix that takes the first level's unknowns to the caller's, or its adjoint with the signs of the diagonal.
+  static HostMatrix<Scalar> scale_of(const Amg<Scalar>& M, bool left) {
     const auto& hierarchy = hierarchy_of(M);
-    if constexpr (std::is_same_v<RealOf<Scalar>, float>) {
-      return hierarchy.in_single.value();  // NOLINT(bugprone-unchecked-optional-access): it throws
-    } else {
-      return hierarchy.in_full.value();  // NOLINT(bugprone-unchecked-optional-access)
+    const Vector scale = items_of(hierarchy.left_scale);
+    const Vector X = items_of(hierarchy.node_scale);
+    const int m = hierarchy.layout.size;
+    Assembly<Scalar> matrix(static_cast<int>(scale.size()));
+    for (int j = 0; j < static_cast<int>(scale.size()); ++j) {
+      for (int i = X.empty() ? j : j - j % m; i <= j; ++i) {
+        const Scalar entry = X.empty() ? Scalar{1} : X[i * m + j % m];
+        (left ? matrix.rows[j][i] : matrix.rows[i][j]) =
+            left ? scale[j] * detail::conjugate(entry) : detail::magnitude(scale[j]) * entry;
+      }
     }
+    return matrix.matrix();
   }
 
   Vector product(const Matrix& A, Size rows, const Vector& x) {
     const auto in = view_of(x);
     const auto out = view_of(Vector(rows, number<Scalar>(nan<double>)));
-    detail::apply_sweep<Space, Scalar>(this->context, A, detail::Sweep<Scalar>::product(in.data(), out.data()));
+    detail::apply_sweep<Space, Scalar>(this->context, A, detail::Sweep<Scalar>::product(in.data(), out.data()), 1);
     return items_of(out);
   }
 
@@ -38,20 +48,17 @@ struct Levels : WithContext<Scalar> {
 
   /// Each smoothed level is R A P of the one above, and the first is the host's matrix with a unit diagonal.
   void expect_galerkin(const HostMatrix<Scalar>& host, const Amg<Scalar>& M) {
-    const auto& cycle = cycle_of(M);
+    const auto& levels = levels_of(M);
     const double tolerance = 200 * detail::unit_roundoff<RealOf<Scalar>>;
-    ASSERT_GE(cycle.levels.size(), 3);
-    Vector x = random.values<Scalar>(host.rows());
-    const Vector scaled = product(cycle.levels[0].A, host.rows(), x);
-    const Vector left = items_of(cycle.left_scale);
-    for (Size i = 0; i < host.rows(); ++i) x[i] *= detail::magnitude(left[i]);
-    x = times(host, x);
-    for (Size i = 0; i < host.rows(); ++i) x[i] *= left[i];
-    EXPECT_LE(distance(scaled, x), tolerance);
+    ASSERT_GE(levels.size(), 3);
+    const Vector x = random.values<Scalar>(host.rows());
+    EXPECT_LE(distance(product(levels[0].A, host.rows(), x),
+                       times(scale_of(M, true), times(host, times(scale_of(M, false), x)))),
+              tolerance);
 
-    for (std::size_t depth = 0; depth + 2 < cycle.levels.size(); ++depth) {
-      const auto& fine = cycle.levels[depth];
-      const auto& coarse = cycle.levels[depth + 1];
+    for (std::size_t depth = 0; depth + 2 < levels.size(); ++depth) {
+      const auto& fine = levels[depth];
+      const auto& coarse = levels[depth + 1];
       const Vector y = random.values<Scalar>(coarse.rows);
       const Vector through = product(fine.R, coarse.rows, product(fine.A, fine.rows, product(fine.P, fine.rows, y)));
       EXPECT_LE(distance(through, product(coarse.A, coarse.rows, y)), tolerance) << "level " << depth;
@@ -60,11 +67,15 @@ struct Levels : WithContext<Scalar> {
 
   /// The vector lies in the range of the first prolongator: the normal equations find the coarse vector.
   void expect_reproduced(const Amg<Scalar>& M, Vector vector) {
-    const auto& cycle = cycle_of(M);
-    const auto& fine = cycle.levels[0];
-    const Size coarse_rows = cycle.levels.at(1).rows;
-    const Vector left = items_of(cycle.left_scale);
-    for (Size i = 0; i < fine.rows; ++i) vector[i] /= detail::magnitude(left[i]);
+    const auto& levels = levels_of(M);
+    const auto& fine = levels[0];
+    const Size coarse_rows = levels.at(1).rows;
+    const HostMatrix<Scalar> scale = scale_of(M, false);
+    for (Size i = fine.rows; i-- > 0;) {
+      for (int k = scale.offsets[i] + 1; k < scale.offsets[i + 1]; ++k)
+        vector[i] -= scale.values[k] * vector[scale.columns[k]];
+      vector[i] /= scale.values[scale.offsets[i]];
+    }
     const auto normal = [&](const auto& /*context*/, const auto& in, const auto& out) {
       Kokkos::deep_copy(out, view_of(product(fine.R, coarse_rows, product(fine.P, fine.rows, items_of(in)))));
     };
@@ -77,8 +88,9 @@ struct Levels : WithContext<Scalar> {
               1e4 * detail::unit_roundoff<RealOf<Scalar>>);
   }
 
-  AmgOptions exact(int block = 1) {
+  AmgOptions exact(AmgEffort effort, int block = 1) {
     AmgOptions options;
+    options.effort = effort;
     options.block = block;
     options.full_precision = true;
     return options;
@@ -93,17 +105,21 @@ struct Levels : WithContext<Scalar> {
 };
 TYPED_TEST_SUITE(Levels, Scalars, );
 
+constexpr std::array both_efforts{AmgEffort::light, AmgEffort::strong};
+
 TYPED_TEST(Levels, MeetTheGalerkinIdentity) {
   for (const bool symmetric : {true, false}) {
     auto A = this->random_graph(on_fibers ? 45 : 200, false).matrix();
     const auto noise = this->random.template values<TypeParam>(A.offsets.back());
     for (std::size_t k = 0; !symmetric && k < noise.size(); ++k) A.values[k] *= TypeParam{1} + 0.2F * noise[k];
-    this->expect_galerkin(A, Amg(this->context, A.csr(), this->exact()));
+    for (const AmgEffort effort : both_efforts)
+      this->expect_galerkin(A, Amg(this->context, A.csr(), this->exact(effort)));
   }
   for (const int dimensions : {2, 3}) {
     const Truss<TypeParam> truss(dimensions, dimensions == 2 ? 60 : 240, dimensions == 2 ? 30 : 3, false, this->random);
     const auto modes = rigid_body_modes<TypeParam>(this->context, truss.points());
-    this->expect_galerkin(truss.stiffness, Amg(this->context, truss.stiffness.csr(), modes, this->exact(dimensions)));
+    this->expect_galerkin(truss.stiffness,
+                          Amg(this->context, truss.stiffness.csr(), modes, this->exact(AmgEffort::light, dimensions)));
   }
 }
 
@@ -111,19 +127,21 @@ TYPED_TEST(Levels, FindTheLargestEigenvalueOfANarrowSpectrum) {
   for (const double link : {0.05, 0.1, 0.2, 0.5}) {
     auto A = line_matrix<TypeParam>(747);
     for (TypeParam& value : A.values) value = number<TypeParam>(detail::real_part(value) > 0 ? 1 : -link);
-    const Amg M(this->context, A.csr());
-    const auto& hierarchy = hierarchy_of(M);
-    ASSERT_TRUE(hierarchy.in_single);
-    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): asserted above
-    const auto spectrum = detail::estimate_spectrum(this->context, hierarchy.in_single->levels[0], A.rows());
-    EXPECT_TRUE(spectrum.hermitian);
+    const Amg M(this->context, A.csr(), this->exact(AmgEffort::light));
+    const auto estimate = [&](double bound) {
+      return detail::estimate_spectrum<Space, TypeParam>(this->context, this->levels_of(M)[0], A.rows(), true, bound,
+                                                         nullptr);
+    };
+    const auto spectrum = estimate(inf<double>);
+    EXPECT_EQ(estimate(2).largest == 2, link == 0.5);
     EXPECT_NEAR(spectrum.largest / (1 + 2 * link), 1.04, 0.011) << link;
   }
 }
 
 TYPED_TEST(Levels, ReproduceTheNullVectors) {
   const auto A = this->random_graph(20, true).matrix();
-  this->expect_reproduced(Amg(this->context, A.csr(), this->exact()), std::vector(A.rows(), TypeParam{1}));
+  for (const AmgEffort effort : both_efforts)
+    this->expect_reproduced(Amg(this->context, A.csr(), this->exact(effort)), std::vector(A.rows(), TypeParam{1}));
   for (const int dimensions : {2, 3}) {
     const Truss<TypeParam> truss(dimensions, 14, dimensions == 2 ? 12 : 3, true, this->random);
     const auto modes = rigid_body_modes<TypeParam>(this->context, truss.points());
@@ -134,7 +152,9 @@ TYPED_TEST(Levels, ReproduceTheNullVectors) {
       motion[k / weights.size()] += entries[k] * weights[k % weights.size()];
     const double strain = nrm2(this->context, view_of(times(truss.stiffness, motion)));
     EXPECT_LE(strain, 1e3 * detail::unit_roundoff<RealOf<TypeParam>> * nrm2(this->context, view_of(motion)));
-    this->expect_reproduced(Amg(this->context, truss.stiffness.csr(), modes, this->exact(dimensions)), motion);
+    for (const AmgEffort effort : both_efforts)
+      this->expect_reproduced(Amg(this->context, truss.stiffness.csr(), modes, this->exact(effort, dimensions)),
+                              motion);
   }
 }
 

@@ -147,7 +147,9 @@ TEST(Best, IsNotFooledByPenaltyRowsAndKeepsTheGuessIfItFails) {
 
 TEST(Best, SeesTheUnknownsOfANode) {
   const Context context;
-  const auto block_of = [&](const auto& A) { return detail::unknowns_to_a_node(context, detail::blocks_of(A)); };
+  const auto block_of = [&](const auto& A) {
+    return detail::find_node_layout(context, detail::blocks_of(A), nullptr).size;
+  };
   EXPECT_EQ(block_of(fem3<double>(context, 4)), 3);
   EXPECT_EQ(block_of(laplace3d27<double>(context, 6)), 1);
 }

@@ -27,14 +27,14 @@ class AmgSummary(NamedTuple):
 
 
 class Amg(Operator):
-    """Multigrid by smoothed aggregation, as a preconditioner: `M @ r` is one cycle, which is Hermitian if A is.
+    """Multigrid by aggregation, as a preconditioner: `M @ r` is one cycle, which is Hermitian if A is.
 
     Parameters
     ----------
     near_null
         Columns that A nearly annihilates, such as `rigid_body_modes`. Without them, keel takes the constants.
     block
-        The unknowns of a node. With 0, it is the side of a BSR matrix's blocks, or else 1.
+        The unknowns of a node. With 0, it is the side of a BSR matrix's blocks, or else what A's rows show.
     threshold
         A link is strong if it is at least this share of its row's strongest.
     full_precision
@@ -42,6 +42,8 @@ class Amg(Operator):
         tolerance.
     direct_rows
         A level with at most this many rows is the last, and is factored.
+    effort
+        "light" or "strong" pins the kind of hierarchy. With "auto", a cheap test of A chooses.
 
     A diagonal entry that is zero or missing raises `PivotError`.
     """
@@ -58,6 +60,7 @@ class Amg(Operator):
         threshold: float = 0.25,
         full_precision: bool = False,
         direct_rows: int = 0,
+        effort: str = "auto",
     ) -> None:
         csr = as_csr(A)
         super().__init__(csr)
@@ -65,10 +68,11 @@ class Amg(Operator):
             self._routines.make_amg,
             csr.lend(self.dtype),
             lend(optional_columns("near_null", near_null, self.shape[0], self.dtype)),
-            operator.index(block) or csr.block,
+            operator.index(block) or (csr.block if csr.block > 1 else 0),
             float(threshold),
             bool(full_precision),
             operator.index(direct_rows),
+            effort,
         )
 
     def summary(self) -> AmgSummary:

@@ -1,6 +1,7 @@
 // The planned product and the preconditioners.
 #include "bindings.hpp"
 
+#include <keel/detail/core/text_options.hpp>
 #include <keel/rigid_body_modes.hpp>
 
 namespace keel::python {
@@ -37,8 +38,10 @@ double shift_of(Held<Ic0<Scalar>>& self) {
 
 template <class Scalar>
 Held<Amg<Scalar>> make_amg(const CsrArrays<Scalar>& A, const Columns<const Scalar>& near_null, int block,
-                           double threshold, bool full_precision, Size direct_rows) {
-  const AmgOptions options{block, threshold, full_precision, nullptr, direct_rows};
+                           double threshold, bool full_precision, Size direct_rows, const std::string& effort) {
+  const AmgOptions options{
+      block,   threshold,   full_precision,
+      nullptr, direct_rows, static_cast<AmgEffort>(detail::read_choice("effort", effort, {"auto", "light", "strong"}))};
   return Held<Amg<Scalar>>([&](const Context<>& context) {
     const Staged<const Scalar> vectors(context, near_null);
     return Amg<Scalar>(context, matrix_of<Scalar>(context, A), vectors.columns(), options);

@@ -157,16 +157,19 @@ struct detail::MapOf<Solver<ItsScalar, ItsSpace, Index, Offset>> {
 };
 
 /// Solves A x = b from the guess in x, by whatever suits A: it is a Solver that is used once, and makes no copy of A.
-/// The options are a SolveOptions, a SolverOptions or a line of text.
+/// The options are a SolveOptions, a SolverOptions or a line of text. The hints are a Hints, or near-null vectors.
 template <class Where, class Matrix, class B, class X, class Options = SolveOptions,
+          class Known = Hints<detail::ValueOf<X>, typename Where::execution_space>,
           class = std::enable_if_t<detail::has_entries<Matrix>>>
-detail::ResultsFor<X> solve(const Where& where, const Matrix& A, const B& b, const X& x, const Options& options = {}) {
+detail::ResultsFor<X> solve(const Where& where, const Matrix& A, const B& b, const X& x, const Options& options = {},
+                            const Known& hints = {}) {
   using Space = typename Where::execution_space;
   using Types = detail::TypesOf<Matrix>;
   using Arguments =
       detail::SolverArguments<Space, typename Types::Scalar, typename Types::Index, typename Types::Offset>;
   const Context<Space> context(where);
   auto input = Arguments::of_matrix(context, A);
+  input.entries = Arguments::entries_of(context, A, Arguments::hints_of(hints));
   input.is_constant = true;
   const auto state = detail::make_solver_state(context, input, detail::solver_options_of(options));
   const detail::Columns<typename Types::Scalar> columns = detail::columns_in<Space>(b, x);

@@ -9,7 +9,7 @@ namespace keel::detail {
 OptionTable<AmgOptions> amg_option_table() {
   using O = AmgOptions;
   return {
-      number_option<O>("block", &O::block, 0, "The unknowns of a node; 0 takes A's own blocks"),
+      number_option<O>("block", &O::block, 0, "The unknowns of a node; 0 finds them from A"),
       number_option<O>("threshold", &O::threshold, 0, "A link is strong if it is this share of its row's strongest"),
       flag_option<O>("full-precision", &O::full_precision, "Keep a double hierarchy in double"),
       number_option<O>("direct-rows", &O::direct_rows, 0,
@@ -36,10 +36,12 @@ void check_amg_options(const AmgOptions& options, Size rows, int own_block, Size
 Size hash_of_amg_options(const AmgOptions& options, Size vectors) {
   return hash_of_numbers({1.0 * options.block, options.threshold, options.full_precision ? 1.0 : 0.0,
                           static_cast<double>(options.direct_rows), static_cast<double>(options.effort),
- static_cast<double>(vectors)});
+                          static_cast<double>(vectors)});
 }
 
-std::string text_of(ForPrinting /*tag*/, AmgEffort effort) { return enumerator_name(effort, {"auto", "light", "strong"}); }
+std::string text_of(ForPrinting /*tag*/, AmgEffort effort) {
+  return enumerator_name(effort, {"auto", "light", "strong"});
+}
 
 std::string text_of(ForPrinting /*tag*/, AmgSmoother smoother) {
   return enumerator_name(smoother, {"chebyshev", "lines", "fsai", "spai"});
@@ -53,7 +55,8 @@ std::string text_of(ForPrinting /*tag*/, const AmgSummary& summary) {
   }
   return text + concatenate(std::fixed, std::setprecision(2), "operator complexity ", summary.operator_complexity, ", ",
                             static_cast<double>(summary.bytes) / 1e6, " MB, in ",
-                            summary.single_precision ? "single" : "double", " precision\n", summary.effort, " effort, smoothed by ", summary.smoother, '\n');
+                            summary.single_precision ? "single" : "double", " precision\n", summary.effort,
+                            " effort, smoothed by ", summary.smoother, '\n');
 }
 
 }  // namespace keel::detail

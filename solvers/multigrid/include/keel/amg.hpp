@@ -5,7 +5,7 @@
 
 namespace keel {
 
-/// Algebraic multigrid by smoothed aggregation, for a square CsrMatrix or BsrMatrix. It needs nothing of A afterwards.
+/// Algebraic multigrid by aggregation, for a square CsrMatrix or BsrMatrix. It needs nothing of A afterwards.
 /// For a DistributedMatrix, every call but `rows` and `summary` is collective, and it serves one thread at a time.
 ///
 /// Like every preconditioner, M(where, r, z) sets z to an approximation of A's inverse times r, and does not wait. That
@@ -22,7 +22,7 @@ class Amg {
 
   /// It takes the constants, one for each unknown of a node, as the vectors that A nearly annihilates.
   /// Errors: a PivotError; invalid_value or invalid_size for options that do not suit A; too_large past 2^31 rows.
-  /// Cost: linear in A's entries, and about that of 20 to 40 cycles.
+  /// Cost: linear in A's entries, and about that of 15 to 50 cycles.
   template <class Where, class Matrix>
   Amg(const Where& where, const Matrix& A, const AmgOptions& options = {}) : state_(std::make_shared<State>()) {
     state_->set_up(Context<Space>(where), A, {}, options);
@@ -45,7 +45,7 @@ class Amg {
 
   /// z = M r, for vectors, or for rank-2 Views with a vector in each column. It does not wait.
   /// Errors: invalid_size for a wrong size, and invalid_value if z overlaps r.
-  /// Cost: four products with the matrix of each level, and two transfers.
+  /// Cost: four products with the matrix of each level, two transfers, and the corrections of a strong smoother.
   template <class Where, class R, class Z>
   void operator()(const Where& where, const R& r, const Z& z) const {
     const auto& hierarchy = state().hierarchy;
@@ -62,7 +62,7 @@ class Amg {
   [[nodiscard]] std::int64_t rows() const { return state_ ? state_->rows : 0; }
   [[nodiscard]] std::int64_t cols() const { return rows(); }
 
-  /// The levels and their sizes, the operator complexity and the bytes.
+  /// The levels and their sizes, the operator complexity, the bytes, and the parts that were chosen.
   [[nodiscard]] AmgSummary summary() const { return state().summary(); }
 
  private:

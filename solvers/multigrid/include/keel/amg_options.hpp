@@ -30,11 +30,13 @@ enum class AmgSmoother {
 };
 
 struct AmgOptions {
-  /// The unknowns of a node, which follow each other and are aggregated together. With 0 it is the side of A's blocks.
+  /// The unknowns of a node, which are aggregated together. With 0 it is the side of A's blocks, or what the rows of a
+  /// CsrMatrix show. Those also show whether a node's unknowns follow each other, or each component's do.
   int block = 0;
-  /// A link is strong if it is at least this share of its row's strongest. Above 1, none is.
+  /// A link is strong if it is at least this share of its row's strongest. Above 1, none is. The finest level of a
+  /// strong hierarchy for a Hermitian A takes 0.6 or more.
   double threshold = 0.25;
-  /// A hierarchy for `double` is kept in `float` unless its entries would not fit, or this is set.
+  /// A hierarchy for `double` keeps its finest levels in `float` where that is safe, unless this is set.
   bool full_precision = false;
   /// Called as the set-up reaches each level.
   std::function<void(const AmgLevel&)> monitor = nullptr;

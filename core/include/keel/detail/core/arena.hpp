@@ -113,7 +113,8 @@ class Arena {
       kept_used_ = 0;
     }
     const std::size_t first = claim(kept_slab_, kept_used_, count * sizeof(T));
-    return with_items_of<T>(Block(Kokkos::subview(kept_slab_, std::pair<std::size_t, std::size_t>(first, first + count))));
+    return with_items_of<T>(
+        Block(Kokkos::subview(kept_slab_, std::pair<std::size_t, std::size_t>(first, first + count))));
   }
 
   /// A counter that GPU reductions share. It is zero between kernels.

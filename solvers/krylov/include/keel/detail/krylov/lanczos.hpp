@@ -2,7 +2,7 @@
 //   w = A v_j;  alpha_j = v_j.w;  beta_j v_(j+1) = w - alpha_j v_j - beta_(j-1) v_(j-1)
 // Pythagoras gives beta_j before v_(j+1) exists. Its rounding errors would grow tenfold in each step, so the next step
 // measures that vector's length, and corrects for it.
-// With a preconditioner M, the inner product is M's, and A multiplies z_j = M v_j.
+// With a preconditioner M, the inner product is M's, A multiplies z_j = M v_j, and beta_j is 1 until it is corrected.
 // For a matrix that is not Hermitian, the power method gives its magnitude.
 #pragma once
 
@@ -47,9 +47,9 @@ KEEL_LAUNCHER LanczosCoefficients run_lanczos(const Context<Space>& context, con
   const Size n = A.rows;
   const Size room = A.room;
   const Size first = A.first_row;
-  Scalar* const vectors = workspace.template take<Scalar>((A.precondition ? 5 : 3) * room);
+  Scalar* const vectors = workspace.template take<Scalar>((A.precondition ? 4 : 3) * room);
   Scalar* const w = vectors + 2 * room;
-  Scalar* const Mw = A.precondition ? w + room : w;
+  const bool preconditioned = static_cast<bool>(A.precondition);
   const auto entry = static_cast<Real>(1 / std::sqrt(A.global_rows));
   for_each(
       context.space(), label, n, KOKKOS_LAMBDA(Size i) {
@@ -59,16 +59,15 @@ KEEL_LAUNCHER LanczosCoefficients run_lanczos(const Context<Space>& context, con
   for (int j = 0; j < steps; ++j) {
     Scalar* const v = vectors + j % 2 * room;
     Scalar* const other = vectors + (j + 1) % 2 * room;
-    Scalar* const z = A.precondition ? Mw + room : v;
-    if (A.precondition) A.precondition(v, z);
+    Scalar* const z = preconditioned ? w + room : v;
+    if (preconditioned) A.precondition(v, z);
     A.multiply(z, w);
-    if (A.precondition) A.precondition(w, Mw);
     reduce_over_ranks<Sums, double>(
         context, A.ranks, label, n,
         KOKKOS_LAMBDA(const Share<Space>& share) {
           return share.template sum<Sums>([&](Size i) {
-            return Sums{{real_part(conjugate(z[i]) * w[i]), real_part(conjugate(Mw[i]) * w[i]),
-                         real_part(conjugate(z[i]) * v[i])}};
+            return Sums{
+                {real_part(conjugate(z[i]) * w[i]), squared_magnitude(w[i]), real_part(conjugate(z[i]) * v[i])}};
           });
         },
         KOKKOS_LAMBDA(const Sums& sums) {
@@ -80,7 +79,7 @@ KEEL_LAUNCHER LanczosCoefficients run_lanczos(const Context<Space>& context, con
           const double square = whole - alpha * alpha - before * before;
           found->inverse_lengths[j] = inverse;
           found->alphas[j] = alpha;
-          found->betas[j] = square > 1e-4 * whole ? square_root(square) : 0;
+          found->betas[j] = preconditioned ? 1 : square > 1e-4 * whole ? square_root(square) : 0;
         });
     if (j + 1 == steps) break;
     for_each_share(

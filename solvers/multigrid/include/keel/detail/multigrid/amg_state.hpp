@@ -25,7 +25,9 @@ class AmgState {
         return hash_of_amg_options(options, near_null.cols);
       });
       own.together([&] {
-        if (guesses) options.block = find_node_layout<Space, Scalar, int, int>(context, blocks_of(own.diagonal_block()), &own.group()).size;
+        if (guesses)
+          options.block =
+              find_node_layout<Space, Scalar, int, int>(context, blocks_of(own.diagonal_block()), &own.group()).size;
         hierarchy.layout = {options.block, 0};
         const auto [matrix, nodes] = own.with_ghosts(context, options.block);
         pattern_.emplace(context, blocks_of(matrix));
@@ -78,16 +80,18 @@ class AmgState {
     require_fits<int>(amg_routine, {"A.rows()", rows});
     require_fits<int>(amg_routine, {"the number of A's blocks", A.nnz});
     const auto bytes = static_cast<std::size_t>(A.nnz * (A.size * A.size * sizeof(Scalar) + sizeof(int)));
-    const SetUpScope scope(context, {static_cast<std::size_t>(knob("SLAB", 1.0) * bytes), min(bytes, AmgTuning::largest_kept_slab)});
+    const SetUpScope scope(context, {bytes, min(bytes, AmgTuning::largest_kept_slab)});
     hierarchy.options = options;
     hierarchy.ghosts = ghosts;
     hierarchy.near_null_count = static_cast<int>(near_null.cols);
-    if (near_null.cols > 0) hierarchy.near_null = copy_near_null<Space, Scalar>(context, near_null, hierarchy.layout, A.cols * A.size);
+    if (near_null.cols > 0)
+      hierarchy.near_null = copy_near_null<Space, Scalar>(context, near_null, hierarchy.layout, A.cols * A.size);
     const bool usable_as_it_is =
         std::is_same_v<Index, int> && std::is_same_v<Offset, int> && A.base == 0 && options.block == 1;
-    if (!usable_as_it_is) nodal_ = nodal_pattern<Space, Index, Offset>(context, A, NodeLayout{options.block / A.size, hierarchy.layout.nodes});
+    if (!usable_as_it_is)
+      nodal_ =
+          nodal_pattern<Space, Index, Offset>(context, A, NodeLayout{options.block / A.size, hierarchy.layout.nodes});
     take_values(context, A);
-    hierarchy.options.monitor = nullptr;
   }
 
   template <class Index, class Offset>

@@ -42,7 +42,8 @@ struct Coarsening {
   }
 
   [[nodiscard]] std::size_t bytes() const {
-    std::size_t indices = aggregates.size() + transpose.places.size() + summed.lists.columns.size() + 2 * summed.lists.elements;
+    std::size_t indices =
+        aggregates.size() + transpose.places.size() + summed.lists.columns.size() + 2 * summed.lists.elements;
     for (const auto* pattern : std::initializer_list<const OwnedPattern<Memory, int, int>*>{
              &prolongator, &transpose, &half_product, &coarse, &whole_prolongator, &whole_level})
       indices += pattern->offsets.size() + pattern->columns.size();
@@ -82,8 +83,8 @@ bool coarsen_along(const Context<Space>& context, LevelPattern A, const Ghosts<S
     result.prolongator = wide_pattern(context, links, of_roots, aggregates, count);
   } else {
     result.slots = keep<std::uint8_t>(context, amg_routine, A.nnz);
-    result.prolongator =
-        prolongator_pattern(context, {A, links.graph, aggregates, count, reach == Reach::one_link}, result.slots.data());
+    result.prolongator = prolongator_pattern(context, {A, links.graph, aggregates, count, reach == Reach::one_link},
+                                             result.slots.data());
   }
   result.transpose = {context, result.prolongator.pattern()};
   return true;

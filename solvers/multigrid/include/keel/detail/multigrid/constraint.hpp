@@ -19,7 +19,9 @@ struct RowConstraint {
   /// t becomes t (R^H R)^+.
   template <class Count>
   KOKKOS_FORCEINLINE_FUNCTION static void substitute(const Wide* R, Count n, Wide* t) {
-    const auto over_pivot = [&](int p) { return real_part(R[p * n + p]) > 0 ? t[p] / real_part(R[p * n + p]) : Wide{}; };
+    const auto over_pivot = [&](int p) {
+      return real_part(R[p * n + p]) > 0 ? t[p] / real_part(R[p * n + p]) : Wide{};
+    };
     for (int q = 0; q < n; ++q) {
       for (int p = 0; p < q; ++p) t[q] -= t[p] * R[p * n + q];
       t[q] = over_pivot(q);

@@ -15,7 +15,7 @@ struct CycleLevel : SquareLevel<Space, ItsStored> {
   LevelMatrix<Space, Stored> P;                               ///< These two are empty on the last level.
   LevelMatrix<Space, Stored> R;
   std::shared_ptr<const ItemTransfer<Space>> transfer_halo;
-  bool repeated = false;  ///< Whether all three steps are taken a second time, as in a W-cycle.
+  bool repeated = false;  ///< Whether the last two steps are taken a second time, as in a W-cycle.
 
   /// A vector starts on a GPU's cache line.
   [[nodiscard]] Size stride(int width) const { return round_up(this->cols, gpu_line_bytes) * width; }
@@ -99,7 +99,6 @@ struct Cycle {
     if (!is_last) correct();
     level.smoother->smooth(context, level, v);
     if (!is_last && level.repeated) {
-      if (!knob("MID", 0)) level.smoother->smooth(context, level, v);
       correct();
       level.smoother->smooth(context, level, v);
     }

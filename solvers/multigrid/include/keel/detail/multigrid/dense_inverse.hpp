@@ -9,11 +9,11 @@ namespace keel::detail {
 /// inverts more rows in the time of the launches that this saves.
 template <class Space>
 Size largest_dense_level(Size finest_rows) {
-  return on_cpu<Space> ? knob("DENSE", 256) : std::clamp<Size>(finest_rows / 512, 256, knob("DENSE", 1024));
+  return on_cpu<Space> ? 256 : std::clamp<Size>(finest_rows / 512, 256, 1024);
 }
 
-/// One pivot's step of Gauss-Jordan elimination without exchanges. A pivot that vanishes is replaced by 1, so a singular
-/// matrix gets a generalised inverse, which is definite if the matrix is semidefinite.
+/// One pivot's step of Gauss-Jordan elimination without exchanges. A pivot that vanishes is replaced by 1, so a
+/// singular matrix gets a generalised inverse, which is definite if the matrix is semidefinite.
 template <class Scalar>
 struct Elimination {
   Scalar inverse;
@@ -96,7 +96,8 @@ void eliminate_on_cpu(const Context<Space>& context, int n, int p, RealOf<Scalar
 }
 
 template <class Space, class Scalar>
-KEEL_LAUNCHER void invert_level(const Context<Space>& context, NodalMatrix<Scalar> A, RealOf<Scalar> tolerance, Scalar* inverse) {
+KEEL_LAUNCHER void invert_level(const Context<Space>& context, NodalMatrix<Scalar> A, RealOf<Scalar> tolerance,
+                                Scalar* inverse) {
   using Tiles = EliminateTiles<Space, Scalar>;
   const char* const label = "keel::amg::invert";
   const auto n = static_cast<int>(A.rows());
@@ -120,7 +121,7 @@ KEEL_LAUNCHER void invert_level(const Context<Space>& context, NodalMatrix<Scala
       eliminate_on_cpu(context, n, step, tolerance, array_before(step), array_before(step + 1));
     } else {
       const Size tiles = divide_up(n, Tiles::tile);
-      for_each_team<typename Tiles::Scratch, 2>(
+      for_each_team<typename Tiles::Scratch, sizeof(Scalar) <= 8 ? 4 : 2>(
           context.space(), label, tiles * tiles,
           Tiles{n, step * per_step, tolerance, array_before(step), array_before(step + 1)});
     }
@@ -133,7 +134,8 @@ class DenseInverse final : public LastLevel<Space, Scalar> {
   void set_up(const Context<Space>& context, NodalMatrix<Scalar> A, bool singular) override {
     rows_ = A.rows();
     if (inverse_.size() == 0) inverse_ = keep<Scalar>(context, amg_routine, rows_ * rows_);
-    invert_level(context, A, max<RealOf<Scalar>>(null_tolerance<Scalar>(), singular ? AmgTuning::singular_shift : 0), inverse_.data());
+    invert_level(context, A, max<RealOf<Scalar>>(null_tolerance<Scalar>(), singular ? AmgTuning::singular_shift : 0),
+                 inverse_.data());
   }
 
   KEEL_LAUNCHER void solve(const Context<Space>& context, int width, const Scalar* b, Scalar* x) const override {

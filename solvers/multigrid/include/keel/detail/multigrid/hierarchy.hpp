@@ -18,6 +18,7 @@ void build_safely(const Context<Space>& context, const SourceLevel<Space, Scalar
   const auto build = [&](bool singular) {
     hierarchy.is_singular = singular;
     HierarchyBuilder<Space, Scalar>(context, hierarchy).build(finest, std::exchange(rough, false), !full_precision);
+    hierarchy.options.monitor = nullptr;
     return hierarchy.cycle.upper.empty() ? 0 : measure_softness(context, hierarchy.cycle);
   };
   double softness = build(false);
@@ -30,28 +31,31 @@ void build_safely(const Context<Space>& context, const SourceLevel<Space, Scalar
 /// Builds the hierarchy for A or, if it has one, gives it A's values. A's `left_scale` is not read. If it has
 /// blocks, they are the row-major `own_values`, which it may overwrite. It waits.
 template <class Space, class Scalar>
-void build_hierarchy(const Context<Space>& context, NodalMatrix<Scalar> A, Scalar* own_values, Hierarchy<Space, Scalar>& hierarchy) {
+void build_hierarchy(const Context<Space>& context, NodalMatrix<Scalar> A, Scalar* own_values,
+                     Hierarchy<Space, Scalar>& hierarchy) {
   Workspace workspace(context);
   Scalar* const left_scale = workspace.template take<Scalar>(A.cols());
   const Smallest null = compute_and_fetch<Smallest>(
       context, [&](Smallest* first) { find_scale(context, A, RealOf<Scalar>{}, left_scale, first); });
-  if (null.found()) {
-    throw PivotFault(ErrorCode::bad_pivot, amg_routine, null.value, 1,
-                     "a diagonal entry that is zero, missing or not finite");
-  }
+  const auto refuse = [&](Smallest row, const char* fault) {
+    if (!row.found()) return;
+    const Size callers = hierarchy.layout.row(row.value / A.block(), static_cast<int>(row.value % A.block()));
+    throw PivotFault(ErrorCode::bad_pivot, amg_routine, callers, 1, fault);
+  };
+  refuse(null, "a diagonal entry that is zero, missing or not finite");
   const Ghosts<Space>& ghosts = hierarchy.ghosts;
   ghosts.fill(context, left_scale, A.block());
   A.left_scale = left_scale;
   const RowSurveyOfLevel survey = survey_level(context, A);
-  if (survey.non_finite_row.found())
-    throw PivotFault(ErrorCode::bad_pivot, amg_routine, survey.non_finite_row.value, 1, "entries that are not finite");
+  refuse(survey.non_finite_row, "entries that are not finite");
   const auto totals = totals_over(
       ghosts.ranks(), {survey.defect_of_scale, survey.defect_of_constant, survey.norm.value < 0x1p20 ? 0.0 : 1.0});
   const bool scaled = hierarchy.near_null_count == 0 && 2 * totals[0] < totals[1];
-  SourceLevel<Space, Scalar> finest{
-      A, hierarchy.near_null_count > 0 ? copy_in(context, workspace, hierarchy.near_null, hierarchy.near_null_count)
-                                       : default_near_null(context, workspace, A, scaled),
-      ghosts, skew_share(context, A, ghosts.ranks())};
+  SourceLevel<Space, Scalar> finest{A,
+                                    hierarchy.near_null_count > 0
+                                        ? copy_in(context, workspace, hierarchy.near_null, hierarchy.near_null_count)
+                                        : default_near_null(context, workspace, A, scaled),
+                                    ghosts, skew_share(context, A, ghosts.ranks())};
   if (A.block() == 1) {
     // Positive numbers are in the order of their bits.
     const RankMaxima norms =
@@ -64,7 +68,7 @@ void build_hierarchy(const Context<Space>& context, NodalMatrix<Scalar> A, Scala
   const auto provide = [&](auto& array, Size size) {
     if (static_cast<Size>(array.size()) != size) array = keep<Scalar>(context, amg_routine, size);
   };
-  const bool by_nodes = A.block() > 1 && finest.skew_share < AmgTuning::hermitian_skew && !knob("NOBLOCK", 0);
+  const bool by_nodes = A.block() > 1 && finest.skew_share < AmgTuning::hermitian_skew;
   provide(hierarchy.node_scale, by_nodes ? A.cols() * A.block() : 0);
   if (by_nodes) {
     scale_by_nodes(context, finest, own_values, hierarchy.node_scale.data());
@@ -82,8 +86,9 @@ void build_hierarchy(const Context<Space>& context, NodalMatrix<Scalar> A, Scala
 
   AmgSummary& summary = hierarchy.summary;
   const Cycle<Space, Scalar>& cycle = hierarchy.cycle;
-  summary.single_precision = !full_precision || std::is_same_v<Scalar, SingleOf<Scalar>>;
-  summary.bytes = (hierarchy.left_scale.size() + hierarchy.node_scale.size() + hierarchy.near_null.size()) * sizeof(Scalar);
+  summary.single_precision = !cycle.upper.empty() || std::is_same_v<Scalar, SingleOf<Scalar>>;
+  summary.bytes =
+      (hierarchy.left_scale.size() + hierarchy.node_scale.size() + hierarchy.near_null.size()) * sizeof(Scalar);
   for (const auto& level : cycle.upper) summary.bytes += level.bytes();
   for (const auto& level : cycle.lower) summary.bytes += level.bytes();
   if (cycle.last) summary.bytes += cycle.last->bytes();

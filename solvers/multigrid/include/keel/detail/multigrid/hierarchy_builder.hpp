@@ -24,8 +24,8 @@ struct Hierarchy {
   AmgOptions options;
   Kokkos::View<Scalar*, MemoryOf<Space>> near_null;  ///< The caller's, by rows.
   int near_null_count = 0;
-  Ghosts<Space> ghosts;                               ///< Of the first level.
-  NodeLayout layout;                                  ///< The same, as are the next two.
+  Ghosts<Space> ghosts;  ///< Of the first level.
+  NodeLayout layout;     ///< The same, as are the next two.
   Kokkos::View<Scalar*, MemoryOf<Space>> left_scale;
   Kokkos::View<Scalar*, MemoryOf<Space>> node_scale;  ///< Empty unless it is scaled by nodes.
   std::vector<LevelPlan<Space, Scalar>> plans;        ///< Of the levels that are smoothed.
@@ -47,7 +47,7 @@ class HierarchyBuilder {
   void build(const SourceLevel<Space, Scalar>& finest, bool rough, bool rounds) {
     source_ = finest;
     if (!rounds && !cycle_.upper.empty()) cycle_ = {};
-    const std::size_t rounded = rounds ? knob("ROUNDED", AmgTuning::rounded_levels) : 0;
+    const std::size_t rounded = rounds ? AmgTuning::rounded_levels : 0;
     hierarchy_.summary.levels.clear();
     for (depth_ = 0;; ++depth_) {
       const bool is_solved = announce_level();
@@ -68,13 +68,14 @@ class HierarchyBuilder {
       });
       if (!goes_on) break;
     }
-    limit_repeats();
   }
 
  private:
   [[nodiscard]] const RankGroup* ranks() const { return hierarchy_.ghosts.ranks(); }
   [[nodiscard]] Size finest_rows() const { return hierarchy_.summary.levels[0].rows; }
-  [[nodiscard]] Size largest_solved() const { return max<Size>(largest_dense_level<Space>(finest_rows()), hierarchy_.options.direct_rows); }
+  [[nodiscard]] Size largest_solved() const {
+    return max<Size>(largest_dense_level<Space>(finest_rows()), hierarchy_.options.direct_rows);
+  }
 
   /// Returns whether it is small enough to be solved.
   bool announce_level() {
@@ -84,7 +85,7 @@ class HierarchyBuilder {
     source_.global_rows = size.rows;
     hierarchy_.summary.levels.push_back(size);
     throw_if_interrupted();
-    if (hierarchy_.options.monitor && depth_ == hierarchy_.plans.size() && !cycle_.last) hierarchy_.options.monitor(size);
+    if (hierarchy_.options.monitor) hierarchy_.options.monitor(size);
     return size.rows <= largest_solved() && totals[2] <= 1;
   }
 
@@ -103,31 +104,20 @@ class HierarchyBuilder {
         {A.left_scale, Scale::left}, {A.pattern, nullptr}, A.values, {A.left_scale, Scale::right}};
     set_values(context_, amg_routine, scaled, planned, level.A);
     const bool hermitian = source_.skew_share < AmgTuning::hermitian_skew;
-    source_.spectrum = estimate_spectrum<Space, Stored>(context_, level, source_.global_rows, hermitian, source_.bound, nullptr);
-    if (knob("V", 0) > 1) { auto o = to_vector(context_.space(), Unmanaged<const int, MemoryOf<Space>>(A.pattern.offsets, A.pattern.rows + 1)); int l = 0, c = 0; for (size_t i = 1; i < o.size(); ++i) {l = max(l, o[i] - o[i-1]); c += o[i] - o[i-1] > 512;} printf("  rows %ld mean %ld longest %d over512 %d\n", long(A.pattern.rows), long(A.pattern.nnz / A.pattern.rows), l, c); }
-    if (knob("V", 0)) printf("    level %d nnz=%ld high=%.2f skew=%.3f\n", int(depth_), long(A.pattern.nnz), source_.spectrum.largest, source_.skew_share);
+    source_.spectrum =
+        estimate_spectrum<Space, Stored>(context_, level, source_.global_rows, hermitian, source_.bound, nullptr);
   }
 
   template <class Stored>
   void prepare_smoother(CycleLevel<Space, Scalar, Stored>& level) {
     if (!level.smoother) level.smoother = make_smoother<Space, Scalar, Stored>(hierarchy_.plans[depth_].smoother);
     level.smoother->set_up(context_, source_, level);
-    level.repeated = source_.spectrum.hermitian ? depth_ == 2 || depth_ == 3 : depth_ == 1;
-  }
-
-  /// Each further level slows a V-cycle, so some are repeated. Deeper ones would drown in launches. Convection needs it
-  /// from the first coarse level, and can diverge with it below. It is kept where it costs less than the finest level.
-  void limit_repeats() {
-    const std::vector<AmgLevel>& sizes = hierarchy_.summary.levels;
-    Size below = 0;
-    for (std::size_t depth = sizes.size(); depth-- > 0;) {
-      below += sizes[depth].nnz;
-      cycle_.at(cycle_, depth, [&](auto& level) {
-        level.repeated = level.repeated && depth + 1 < sizes.size() && (knob("REP", 0.0) > 0 ? knob("REP", 0.0) * below : sizes[depth].nnz << depth) < sizes[0].nnz;
-        if (knob("V", 0)) printf("    %d:%ldk%s", int(depth), long(sizes[depth].nnz / 1000), level.repeated ? "W" : "");
-        below *= level.repeated ? 2 : 1;
-      });
-    }
+    // Each further level slows a V-cycle, so some are repeated, where that costs less than the finest level does.
+    // Deeper ones would drown in launches. Convection needs it from the first coarse level, and can diverge with it
+    // below.
+    const auto& sizes = hierarchy_.summary.levels;
+    const bool gains = source_.spectrum.hermitian ? depth_ == 2 || depth_ == 3 : depth_ == 1;
+    level.repeated = gains && (sizes.back().nnz << depth_) < sizes[0].nnz;
   }
 
   LevelPlan<Space, Scalar> plan_level() {
@@ -140,7 +130,9 @@ class HierarchyBuilder {
     LevelPlan<Space, Scalar> plan = coarsen(traits);
     if (plan.coarsener && !fills_ && source_.B.count == 1) {
       const double entries = totals_over(ranks(), {1.0 * plan.coarsening.coarse_level().nnz})[0];
-      traits.fills = fills_ = entries > (traits.hermitian ? AmgTuning::hermitian_fill : AmgTuning::general_fill) * static_cast<double>(max(summary.levels.back().nnz, summary.levels[0].nnz / 4));
+      traits.fills = fills_ =
+          entries > (traits.hermitian ? AmgTuning::hermitian_fill : AmgTuning::general_fill) *
+                        static_cast<double>(max(summary.levels.back().nnz, summary.levels[0].nnz / 4));
       if (fills_) plan = coarsen(traits);
     }
     plan.smoother = smoother_for(traits);
@@ -167,7 +159,7 @@ class HierarchyBuilder {
     Workspace workspace(context_);
     find_scale(context_, coarse.A, null_tolerance<Scalar>(), left_scale, workspace.template take<Smallest>(1));
     coarse.ghosts.fill(context_, left_scale, coarse.A.block());
-    if (source_.spectrum.hermitian || knob("NODAMP", 0)) return;
+    if (source_.spectrum.hermitian) return;
     damp_scale(context_, coarse.A, left_scale);
     coarse.ghosts.fill(context_, left_scale, coarse.A.block());
   }
@@ -194,7 +186,7 @@ class HierarchyBuilder {
     hierarchy_.plans[depth_].coarsener->find_values(context_, source_, coarsening, transfers);
     multiply_out(context_, coarsening, source_.A, transfers, coarse_values);
     scale(coarse, coarse_scale);
-    Scalar* const X = hermitian && n > 1 && !knob("NOBLOCK", 0) ? workspace.template take<Scalar>(next.cols * n * n) : nullptr;
+    Scalar* const X = hermitian && n > 1 ? workspace.template take<Scalar>(next.cols * n * n) : nullptr;
     if (X != nullptr) {
       scale_by_nodes(context_, coarse, coarse_values, X);
       scale_columns<Space, Scalar>(context_, unbased(pattern), m, n, X, p);

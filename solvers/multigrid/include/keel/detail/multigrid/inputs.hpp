@@ -16,7 +16,7 @@ Size hash_of_amg_options(const AmgOptions& options, Size vectors);
 /// The layout is that of A's block rows.
 template <class Index, class Offset, class Visit>
 KOKKOS_INLINE_FUNCTION void each_linked_node(const BasedPattern<Index, Offset>& A, NodeLayout layout, Size node,
-                                               const Visit& visit) {
+                                             const Visit& visit) {
   const int parts = layout.by_component() ? layout.size : 1;
   for (Size first = 0;;) {
     Size next = largest<Size>;
@@ -87,7 +87,8 @@ KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> nodal_pattern(const Contex
   return nodal;
 }
 
-extern template OwnedPattern<DefaultMemory, int, int> nodal_pattern(const Context<>&, BasedPattern<int, int>, NodeLayout);
+extern template OwnedPattern<DefaultMemory, int, int> nodal_pattern(const Context<>&, BasedPattern<int, int>,
+                                                                    NodeLayout);
 
 /// Writes A's entries into the row-major blocks of its nodal pattern.
 template <class Space, class Scalar, class Index = std::int32_t, class Offset = Index>
@@ -120,9 +121,12 @@ KEEL_LAUNCHER void gather_nodal_values(const Context<Space>& context, BlockArray
 /// Copies the vectors by rows, node after node, with `room` for so many, and throws if one is not finite.
 template <class Space, class Scalar>
 KEEL_LAUNCHER Kokkos::View<Scalar*, MemoryOf<Space>> copy_near_null(const Context<Space>& context,
-                                                                    DenseSpan<const Scalar> vectors, NodeLayout layout, Size room) {
+                                                                    DenseSpan<const Scalar> vectors, NodeLayout layout,
+                                                                    Size room) {
   // Those of rigid_body_modes are in that order already, whatever A's is. The first is then 1 for one unknown a node.
-  const auto is_astray = KOKKOS_LAMBDA(Size row) { return Size{(vectors(row, 0) != Scalar{}) != (row % layout.size == 0)}; };
+  const auto is_astray = KOKKOS_LAMBDA(Size row) {
+    return Size{(vectors(row, 0) != Scalar{}) != (row % layout.size == 0)};
+  };
   if (layout.by_component() && reduce_to_host<Size>(context, "keel::amg::near_null", vectors.rows, is_astray) == 0)
     layout.nodes = 0;
   const auto copy = keep<Scalar>(context, amg_routine, room * vectors.cols);

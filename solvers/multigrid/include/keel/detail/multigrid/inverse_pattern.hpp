@@ -30,7 +30,6 @@ struct ChooseNodes {
   int most;
   Size longest;  ///< Of the rows that are not dense.
   RealOf<Scalar> tolerance;
-  float least_gain;
   int* lengths;
   int* columns;
 
@@ -109,10 +108,11 @@ struct ChooseNodes {
       // The first step is a single one, so that a row can reach along a chain.
       for (int pick = 0; pick < (before == 1 ? 1 : 2) && count < most; ++pick) {
         last = pick == 0 ? best.first : best.second;
-        if (!(last.size > (factored ? least_gain : 0))) break;
+        if (!(last.size > (factored ? AmgTuning::least_gain : 0))) break;
         if (lane == 0) insert_in_order(system.nodes, count, last.node);
         ++count;
       }
+      if (factored && before > 1 && best.first.size < AmgTuning::last_gain * static_cast<float>(A.block())) break;
     }
     System::barrier();
     for (int a = lane; a < count; a += lanes) columns[row * most + a] = system.nodes[a];
@@ -125,7 +125,7 @@ template <class Space, class Scalar>
 OwnedPattern<MemoryOf<Space>, int, int> inverse_pattern(const Context<Space>& context, NodalMatrix<Scalar> A,
                                                         InverseForm form) {
   using System = LocalSystem<Space, Scalar>;
-  const int wanted = form == InverseForm::factored ? knob(A.block() > 3 ? "FSAI6" : "FSAI", AmgTuning::factored_inverse_row) : knob("SPAI", System::most_nodes);
+  const int wanted = form == InverseForm::factored ? AmgTuning::factored_inverse_row : System::most_nodes;
   const int most = min(wanted, System::most_unknowns / A.block());
   const Size rows = A.pattern.rows;
   const auto lengths = keep<int>(context, amg_routine, rows + 1);
@@ -133,8 +133,7 @@ OwnedPattern<MemoryOf<Space>, int, int> inverse_pattern(const Context<Space>& co
   int* const columns = workspace.template take<int>(rows * most);
   for_each_warp<System, 4>(context.space(), "keel::amg::inverse_pattern", rows,
                            ChooseNodes<Space, Scalar>{A, form, most, longest_aggregated_row(A.pattern),
-                                                      null_tolerance<Scalar>(), AmgTuning::least_gain, lengths.data(),
-                                                      columns});
+                                                      null_tolerance<Scalar>(), lengths.data(), columns});
   return close_gaps(context, rows, lengths, {columns, nullptr, most});
 }
 

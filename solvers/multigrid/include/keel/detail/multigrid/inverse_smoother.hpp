@@ -24,8 +24,8 @@ class InverseSmoother final : public CorrectingSmoother<Space, Scalar, Stored> {
   [[nodiscard]] Size extra_rows() const override { return is_factored() ? G_.rows.pattern.rows * G_.rows.height : 0; }
 
   [[nodiscard]] std::size_t bytes() const override {
-    const std::size_t indices = pattern_.offsets.size() + pattern_.columns.size() + transpose_.offsets.size() +
-                                2 * transpose_.columns.size();
+    const std::size_t indices =
+        pattern_.offsets.size() + pattern_.columns.size() + transpose_.offsets.size() + 2 * transpose_.columns.size();
     return G_.bytes() + adjoint_.bytes() + indices * sizeof(int);
   }
 
@@ -45,7 +45,8 @@ class InverseSmoother final : public CorrectingSmoother<Space, Scalar, Stored> {
     const Scaling<Scalar> ones{A.left_scale, Scaling<Scalar>::left};
     const BlockValues<Scalar> blocks = packed_blocks<Scalar>(values, m, m);
     const bool planned = repays_plan<Space>(A);
-    set_values(context, amg_routine, ScaledMatrix<Scalar>{ones, {pattern_.pattern(), nullptr}, blocks, ones}, planned, G_);
+    set_values(context, amg_routine, ScaledMatrix<Scalar>{ones, {pattern_.pattern(), nullptr}, blocks, ones}, planned,
+               G_);
     if (!is_factored()) return;
     set_values(context, amg_routine, ScaledMatrix<Scalar>{ones, transpose_.oriented(), blocks.adjoint(), ones}, planned,
                adjoint_);

@@ -11,7 +11,8 @@ class LastLevel {
  public:
   virtual ~LastLevel() = default;
 
-  /// It is called again with new values. Rounding may hide that the level is `singular`, so it is told if that is known.
+  /// It is called again with new values. Rounding may hide that the level is `singular`, so it is told if that is
+  /// known.
   virtual void set_up(const Context<Space>& context, NodalMatrix<Scalar> A, bool singular) = 0;
   /// x is the scaled matrix's inverse times b, for `width` interleaved vectors.
   virtual void solve(const Context<Space>& context, int width, const Scalar* b, Scalar* x) const = 0;

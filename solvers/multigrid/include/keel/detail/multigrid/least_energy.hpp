@@ -134,7 +134,8 @@ class LeastEnergy final : public Coarsener<Space, Scalar> {
     const auto hermitian = level.spectrum.hermitian ? level : blended(context, workspace, level, coarsening, 0.5F);
     const StrongLinks links =
         find_strong_links(context, workspace, hermitian.A, level.ghosts, hermitian.B, rules.threshold, true);
-    const bool coarsens = coarsen_along(context, level.A.pattern, level.ghosts, links, reach_, rules.fewest, coarsening);
+    const bool coarsens =
+        coarsen_along(context, level.A.pattern, level.ghosts, links, reach_, rules.fewest, coarsening);
     coarsening.slots = {};
     return coarsens;
   }
@@ -146,13 +147,13 @@ class LeastEnergy final : public Coarsener<Space, Scalar> {
     const int m = level.A.block();
     const int n = level.B.count;
     Workspace workspace(context);
-    const float share = hermitian ? 0 : knob("SKEW", AmgTuning::adjoint_share);
+    const float share = hermitian ? 0 : AmgTuning::adjoint_share;
     const auto scaled = blended(context, workspace, level, coarsening, share);
     cut_up_near_null(context, coarsening, m, scaled.B, out.p);
     find_coarse_near_null(context, coarsening, scaled.A, out.p, out.coarse_B);
     divide_by_near_null(context, P, m, out.coarse_B, out.p);
     const RowConstraint<Scalar> constraint = row_constraint(context, workspace, P, m, out.coarse_B);
-    const int steps = knob("STEPS", hermitian ? AmgTuning::hermitian_energy_steps : AmgTuning::general_energy_steps);
+    const int steps = hermitian ? AmgTuning::hermitian_energy_steps : AmgTuning::general_energy_steps;
     if (hermitian) {
       enforce(context, constraint, bent_near_null(context, workspace, scaled), out.p);
     } else {

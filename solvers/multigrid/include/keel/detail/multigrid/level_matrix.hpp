@@ -39,7 +39,9 @@ struct LevelMatrix {
   LongRows long_rows;
   Kokkos::View<int*, MemoryOf<Space>> long_row_list;
 
-  [[nodiscard]] std::size_t bytes() const { return values.size() * sizeof(Scalar) + long_row_list.size() * sizeof(int) + (plan ? plan->memory.size() : 0); }
+  [[nodiscard]] std::size_t bytes() const {
+    return values.size() * sizeof(Scalar) + long_row_list.size() * sizeof(int) + (plan ? plan->memory.size() : 0);
+  }
 };
 
 /// diag(left) A diag(right), for an A of rectangular blocks that may be a transpose.
@@ -85,13 +87,14 @@ KEEL_LAUNCHER void change_precision(const Context<Space>& context, Size count, c
 
 template <class Space, class Scalar>
 bool repays_plan(const NodalMatrix<Scalar>& A) {
-  return A.block() == 1 && A.rows() >= (on_cpu<Space> ? AmgTuning::planned_rows_on_cpu : AmgTuning::planned_rows_on_gpu);
+  return A.block() == 1 &&
+         A.rows() >= (on_cpu<Space> ? AmgTuning::planned_rows_on_cpu : AmgTuning::planned_rows_on_gpu);
 }
 
 template <class Space, class Stored>
 KEEL_LAUNCHER void list_long_rows(const Context<Space>& context, LevelMatrix<Space, Stored>& matrix) {
   const LevelPattern A = matrix.rows.pattern;
-  const int least = max(4 * LongRows::per_lane << groups_for(context.space(), A, LongRows::per_lane).shift, knob("LONG", 128));
+  const int least = max(4 * LongRows::per_lane << groups_for(context.space(), A, LongRows::per_lane).shift, 128);
   matrix.long_row_list = keep<int>(context, amg_routine, 1 + A.nnz / least);
   int* const list = matrix.long_row_list.data();
   matrix.long_rows = {least, list};

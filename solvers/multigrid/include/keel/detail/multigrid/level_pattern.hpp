@@ -3,71 +3,12 @@
 
 #include <keel/detail/core/random.hpp>
 #include <keel/detail/core/row_groups.hpp>
+#include <keel/detail/multigrid/tuning.hpp>
 #include <keel/detail/operations/product_pattern.hpp>
 
 namespace keel::detail {
 
 inline constexpr const char* amg_routine = "keel::Amg";
-
-template <class T> T knob(const char* name, T usual) { const char* s = getenv(name); return s ? T(atof(s)) : usual; }
-
-/// The numbers that shape a hierarchy, and what each trades.
-struct AmgTuning {
-  /// From so many rows on, a level's faster sweeps repay the planning of its product. A plan's thread takes a whole
-  /// row.
-  static constexpr Size planned_rows_on_cpu = 4096;
-  static constexpr Size planned_rows_on_gpu = 100000;
-  /// With fewer rows, a rank's messages would take longer than its sweeps.
-  static constexpr Size rank_rows_on_cpu = 1000;
-  static constexpr Size rank_rows_on_gpu = 20000;
-  /// The damping of the prolongator: the usual 4 / 3, over the eigenvalue without its margin. Off the real axis that is
-  /// too much: the coarse matrix has eigenvalues like z (1 - omega z)^2, which must stay in the right half-plane.
-  static constexpr double hermitian_damping = 1.4;
-  static constexpr double general_damping = 1.2;
-  /// The smoother damps down to the largest eigenvalue over this. Less is gentler, and does not blow up off the real
-  /// axis.
-  static constexpr double hermitian_smoothed_range = 8;
-  static constexpr double general_smoothed_range = 4;
-  /// A row that is longer than both of these would join far parts of the mesh, and fill the coarse levels.
-  static constexpr Size hub_over_mean_row = 20;
-  static constexpr Size hub_entries = 200;
-  /// A slab for the levels' arrays is as large as A, up to this. Its unused end stays with the hierarchy.
-  static constexpr std::size_t largest_kept_slab = std::size_t{1} << 28U;
-  /// A coarse level has filled if it has more entries than this times its parent's, and matters beside the finest. A flow
-  /// suffers more from the unsmoothed prolongator that it then gets.
-  static constexpr double hermitian_fill = 1;
-  static constexpr double general_fill = 1.5;
-  /// Rows with so many entries in all tell how far a level is from Hermitian.
-  static constexpr Size sampled_entries = 32768;
-  /// A level counts as Hermitian if its skew part has less than this share of the squares of its links.
-  static constexpr double hermitian_skew = 5e-4;
-  /// A matrix gets the strong hierarchy from this bound on its scaled spectrum. With blocks that costs much more.
-  static constexpr double hard_eigenvalue = 2.55;
-  static constexpr double hard_block_eigenvalue = 4;
-  /// The threshold of that hierarchy's finest level. It is above the half that a flat cell's diagonal links have.
-  static constexpr double strict_threshold = 0.6;
-  /// Further steps lower the energy of P, and not the iterations.
-  static constexpr int hermitian_energy_steps = 3;
-  static constexpr int general_energy_steps = 4;
-  /// The share of A^H in the matrix that P is made for, and of A in the restrictor's.
-  static constexpr float adjoint_share = 0.25F;
-  /// The aggregates in a row of a wide P, and the nodes in one of a factored inverse. More make each cycle dearer.
-  static constexpr int wide_row = 4;
-  static constexpr int factored_inverse_row = 6;
-  /// A node that would lower such a row's energy by a smaller share is left out.
-  static constexpr float least_gain = 1e-3F;
-  /// So many of the finest levels, which have most of the entries, are rounded to floats.
-  static constexpr std::size_t rounded_levels = 2;
-  /// Rounding x to a float leaves an error whose energy is u^2 times the softness, as a share of x's. A residual of
-  /// floats errs by u times the softness of whatever solves for it, as lines do, or the second visit to a level.
-  static constexpr double softest_for_floats = 1e10;
-  static constexpr double softest_for_float_residuals = 1e6;
-  /// The energy of a softer vector is all rounding, even in doubles, so A is singular.
-  static constexpr double softest_for_doubles = 1e15;
-  /// Such a last level is shifted by this, or drops its smaller pivots, so that rounding is not magnified along its null
-  /// space.
-  static constexpr float singular_shift = 1e-5F;
-};
 
 /// About `wanted` of so many items: one at random from each run of `stride`.
 struct Sample {

@@ -7,7 +7,7 @@ namespace keel::detail {
 
 /// Sums over the rows of the scaled matrix.
 struct RowSurveyOfLevel {
-  Largest<double> norm;  ///< The infinity norm, which bounds the eigenvalues.
+  Largest<double> norm;          ///< The infinity norm, which bounds the eigenvalues.
   Largest<double> norm_by_rows;  ///< That of D^-1 A, which does too.
   Smallest non_finite_row;
   /// How far the rows are from annihilating the constant, and from annihilating s: each row counts from 0 to 1.
@@ -47,7 +47,7 @@ KEEL_LAUNCHER RowSurveyOfLevel survey_level(const Context<Space>& context, Nodal
       },
       KOKKOS_LAMBDA(Size row, const Sums& sums) {
         return RowSurveyOfLevel{{real_part(sums[3]) * A.right_scale(row)},
- {real_part(sums[1]) * A.right_scale(row) * A.right_scale(row)},
+                                {real_part(sums[1]) * A.right_scale(row) * A.right_scale(row)},
                                 is_finite(sums[1]) ? Smallest{} : Smallest{row},
                                 magnitude(sums[0]) / real_part(sums[1]),
                                 magnitude(sums[2]) / real_part(sums[3])};

@@ -66,7 +66,8 @@ struct LocalSystem {
     }
     for (int row = lane; row < count * m; row += lanes) {
       const Size k = factored ? -1 : A.pattern.find(nodes[row / m], node);
-      for (int c = 0; c < m; ++c) y[row * m + c] = k < 0 ? Scalar{row == (count - 1) * m + c && factored ? 1.0F : 0.0F} : A.entry(k, row % m, c);
+      for (int c = 0; c < m; ++c)
+        y[row * m + c] = k < 0 ? Scalar{row == (count - 1) * m + c && factored ? 1.0F : 0.0F} : A.entry(k, row % m, c);
     }
   }
 

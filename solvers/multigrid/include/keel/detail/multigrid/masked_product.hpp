@@ -30,7 +30,8 @@ struct MaskedProduct {
     for (int k = A.pattern.offsets[node] + lane.index, last = A.pattern.offsets[node + 1]; k < last; k += lane.count) {
       const int other = A.pattern.columns[k];
       int match = -1;
-      for (int e = P.offsets[other], end = P.offsets[other + 1]; e < end; ++e) match = P.columns[e] == wanted ? e : match;
+      for (int e = P.offsets[other], end = P.offsets[other + 1]; e < end; ++e)
+        match = P.columns[e] == wanted ? e : match;
       if (match < 0) continue;
       const Scalar* const a = A.values.data + (Size{k} * m + first / n) * m;
       const Scalar* const block = x + Size{match} * m * n + first % n;
@@ -58,7 +59,7 @@ void masked_product_on_gpu(const Context<Space>& context, const Coarsening<Space
     const Kernel kernel{A, unbased(coarsening.all_of_prolongator()), nodes, n, x, y};
     const Size items = coarsening.prolongator.pattern().nnz * m * n / width;
     sum_each_row<typename Kernel::Sums>(context, "keel::amg::masked_product",
-                                        groups_for(context.space(), items, mean_length(A.pattern), knob("MG", 48.0)), kernel, kernel);
+                                        groups_for(context.space(), items, mean_length(A.pattern), 48), kernel, kernel);
   };
   if (m * n == 1) return launch(FixedBlockSize<1>(), FixedBlockSize<1>());
   if (m == 3 && n == 6) return launch(FixedBlockSize<3>(), FixedBlockSize<6>());

@@ -17,7 +17,8 @@ KEEL_LAUNCHER void pick_links(const Context<Space>& context, LevelPattern A, con
         KOKKOS_LAMBDA(Size node, Lane lane) {
           const int first = second ? picks[node].first : no_node;
           StrongestLink best{};
-          for (Size k = A.start(node) + lane.index; A.length(node) <= longest && k < A.start(node + 1); k += lane.count) {
+          for (Size k = A.start(node) + lane.index; A.length(node) <= longest && k < A.start(node + 1);
+               k += lane.count) {
             const int other = A.columns[k];
             if (sizes[k] <= best.size || other == first) continue;
             // A ghost's row is not here, so an own node's must tell.
@@ -104,7 +105,9 @@ struct Paths {
   Kokkos::View<int*, MemoryOf<Space>> groups;  ///< The first position of each group, and then their total.
   Kokkos::View<PathStep*, MemoryOf<Space>> steps;
 
-  [[nodiscard]] std::size_t bytes() const { return (order.size() + groups.size()) * sizeof(int) + steps.size() * sizeof(PathStep); }
+  [[nodiscard]] std::size_t bytes() const {
+    return (order.size() + groups.size()) * sizeof(int) + steps.size() * sizeof(PathStep);
+  }
 };
 
 template <class Space>
@@ -135,7 +138,8 @@ KEEL_LAUNCHER Paths<Space> order_paths(const Context<Space>& context, Size nodes
       });
   for_each(
       context.space(), label, group_count + 1, KOKKOS_LAMBDA(Size group) {
-        groups[group] = places[partition_point(0, nodes, [&](Size node) { return places[node] >= group * group_size; })];
+        groups[group] =
+            places[partition_point(0, nodes, [&](Size node) { return places[node] >= group * group_size; })];
       });
   return paths;
 }

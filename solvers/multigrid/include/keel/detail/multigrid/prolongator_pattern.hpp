@@ -153,7 +153,7 @@ void find_rows_on_cpu(const Context<Space>& context, AggregatedLevel in, int* le
 
 template <class Space>
 KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> prolongator_pattern(const Context<Space>& context,
-AggregatedLevel in, std::uint8_t* slots) {
+                                                                          AggregatedLevel in, std::uint8_t* slots) {
   const auto lengths = keep<int>(context, amg_routine, in.A.rows + 1);
   // A row of P is no longer than A's, which has a diagonal entry besides its links.
   Workspace workspace(context);
@@ -161,7 +161,7 @@ AggregatedLevel in, std::uint8_t* slots) {
   if constexpr (on_cpu<Space>) {
     find_rows_on_cpu(context, in, lengths.data(), spread, slots);
   } else {
-    const int shift = groups_for(context.space(), in.A, knob("PG", 8.0)).shift;
+    const int shift = groups_for(context.space(), in.A, 8).shift;
     for_each_warp<NoSum, 4>(context.space(), "keel::amg::prolongator_pattern", divide_up(in.A.rows, 32 >> shift),
                             FindRowsOnGpu<Space>{in, shift, lengths.data(), spread, slots});
   }

@@ -27,17 +27,18 @@ struct LevelTraits {
 /// The cheap test. Large eigenvalues come from links of the wrong sign, or from unknowns that nearly depend on each
 /// other, and with either, Jacobi's steps leave errors that aggregates cannot hold.
 inline AmgEffort effort_for(Spectrum finest, int block) {
-  return finest.largest >= (block > 1 ? AmgTuning::hard_block_eigenvalue : AmgTuning::hard_eigenvalue) ? AmgEffort::strong : AmgEffort::light;
+  return finest.typical >= (block > 1 ? AmgTuning::hard_block_eigenvalue : AmgTuning::hard_eigenvalue)
+             ? AmgEffort::strong
+             : AmgEffort::light;
 }
 
 inline float threshold_for(LevelTraits level, double asked) {
   const bool is_strict = level.effort == AmgEffort::strong && level.is_finest && level.hermitian;
-  return static_cast<float>(is_strict ? max(asked, knob("THR", AmgTuning::strict_threshold)) : asked);
+  return static_cast<float>(is_strict ? max(asked, AmgTuning::strict_threshold) : asked);
 }
 
 inline AmgSmoother smoother_for(LevelTraits level) {
   const bool strong = level.effort == AmgEffort::strong;
-  if (strong && knob("SM", -1) >= 0) return level.is_finest || knob("SMALL", 0) ? AmgSmoother(knob("SM", -1)) : AmgSmoother::chebyshev;
   if (level.hermitian && level.block == 1)
     return level.is_finest && (strong || level.fills) ? AmgSmoother::lines : AmgSmoother::chebyshev;
   if (!strong || level.block > largest_inverted_node) return AmgSmoother::chebyshev;
@@ -48,15 +49,15 @@ template <class Space, class Scalar, class Stored>
 std::shared_ptr<Smoother<Space, Scalar, Stored>> make_smoother(AmgSmoother kind) {
   if (kind == AmgSmoother::chebyshev) return std::make_shared<ChebyshevSmoother<Space, Scalar, Stored>>();
   if (kind == AmgSmoother::lines) return std::make_shared<LineSmoother<Space, Scalar, Stored>>();
-  return std::make_shared<InverseSmoother<Space, Scalar, Stored>>(kind == AmgSmoother::fsai ? InverseForm::factored
-                                                                                            : InverseForm::least_squares);
+  return std::make_shared<InverseSmoother<Space, Scalar, Stored>>(
+      kind == AmgSmoother::fsai ? InverseForm::factored : InverseForm::least_squares);
 }
 
 template <class Space, class Scalar>
 std::shared_ptr<const Coarsener<Space, Scalar>> make_coarsener(LevelTraits level) {
-  if (level.fills || level.effort == AmgEffort::light || knob("SA", 0) == 1 || (knob("SA", 0) == 2 && !level.is_finest))
+  if (level.fills || level.effort == AmgEffort::light)
     return std::make_shared<SmoothedAggregation<Space, Scalar>>(level.fills ? Reach::own_aggregate : Reach::one_link);
-  return std::make_shared<LeastEnergy<Space, Scalar>>(level.hermitian && level.block == 1 && (knob("WIDE", 1) == 1 || (knob("WIDE", 1) == 2 && level.is_finest)) ? Reach::two_links
+  return std::make_shared<LeastEnergy<Space, Scalar>>(level.hermitian && level.block == 1 ? Reach::two_links
                                                                                           : Reach::one_link);
 }
 

@@ -41,7 +41,7 @@ class Smoother {
 inline std::array<double, 2> chebyshev_weights(Spectrum spectrum) {
   const double high = spectrum.largest;
   const double low =
-      high / (spectrum.hermitian ? knob("RANGE", AmgTuning::hermitian_smoothed_range) : AmgTuning::general_smoothed_range);
+      high / (spectrum.hermitian ? AmgTuning::hermitian_smoothed_range : AmgTuning::general_smoothed_range);
   const double spread = (high - low) * std::sqrt(0.5);
   return {2 / (high + low + spread), 2 / (high + low - spread)};
 }
@@ -101,10 +101,9 @@ class CorrectingSmoother : public Smoother<Space, Scalar, Stored> {
       checkpoint(level.ghosts.ranks());
       correct(context, r, {1, r, z, spare, spare + level.rows}, 0, 1);
     };
-    const std::array<double, 2> weights = chebyshev_weights(
-        estimate_spectrum<Space, Stored>(context, level, source.global_rows, source.spectrum.hermitian, largest<double>, M));
+    const std::array<double, 2> weights = chebyshev_weights(estimate_spectrum<Space, Stored>(
+        context, level, source.global_rows, source.spectrum.hermitian, largest<double>, M));
     weights_.assign(weights.begin(), weights.end());
-    if (knob("ONCE", 0) == 1 || (knob("ONCE", 0) == 2 && level.block == 6)) weights_ = {weights[0] * 1.5};
   }
 
  private:

@@ -32,12 +32,11 @@ KEEL_LAUNCHER double measure_softness(const Context<Space>& context, const Cycle
 /// For a cycle that has them in floats. All ranks find the same.
 template <class Space, class Scalar>
 bool floats_are_safe(const Cycle<Space, Scalar>& cycle, double softness) {
-  bool is_safe = softness < knob("SOFT", AmgTuning::softest_for_floats);
+  bool is_safe = softness < AmgTuning::softest_for_floats;
   for (const auto& level : cycle.upper) {
     const double solved_for = max(level.smoother->softness(), level.repeated ? softness : 1);
-    is_safe = is_safe && solved_for < knob("SOFTR", AmgTuning::softest_for_float_residuals);
+    is_safe = is_safe && solved_for < AmgTuning::softest_for_float_residuals;
   }
-  if (knob("V", 0)) printf("    soft=%.1e line=%.1e\n", softness, cycle.upper[0].smoother->softness());
   return largest_over(cycle.upper[0].ghosts.ranks(), {is_safe ? 0 : 1})[0] == 0;
 }
 

@@ -6,7 +6,8 @@
 namespace keel::detail {
 
 struct Spectrum {
-  double largest;  ///< Lanczos and the power method approach it from below, so it includes a margin.
+  double largest;  ///< Lanczos and the power method approach it from below, so theirs has a margin.
+  double typical;  ///< What half of Lanczos's steps find. They miss what comes from a few bad cells.
   bool hermitian;
 };
 

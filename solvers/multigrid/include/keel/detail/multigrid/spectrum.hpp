@@ -18,12 +18,15 @@ Spectrum estimate_spectrum(const Context<Space>& context, const SquareLevel<Spac
   };
   const LanczosMatrix<Scalar> A{
       level.rows, level.cols, level.ghosts.first_node() * level.block, global_rows, level.ghosts.ranks(), multiply, M};
-  const auto estimate = [&](int steps) {
-    const LanczosCoefficients found = run_lanczos(context, A, hermitian, steps);
-    return hermitian ? largest_ritz_value(found, steps) : found.betas[steps - 1];
-  };
-  if (hermitian && bound <= 2.001 && estimate(4) > 0.85 * bound) return {1.035 * bound, true};
-  return {max((hermitian ? 1.05 : 1.1) * estimate(lanczos_steps), 1.0), hermitian};
+  if (hermitian && bound <= 2.001) {
+    const double early = largest_ritz_value(run_lanczos(context, A, true, 4), 4);
+    if (early > 0.85 * bound) return {bound, bound, true};
+  }
+  const LanczosCoefficients found = run_lanczos(context, A, hermitian, lanczos_steps);
+  if (hermitian)
+    return {1.05 * largest_ritz_value(found, lanczos_steps), largest_ritz_value(found, lanczos_steps / 2), true};
+  const double magnitude = found.betas[lanczos_steps - (M ? 2 : 1)];
+  return {max(1.1 * magnitude, 1.0), magnitude, false};
 }
 
 KEEL_READY_MADE(estimate_spectrum)

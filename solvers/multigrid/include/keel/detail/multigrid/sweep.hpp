@@ -48,9 +48,6 @@ struct Sweep {
   Input load(Size base, Size distance) const { return in_register(x + base)[distance]; }
   void prefetch_input(Size column) const { prefetch(x, column); }
   void prefetch_output(Size row) const { prefetch(y, row); }
-  KOKKOS_FORCEINLINE_FUNCTION void prefetch_operands(Size row) const {
-    if (of_b != 0) prefetch(b, row);
-  }
   KOKKOS_FORCEINLINE_FUNCTION static Sum term(const Scalar& value, const Input& input) { return {value * input}; }
   KOKKOS_FORCEINLINE_FUNCTION Dots store(Size row, const Sum& sum) const {
     const Item from_x = of_x != 0 ? x[row] : Item{};
@@ -79,7 +76,6 @@ struct BlockRowSweep {
     const int length = A.pattern.offsets[node + 1] - start;
     const int* const columns = A.pattern.columns + start;
     const Scalar* const values = A.values + Size{start} * area;
-    if (!on_cpu<Space> && lane.index == 0) sweep.prefetch_operands(group * rows);
     Sums sums{};
     KEEL_UNROLL(1)
     for (int first = lane.index; first < length; first += batch * lane.count) {

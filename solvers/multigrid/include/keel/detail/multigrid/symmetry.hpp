@@ -11,7 +11,8 @@ template <class Space, class Scalar>
 KEEL_LAUNCHER double skew_share(const Context<Space>& context, NodalMatrix<Scalar> A, const RankGroup* ranks) {
   using Sums = Several<double, 2>;
   const int m = A.block();
-  const Sample nodes(A.pattern.rows, max<Size>(AmgTuning::sampled_entries * A.pattern.rows / (A.pattern.nnz * m * m + 1), 16));
+  const Sample nodes(A.pattern.rows,
+                     max<Size>(AmgTuning::sampled_entries * A.pattern.rows / (A.pattern.nnz * m * m + 1), 16));
   const auto own = compute_and_fetch<Sums>(context, [&](Sums* total) {
     sum_each_row<Sums>(
         context, "keel::amg::symmetry", groups_for(context.space(), nodes.count * m, mean_length(A.pattern), 1),

@@ -67,7 +67,7 @@ KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> wide_pattern(const Context
                                                                    const int* roots, const int* aggregates,
                                                                    Size count) {
   const char* const label = "keel::amg::wide_pattern";
-  const int most = knob("WIDTH", AmgTuning::wide_row);
+  constexpr int most = AmgTuning::wide_row;
   const Size rows = links.graph.rows;
   const auto offsets = keep<int>(context, amg_routine, rows + 1);
   int* const lengths = offsets.data();

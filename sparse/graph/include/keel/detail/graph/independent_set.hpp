@@ -39,7 +39,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_decided(std::uint32_t state) { return state 
 /// For a light pass over a graph.
 template <class Space>
 RowGroups vertex_groups(const Space& space, const Pattern<int, int>& graph) {
-  return groups_for(space, graph.rows, static_cast<double>(graph.nnz) / static_cast<double>(graph.rows + 1), getenv("VG") ? atof(getenv("VG")) : 16);
+  return groups_for(space, graph.rows, static_cast<double>(graph.nnz) / static_cast<double>(graph.rows + 1), 16);
 }
 
 /// The ties of a graph whose columns go past its rows, to vertices that other ranks decide.

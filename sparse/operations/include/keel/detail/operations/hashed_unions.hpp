@@ -6,15 +6,6 @@
 
 namespace keel::detail {
 
-/// The sum of `own` over this lane and every `stride`-th below it. The whole warp calls it.
-KOKKOS_FORCEINLINE_FUNCTION int running_sum(int own, int lane, int stride = 1) {
-  for (int distance = stride; distance < 32; distance *= 2) {
-    const int below = shuffle(own, max(lane - distance, 0));
-    own += lane >= distance ? below : 0;
-  }
-  return own;
-}
-
 template <class Index, class Offset>
 struct HashedUnions : ProductTerm<Index, Offset> {
   using Word = ColumnWord<Index>;

@@ -5,12 +5,6 @@
 
 namespace keel::detail {
 
-/// Whether a Product's store reads vectors, for which it has `prefetch_operands(row)`.
-template <class Product, class = void>
-inline constexpr bool reads_by_row = false;
-template <class Product>
-inline constexpr bool reads_by_row<Product, std::void_t<decltype(&Product::prefetch_operands)>> = true;
-
 template <class Space, class Scalar, class Index, class Product>
 struct SlicesOnGpu {
   using Layout = SliceLayout<Space, Index>;
@@ -18,14 +12,7 @@ struct SlicesOnGpu {
   using Input = typename Product::Input;
   using Dots = typename Product::Dots;
   static constexpr int lanes = Layout::lanes;
-#ifndef VB
-#define VB 8
-#endif
-#ifndef VP
-#define VP 1
-#endif
-  static constexpr bool is_light = sizeof(Input) + sizeof(Sum) <= 8;
-  static constexpr int batch = sizeof(Input) > 8 ? 3 : is_light ? VB : 5;
+  static constexpr int batch = sizeof(Input) > 8 ? 3 : 5;
 
   Layout layout;
   const Scalar* values;
@@ -102,10 +89,6 @@ struct SlicesOnGpu {
       const auto lane = static_cast<int>(position & (gpu_warp_size - 1));
       const Slice slice = layout.slices[s];
       const Index row = s < layout.row_slices ? layout.row_at(position) : Index{Layout::none};
-      if constexpr (reads_by_row<Product> && VP) {
-        if (row != Layout::none) own.prefetch_operands(row);
-        if (lane == 0) prefetch(layout.slices, s + 8192);
-      }
       Sum sum = with_columns(layout, s, slice, [&](const auto& columns, auto blocked) {
         return sum_lane<decltype(blocked)::value>(own, slice, columns, lane);
       });
