@@ -26,14 +26,19 @@ struct Parts : WithContext<Scalar> {
     return A;
   }
 
-  /// Returns the approximate inverse, or its factor.
-  Dense approximate_inverse(const Dense& dense, int m, detail::InverseForm form) {
+  static HostMatrix<Scalar> sparse(const Dense& dense) {
     const auto n = static_cast<int>(dense.size());
     Assembly<Scalar> assembly(n);
     for (int k = 0; k < n * n; ++k) {
       if (dense[k / n][k % n] != Scalar{}) assembly.rows[k / n][k % n] = dense[k / n][k % n];
     }
-    const auto blocks = to_bsr(this->context, assembly.matrix().csr(), {m, BlockOrder::row_major});
+    return assembly.matrix();
+  }
+
+  /// Returns the approximate inverse, or its factor.
+  Dense approximate_inverse(const Dense& dense, int m, detail::InverseForm form) {
+    const auto n = static_cast<int>(dense.size());
+    const auto blocks = to_bsr(this->context, sparse(dense).csr(), {m, BlockOrder::row_major});
     const auto arrays = detail::blocks_of(blocks);
     const detail::NodalMatrix<Scalar> A{detail::unbased(arrays), detail::values_of(arrays), nullptr};
     const auto pattern = detail::inverse_pattern(this->context, A, form);
@@ -97,7 +102,7 @@ TYPED_TEST(Parts, ALeastSquaresInverseMeetsItsNormalEquations) {
 
 TYPED_TEST(Parts, ASmallMatrixIsInverted) {
   for (const int n : {15, 16, 33, 70}) {
-    const auto host = from_rows<TypeParam>(this->banded(n, 1, false));
+    const auto host = this->sparse(this->banded(n, 1, false));
     const auto x = this->random.template values<TypeParam>(n);
     const auto z = view_of(x);
     Amg(this->context, host.csr(), AmgOptions{1})(this->context, view_of(times(host, x)), z);

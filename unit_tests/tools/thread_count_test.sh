@@ -26,6 +26,8 @@ results() {
   "$keel" solve mesh:32768 --rhs x.mtx --precond ilu0 --block 3 -o -
   "$keel" solve mesh:32768 --rhs x.mtx --precond amg -o -
   "$keel" solve fem3:14 --precond amg --block 3 -o -
+  "$keel" solve fem3:10 --precond amg --amg.effort strong -o -
+  "$keel" solve mesh:8192 --precond amg --amg.effort strong -o -
   "$keel" solve laplace2d:200 --solver direct -o -
   "$keel" solve laplace2d:200 --amg.threshold 2 -o -
   for solver in cg bicgstab gmres minres; do

@@ -210,7 +210,15 @@ class Fallback {
     asked_.amg.effort = effort;
     release(stage(k), true);
     iterations_.at(attempts_[k].preconditioner.name).change_maker(recipe(k).second);
-    return set_up(context, k);
+    try {
+      return set_up(context, k);
+    } catch (const Error& error) {
+      // The light one has fitted.
+      if (effort == AmgEffort::light ||
+          (error.code() != ErrorCode::out_of_memory && error.code() != ErrorCode::too_large))
+        throw;
+      return false;
+    }
   }
 
   /// Runs an attempt on a stage that may be old, until it is over, or has failed or given way on a fresh one. Returns

@@ -22,7 +22,7 @@ class AmgState {
       if (guesses) options.block = 1;
       require_same(&own.group(), amg_routine, "the options or the number of near-null vectors", [&] {
         check_amg_options(options, own.diagonal_block().rows(), 1, near_null.cols);
-        return hash_of_amg_options(options, near_null.cols);
+        return 2 * (hash_of_amg_options(options, near_null.cols) / 2) + (guesses ? 1 : 0);
       });
       own.together([&] {
         if (guesses)

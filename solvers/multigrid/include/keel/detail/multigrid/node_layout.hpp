@@ -65,7 +65,7 @@ KOKKOS_INLINE_FUNCTION bool speaks_for(const BlockArrays<Scalar, Index, Offset>&
   // A part of a component is no component: the row does not reach it.
   const bool reaches_all = !layout.by_component() || count_bits(reached) == layout.size;
   if (defect < rounding * sizes[0]) return 5 * matched >= 3 * coupled && reaches_all;
-  return alike && coupled > 0 && reaches_all && !(magnitude(total) < rounding * (sizes[0] + sizes[1]));
+  return alike && coupled > 0 && reaches_all && !(magnitude(total) < 0.01 * (sizes[0] + sizes[1]));
 }
 
 /// The largest nodes, of up to 6 unknowns, for which most of a sample of a scalar matrix's rows speak. Over ranks, each
@@ -81,7 +81,7 @@ KEEL_LAUNCHER NodeLayout find_node_layout(const Context<Space>& context, BlockAr
     return NodeLayout{rows % size == 0 && (k % 2 == 0 || ranks == nullptr) ? size : 0,
                       k % 2 * static_cast<int>(rows / size)};
   };
-  const Sample sample(rows, 256);
+  const Sample sample(rows, 64);
   const auto votes = reduce_to_host<Votes>(
       context, "keel::amg::node_layout", sample.count * candidates, KOKKOS_LAMBDA(Size item) {
         const auto k = static_cast<int>(item / sample.count);

@@ -93,7 +93,7 @@ void add_any_products(const ProductArrays<Scalar, Index, Offset>& in, Size row, 
   }
 }
 
-/// Scalars, and the blocks of elasticity and of its rigid-body modes, have loops of fixed lengths.
+/// Scalars, small blocks, and those of elasticity's rigid-body modes, have loops of fixed lengths.
 template <class Scalar, class Index, class Offset>
 auto product_loop(const ProductArrays<Scalar, Index, Offset>& in) {
   const auto is = [&](int m, int k, int n) {
@@ -103,6 +103,10 @@ auto product_loop(const ProductArrays<Scalar, Index, Offset>& in) {
   };
   if (is(1, 1, 1) && !is_complex<Scalar> && mean_length(in.B) < 8) return add_short_products<Scalar, Index, Offset>;
   if (is(1, 1, 1)) return add_small_products<1, 1, 1, Scalar, Index, Offset>;
+  if (is(2, 2, 2)) return add_small_products<2, 2, 2, Scalar, Index, Offset>;
+  if (is(2, 2, 3)) return add_small_products<2, 2, 3, Scalar, Index, Offset>;
+  if (is(3, 2, 3)) return add_small_products<3, 2, 3, Scalar, Index, Offset>;
+  if (is(4, 4, 4)) return add_small_products<4, 4, 4, Scalar, Index, Offset>;
   if (is(3, 3, 3)) return add_small_products<3, 3, 3, Scalar, Index, Offset>;
   if (is(3, 3, 6)) return add_small_products<3, 3, 6, Scalar, Index, Offset>;
   if (is(6, 3, 6)) return add_small_products<6, 3, 6, Scalar, Index, Offset>;
