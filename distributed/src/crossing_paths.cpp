@@ -81,7 +81,8 @@ HaloPlan plan_loans(const Ranks& ranks, const std::vector<int>& holders) {
   for (std::size_t node = 0; node < holders.size(); ++node) {
     if (holders[node] != ranks.own()) lent.push_back(static_cast<int>(node));
   }
-  std::stable_sort(lent.begin(), lent.end(), [&](int a, int b) { return holders[a] < holders[b]; });
+  std::sort(lent.begin(), lent.end(),
+            [&](int a, int b) { return std::pair(holders[a], a) < std::pair(holders[b], b); });
   for (std::size_t k = 0; k < lent.size(); ++k) {
     if (k == 0 || holders[lent[k]] != holders[lent[k - 1]])
       plan.sent.messages.push_back({holders[lent[k]], static_cast<Size>(k), 0});

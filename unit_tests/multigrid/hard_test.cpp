@@ -123,7 +123,7 @@ TEST_F(HardDoubles, ElasticityMayBeNumberedByComponent) {
     EXPECT_TRUE(same_bits(applied(Amg(context, assembly.matrix().csr(), vectors), moved_r), moved_z));
 
   assembly.rows[nodes + 2][nodes + 2] = 0;
-  EXPECT_TRUE(refuses(ErrorCode::bad_pivot, detail::concatenate("row ", nodes + 2, " ").c_str(),
+  EXPECT_TRUE(refuses(ErrorCode::bad_pivot, detail::concatenate("row ", nodes + 2, " "),
                       [&] { return Amg(context, assembly.matrix().csr()); }));
 }
 

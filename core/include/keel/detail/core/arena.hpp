@@ -76,8 +76,8 @@ class Arena {
 
   /// Takes out the idle blocks that are smaller than a slab, or puts them back.
   std::vector<Block> set_aside() {
-    const auto small = std::stable_partition(blocks_.begin() + top_.blocks, blocks_.end(),
-                                             [&](const Block& block) { return block.size() >= slabs_.temporary; });
+    const auto small = std::partition(blocks_.begin() + top_.blocks, blocks_.end(),
+                                      [&](const Block& block) { return block.size() >= slabs_.temporary; });
     std::vector<Block> aside(small, blocks_.end());
     blocks_.erase(small, blocks_.end());
     return aside;

@@ -38,7 +38,7 @@ class AmgState {
       pattern_.emplace(context, A);
       hierarchy.layout = node_layout_of(context, blocks, options.block);
       options.block = hierarchy.layout.size;
-      build(context, blocks, near_null, std::move(options), {});
+      build(context, blocks, near_null, options, {});
     }
   }
 
@@ -72,7 +72,7 @@ class AmgState {
 
   template <class Index, class Offset>
   void build(const Context<Space>& context, BlockArrays<Scalar, Index, Offset> A, DenseSpan<const Scalar> near_null,
-             AmgOptions options, const Ghosts<Space>& ghosts) {
+             const AmgOptions& options, const Ghosts<Space>& ghosts) {
     rows = A.rows * A.size;
     if (near_null.cols > 0)
       require_equal(amg_routine, NamedSize("near_null.extent(0)", near_null.rows), NamedSize("A.rows()", rows));

@@ -21,7 +21,7 @@ void build_safely(const Context<Space>& context, const SourceLevel<Space, Scalar
     hierarchy.options.monitor = nullptr;
     return hierarchy.cycle.upper.empty() ? 0 : measure_softness(context, hierarchy.cycle);
   };
-  double softness = build(false);
+  double softness = build(full_precision && hierarchy.is_singular);
   if (softness > AmgTuning::softest_for_doubles) softness = build(true);
   if (hierarchy.cycle.upper.empty() || floats_are_safe(hierarchy.cycle, softness)) return;
   full_precision = true;

@@ -20,7 +20,7 @@ struct SpreadRows {
 /// `lengths` has one more item than there are rows, and becomes the offsets. It waits for the context.
 template <class Space>
 KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> close_gaps(const Context<Space>& context, Size cols,
-                                                                 Kokkos::View<int*, MemoryOf<Space>> lengths,
+                                                                 const Kokkos::View<int*, MemoryOf<Space>>& lengths,
                                                                  SpreadRows spread) {
   const Size rows = static_cast<Size>(lengths.size()) - 1;
   require_fits<int>(amg_routine, {"the room for a level's entries", rows * spread.stride});

@@ -176,15 +176,14 @@ void sweep_items(const Context<Space>& context, const LevelMatrix<Space, Scalar>
     sweep_block_rows<6, 3>(context, A, sweep);
   } else if (has(6, 6)) {
     sweep_block_rows<6, 6>(context, A, sweep);
-  } else if (has(2, 2)) {
-    sweep_block_rows<2, 2>(context, A, sweep);
-  } else if (has(4, 4)) {
-    sweep_block_rows<4, 4>(context, A, sweep);
-  } else if (has(2, 3)) {
-    sweep_block_rows<2, 3>(context, A, sweep);
-  } else if (has(3, 2)) {
-    sweep_block_rows<3, 2>(context, A, sweep);
   } else {
+    // Several vectors share the cost of the general kernel's loops.
+    if constexpr (std::is_same_v<Item, Scalar>) {
+      if (has(2, 2)) return sweep_block_rows<2, 2>(context, A, sweep);
+      if (has(4, 4)) return sweep_block_rows<4, 4>(context, A, sweep);
+      if (has(2, 3)) return sweep_block_rows<2, 3>(context, A, sweep);
+      if (has(3, 2)) return sweep_block_rows<3, 2>(context, A, sweep);
+    }
     sweep_block_rows<0, 0>(context, A, sweep);
   }
 }
