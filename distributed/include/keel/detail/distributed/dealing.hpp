@@ -3,7 +3,7 @@
 
 #include <keel/csr_operations.hpp>
 #include <keel/detail/distributed/deal_order.hpp>
-#include <keel/detail/solvers/matrix_facts.hpp>
+#include <keel/detail/multigrid/node_layout.hpp>
 #include <keel/distributed_matrix.hpp>
 #include <keel/halo.hpp>
 
@@ -16,7 +16,7 @@ class DealtRows {
   DistributedMatrix<Scalar, Space> matrix;
 
   /// Each rank gets whole blocks of rows, in another order only if it `may_reorder`. A `block` of 0 stands for the
-  /// nodes that the pattern shows. Only rank 0's A is read.
+  /// nodes that the rows show. Only rank 0's A is read.
   DealtRows(const Context<Space>& context, const Ranks& ranks, CsrMatrix<Scalar, MemoryOf<Space>> A, int block,
             bool may_reorder)
       : context_(context), ranks_(ranks) {
@@ -28,7 +28,8 @@ class DealtRows {
       if (ranks.own() == 0) {
         const auto bring = [&] { std::tie(offsets, columns) = std::pair(on_host(A.offsets()), on_host(A.columns())); };
         bring();
-        if (block == 0) block = unknowns_to_a_node(context, blocks_of(A));
+        const NodeLayout layout = node_layout_of(context, blocks_of(A), block);
+        if (block == 0) block = layout.by_component() ? 1 : layout.size;
         order = order_for_dealing(offsets, columns, block, ranks.count(), may_reorder);
         if (order.reorders) {
           const auto rows = in_space(order.rows);

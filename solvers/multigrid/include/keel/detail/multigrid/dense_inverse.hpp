@@ -15,10 +15,10 @@ Size largest_dense_level(Size finest_rows) {
 /// One pivot's step of Gauss-Jordan elimination without exchanges. A pivot that vanishes is replaced by 1, so a
 /// singular matrix gets a generalised inverse, which is definite if the matrix is semidefinite.
 template <class Scalar>
-struct Elimination {
+struct JordanStep {
   Scalar inverse;
 
-  KOKKOS_FORCEINLINE_FUNCTION Elimination(const Scalar& pivot, RealOf<Scalar> tolerance)
+  KOKKOS_FORCEINLINE_FUNCTION JordanStep(const Scalar& pivot, RealOf<Scalar> tolerance)
       : inverse(magnitude(pivot) > tolerance ? Scalar{1} / pivot : Scalar{1}) {}
 
   /// An entry's new value, from the entries in the pivot's column and row.
@@ -71,7 +71,7 @@ struct EliminateTiles {
         if (across == k) column[u * pivots + down] = own[u * each];
       }
       team.barrier();
-      const Elimination<Scalar> step(row[k], tolerance);
+      const JordanStep<Scalar> step(row[k], tolerance);
       for (int e = 0; e < each * each; ++e) {
         own[e] = step(own[e], rows[e / each] == first_pivot + k, columns[e % each] == first_pivot + k,
                       column[e / each * pivots + down], row[e % each * pivots + across]);
@@ -88,7 +88,7 @@ template <class Space, class Scalar>
 void eliminate_on_cpu(const Context<Space>& context, int n, int p, RealOf<Scalar> tolerance, const Scalar* from,
                       Scalar* to) {
   for_each_row(context, "keel::amg::invert", groups_for(context.space(), n, 0), [=](Size i, Lane /*lane*/) {
-    const Elimination<Scalar> step(from[p * n + p], tolerance);
+    const JordanStep<Scalar> step(from[p * n + p], tolerance);
     const Scalar of_column = from[i * n + p];
     for (int j = 0; j < n; ++j) to[i * n + j] = step(from[i * n + j], i == p, false, of_column, from[p * n + j]);
     to[i * n + p] = step({}, i == p, true, of_column, {});
