@@ -1,6 +1,9 @@
 #include <keel/detail/core/random.hpp>
 #include <keel/detail/distributed/crossing_paths.hpp>
 
+#include <algorithm>
+#include <utility>
+
 namespace keel::detail {
 namespace {
 
@@ -60,12 +63,11 @@ std::vector<int> find_holders(const LocalNumbers& numbers, const HaloPlan& halo,
     changed = false;
     for (const auto& [ghost, end] : crossings) {
       const Claim least = std::min(claims[ghost], claims[end]);
-      walk(partners.data(), ghost, end, [&](int node) {
-        if (node >= own) return false;
+      for (int previous = ghost, node = end; node != no_node && node < own;) {
         changed = changed || least < claims[node];
         claims[node] = std::min(claims[node], least);
-        return true;
-      });
+        previous = std::exchange(node, partners[node].other_than(previous));
+      }
     }
     changed = largest_over(&ranks, {changed ? 1 : 0})[0] > 0;
   }

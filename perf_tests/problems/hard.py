@@ -149,7 +149,7 @@ def spectral(n: int, degree: int = 3) -> Problem:
     stiffness, mass, _ = lagrange_line(degree)
     nodes = (degree * np.arange(n)[:, None] + np.arange(degree + 1)).ravel()
     joined = sp.csr_matrix((np.ones(len(nodes)), (np.arange(len(nodes)), nodes)))[:, 1:-1]
-    return Problem(cube(*(joined.T @ sp.block_diag([local] * n) @ joined for local in (stiffness, mass))))
+    return Problem(cube(*(joined.T @ sp.kron(sp.identity(n), local, "csr") @ joined for local in (stiffness, mass))))
 
 
 def dg(n: int, degree: int = 1, penalty: float = 4.0) -> Problem:
@@ -161,11 +161,14 @@ def dg(n: int, degree: int = 1, penalty: float = 4.0) -> Problem:
         sp.kron(cell_before, slopes[1:]) + sp.kron(cell_after, slopes[:1])
     )
     line = sp.csr_matrix(
-        sp.block_diag([stiffness] * n) - jump.T @ mean - mean.T @ jump + penalty * (degree + 1) ** 2 / 2 * jump.T @ jump
+        sp.kron(sp.identity(n), stiffness, "csr")
+        - jump.T @ mean
+        - mean.T @ jump
+        + penalty * (degree + 1) ** 2 / 2 * jump.T @ jump
     )
     line.eliminate_zeros()
     order = np.arange((n * (degree + 1)) ** 3).reshape([n, degree + 1] * 3).transpose(0, 2, 4, 1, 3, 5).ravel()
-    return Problem(cube(line, sp.block_diag([mass] * n, "csr"))[order][:, order])
+    return Problem(cube(line, sp.kron(sp.identity(n), mass, "csr"))[order][:, order])
 
 
 def reservoir(n: int, decades: float = 1.3, seed: int = 5) -> Problem:

@@ -13,7 +13,9 @@ import keel
 def solved(problem: hard.Problem, **options: Any) -> tuple[keel.Solver, int]:
     A = sp.csr_array(problem.matrix)
     is_elastic = problem.xyz is not None and problem.xyz.size == A.shape[0]
-    solver = keel.Solver(A, precond="amg", near_null=keel.rigid_body_modes(problem.xyz) if is_elastic else None, **options)
+    solver = keel.Solver(
+        A, precond="amg", near_null=keel.rigid_body_modes(problem.xyz) if is_elastic else None, **options
+    )
     b = np.random.default_rng(0).uniform(-1, 1, A.shape[0])
     result = solver.solve(b)
     assert result.converged

@@ -87,7 +87,7 @@ TEST(SolverText, SetsEachOptionAloneAndPrintsItBack) {
       EXPECT_TRUE(seen.is_default || seen.value == value) << seen.name;
     }
   }
-  EXPECT_EQ(all.size(), 24U);
+  EXPECT_EQ(all.size(), 25U);
 }
 
 TEST(SolverText, SetsTheFields) {

@@ -52,7 +52,15 @@ class Routines:
     def make_ilu0(self, A: _Csr, ordering: str, /) -> Operator: ...
     def make_ic0(self, A: _Csr, ordering: str, shift_on_failure: bool, /) -> Ic0: ...
     def make_amg(
-        self, A: _Csr, near_null: object, block: int, threshold: float, full_precision: bool, direct_rows: int, effort: str, /
+        self,
+        A: _Csr,
+        near_null: object,
+        block: int,
+        threshold: float,
+        full_precision: bool,
+        direct_rows: int,
+        effort: str,
+        /,
     ) -> Amg: ...
     def make_solver(
         self, A: _Csr, options: list[tuple[str, str]], block: int, near_null: object, null_space: object, /

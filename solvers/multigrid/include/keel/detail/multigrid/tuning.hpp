@@ -23,7 +23,7 @@ struct AmgTuning {
   /// The damping of the prolongator, over the largest eigenvalue. The usual 4 / 3 is best for two levels, and more
   /// suits a cycle. Off the real axis it must be less: the coarse matrix has eigenvalues like z (1 - omega z)^2, which
   /// must stay in the right half-plane.
-  static constexpr double hermitian_damping = 1.6;
+  static constexpr double hermitian_damping = 1.5;
   static constexpr double general_damping = 1.2;
   /// The smoother damps down to the largest eigenvalue over this. Less is gentler, and does not blow up off the real
   /// axis.
