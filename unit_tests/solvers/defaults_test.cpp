@@ -93,7 +93,7 @@ TEST(DefaultsInDouble, TwoNodesOnAGigaohmGetTheirVoltage) {
 
 // A bath holds the plate at 1. Nothing but weak ties tells the island so, and x = 0 there leaves almost no residual.
 TEST(DefaultsInDouble, AnIslandInALargePlateGetsItsTemperature) {
-  for (const int radius : {2, 20}) {
+  for (const int radius : {2, 10, 20, 30}) {
     const auto inside = [&](int x, int y) { return std::abs(x - 40) < radius && std::abs(y - 50) < radius; };
     auto plate = grid<double>(
         large_side,

@@ -6,7 +6,7 @@ namespace keel::detail {
 
 template bool coarsen_along(const Context<>&, LevelPattern, const Ghosts<Kokkos::DefaultExecutionSpace>&, StrongLinks,
                             Reach, Size, Coarsening<Kokkos::DefaultExecutionSpace>&);
-template void pick_links(const Context<>&, LevelPattern, const float*, Partners*);
+template void pick_links(const Context<>&, LevelPattern, LevelPattern, const float*, Partners*);
 template Paths<Kokkos::DefaultExecutionSpace> order_paths(const Context<>&, Size, Partners*);
 template OwnedPattern<DefaultMemory, int, int> nodal_pattern(const Context<>&, BasedPattern<int, int>, NodeLayout);
 

@@ -54,6 +54,7 @@ class Fallback {
                              SolverReport& report) {
     Tally tally(options, columns.x.cols);
     const bool was_outdated = stage(standing_).age == Age::outdated;
+    const AmgEffort effort = asked_.amg.effort;
     std::size_t last = standing_;
     std::vector<Kind> gave_way;
     factors_failed_ = false;
@@ -75,6 +76,7 @@ class Fallback {
     } else {
       keeping_.note(worst);
     }
+    if (!worst.converged() && asked_.amg.effort != effort) choose_effort(effort);
     stand_at(worst.converged() ? last : standing_);
     return tally.totals();
   }
@@ -205,11 +207,18 @@ class Fallback {
            made.multigrid->levels.size() > 1;
   }
 
-  /// Makes the attempt's hierarchy again, and keeps to that effort from now on.
-  bool change_effort(const Context<Space>& context, std::size_t k, AmgEffort effort) {
+  /// Frees the hierarchy. The next one has this effort.
+  void choose_effort(AmgEffort effort) {
     asked_.amg.effort = effort;
+    const auto is_amg = [](const Attempt& attempt) { return attempt.preconditioner == Kind::amg; };
+    const auto k =
+        static_cast<std::size_t>(std::find_if(attempts_.begin(), attempts_.end(), is_amg) - attempts_.begin());
     release(stage(k), true);
     iterations_.at(attempts_[k].preconditioner.name).change_maker(recipe(k).second);
+  }
+
+  bool change_effort(const Context<Space>& context, std::size_t k, AmgEffort effort) {
+    choose_effort(effort);
     try {
       return set_up(context, k);
     } catch (const Error& error) {

@@ -65,14 +65,16 @@ class LineSmoother final : public CorrectingSmoother<Space, Scalar, Stored> {
     Workspace workspace(context);
     const StrongLinks links = find_strong_links(context, workspace, source.A, source.ghosts, source.B, 0, true);
     picks_ = keep<Partners>(context, amg_routine, A.rows);
-    pick_links(context, A, links.sizes, picks_.data());
-    if (source.ghosts.nodes) {
+    if (const auto& nodes = source.ghosts.nodes) {
+      const GhostRows<Space> whole = nodes->fetch_rows(context, A, nodes.get());
+      pick_links(context, A, unbased(whole.pattern()), links.sizes, picks_.data());
       std::vector<Partners> partners = to_vector(context.space(), picks_);
-      loan_ = source.ghosts.nodes->gather_paths(context, partners);
+      loan_ = nodes->gather_paths(context, partners);
       const auto held = from_vector(context.space(), amg_routine, partners);
       paths_ = order_paths(context, static_cast<Size>(held.size()), held.data());
       context.fence();
     } else {
+      pick_links(context, A, A, links.sizes, picks_.data());
       auto* const partners = workspace.template take<Partners>(A.rows);
       keep_mutual_picks(context, A.rows, picks_.data(), partners);
       paths_ = order_paths(context, A.rows, partners);

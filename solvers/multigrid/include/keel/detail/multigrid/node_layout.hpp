@@ -36,7 +36,8 @@ KOKKOS_INLINE_FUNCTION bool speaks_for(const BlockArrays<Scalar, Index, Offset>&
   constexpr int most = 6;
   constexpr double rounding = 1e-5;
   const NodeLayout::Place own = layout.place(row);
-  const Size sibling = layout.row(own.node, (own.unknown + 1) % layout.size);
+  const Size first = layout.row(own.node, 0);
+  const Size last = layout.row(own.node, layout.size - 1);
   const Size start = A.start(row);
   const Size length = A.length(row);
   if (length > 32 * AmgTuning::hub_entries) return false;
@@ -45,10 +46,11 @@ KOKKOS_INLINE_FUNCTION bool speaks_for(const BlockArrays<Scalar, Index, Offset>&
   unsigned reached = 0;
   int coupled = 0;
   int matched = 0;
-  bool alike = length == A.length(sibling);
+  bool alike = length == A.length(first) && length == A.length(last);
   for (Size k = start; k < start + length; ++k) {
     const NodeLayout::Place other = layout.place(A.column(k));
-    alike = alike && A.column(k) == A.column(A.start(sibling) + k - start);
+    alike = alike && A.column(k) == A.column(A.start(first) + k - start) &&
+            A.column(k) == A.column(A.start(last) + k - start);
     reached |= 1U << other.unknown;
     sums[other.unknown] += A.values[k];
     sizes[other.unknown == own.unknown ? 1 : 0] += magnitude(A.values[k]);

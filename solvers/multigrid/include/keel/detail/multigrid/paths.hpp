@@ -7,9 +7,11 @@
 
 namespace keel::detail {
 
-/// The second pick is no neighbour of the first. `sizes` has a number for each of A's entries.
+/// The second pick is no neighbour of the first. `sizes` has a number for each of A's entries, and `whole` has
+/// the ghosts' rows too.
 template <class Space>
-KEEL_LAUNCHER void pick_links(const Context<Space>& context, LevelPattern A, const float* sizes, Partners* picks) {
+KEEL_LAUNCHER void pick_links(const Context<Space>& context, LevelPattern A, LevelPattern whole, const float* sizes,
+                              Partners* picks) {
   const Size longest = longest_aggregated_row(A);
   for (const bool second : {false, true}) {
     sum_each_row<StrongestLink>(
@@ -21,9 +23,7 @@ KEEL_LAUNCHER void pick_links(const Context<Space>& context, LevelPattern A, con
                k += lane.count) {
             const int other = A.columns[k];
             if (sizes[k] <= best.size || other == first) continue;
-            // A ghost's row is not here, so an own node's must tell.
-            const int own = min(first, other);
-            if (first == no_node || own >= A.rows || A.find(own, max(first, other)) < 0) best = {sizes[k], other};
+            if (first == no_node || whole.find(first, other) < 0) best = {sizes[k], other};
           }
           return best;
         },
@@ -144,7 +144,7 @@ KEEL_LAUNCHER Paths<Space> order_paths(const Context<Space>& context, Size nodes
   return paths;
 }
 
-extern template void pick_links(const Context<>&, LevelPattern, const float*, Partners*);
+extern template void pick_links(const Context<>&, LevelPattern, LevelPattern, const float*, Partners*);
 extern template Paths<Kokkos::DefaultExecutionSpace> order_paths(const Context<>&, Size, Partners*);
 
 }  // namespace keel::detail

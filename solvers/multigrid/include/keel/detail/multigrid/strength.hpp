@@ -45,7 +45,8 @@ KEEL_LAUNCHER void weigh_nodes(const Context<Space>& context, NodalMatrix<Scalar
 /// A link is strong if its size is `threshold` times its row's largest, or more. Dense rows have none, and neither have
 /// those that their diagonal dominates, such as Dirichlet conditions.
 /// Stretched elements give scalar links of the wrong sign, and others that only cancel those. Neither kind is strong:
-/// at their worst they are a half and a quarter of the strongest.
+/// at their worst they are a half and a quarter of the strongest. Nor is a link that is slight beside those of the
+/// wrong sign, even if the row has no better one: it may be all that leads to a part which floats freely.
 template <class Space, class Scalar>
 KEEL_LAUNCHER StrongLinks find_strong_links(const Context<Space>& context, Workspace<Space>& workspace,
                                             NodalMatrix<Scalar> A, const Ghosts<Space>& ghosts, NearNull<Scalar> B,
@@ -88,7 +89,8 @@ KEEL_LAUNCHER StrongLinks find_strong_links(const Context<Space>& context, Works
         });
       },
       KOKKOS_LAMBDA(Size node, const LinkSums& sums) {
-        const float bound = max(threshold * sums.strongest, min(sums.opposing, sums.strongest / 2));
+        const float bound =
+            max(threshold * sums.strongest, max(min(sums.opposing, sums.strongest / 2), sums.opposing / 16));
         least[node] = sums.total < 0.1F ? largest<float> : max(bound, 1e-30F);
         return NoSum{};
       });
