@@ -63,3 +63,15 @@ def test_the_effort_can_be_pinned() -> None:
     assert sizes["light"] < sizes["auto"] == sizes["strong"]
     with pytest.raises(ValueError, match="effort"):
         keel.Amg(A, effort="more")
+
+
+@pytest.mark.parametrize("side", [96, 100, 128, 200])
+def test_floats_do_not_magnify_rounding_along_a_null_space(side: int) -> None:
+    free_bar = sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(side, side)).tolil()
+    free_bar[0, 0] = free_bar[-1, -1] = 1
+    A = sp.csr_array(sp.kronsum(free_bar, free_bar), dtype=np.float32)
+    exact = (1 + np.arange(side**2) ** 2 % 7).astype(np.float32)
+    result = keel.Solver(A, solver="cg", precond="amg").solve(A @ exact)
+    assert result.converged
+    assert np.ptp(result.x - exact) < 0.05
+    assert np.abs(result.x).max() < exact.max()

@@ -134,8 +134,8 @@ class DenseInverse final : public LastLevel<Space, Scalar> {
   void set_up(const Context<Space>& context, NodalMatrix<Scalar> A, bool singular) override {
     rows_ = A.rows();
     if (inverse_.size() == 0) inverse_ = keep<Scalar>(context, amg_routine, rows_ * rows_);
-    invert_level(context, A, max<RealOf<Scalar>>(null_tolerance<Scalar>(), singular ? AmgTuning::singular_shift : 0),
-                 inverse_.data());
+    const auto tolerance = singular ? AmgTuning::singular_pivot<RealOf<Scalar>> : null_tolerance<Scalar>();
+    invert_level(context, A, tolerance, inverse_.data());
   }
 
   KEEL_LAUNCHER void solve(const Context<Space>& context, int width, const Scalar* b, Scalar* x) const override {

@@ -14,18 +14,19 @@ template <class Space, class Scalar>
 void build_safely(const Context<Space>& context, const SourceLevel<Space, Scalar>& finest, bool rough,
                   Hierarchy<Space, Scalar>& hierarchy) {
   bool& full_precision = hierarchy.options.full_precision;
+  const double softest = AmgTuning::softest_regular<RealOf<Scalar>>;
   // Returns the softness.
   const auto build = [&](bool singular) {
     hierarchy.is_singular = singular;
     HierarchyBuilder<Space, Scalar>(context, hierarchy).build(finest, std::exchange(rough, false), !full_precision);
     hierarchy.options.monitor = nullptr;
-    return hierarchy.cycle.upper.empty() ? 0 : measure_softness(context, hierarchy.cycle);
+    return levels_in_floats(hierarchy.cycle).empty() ? 0 : measure_softness(context, hierarchy.cycle);
   };
   double softness = build(full_precision && hierarchy.is_singular);
-  if (softness > AmgTuning::softest_for_doubles) softness = build(true);
+  if (softness > softest) softness = build(true);
   if (hierarchy.cycle.upper.empty() || floats_are_safe(hierarchy.cycle, softness)) return;
   full_precision = true;
-  build(hierarchy.is_singular && softness < AmgTuning::softest_for_doubles);
+  build(hierarchy.is_singular && softness < softest);
 }
 
 /// Builds the hierarchy for A or, if it has one, gives it A's values. A's `left_scale` is not read. If it has

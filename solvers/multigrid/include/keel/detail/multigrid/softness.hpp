@@ -6,13 +6,23 @@
 
 namespace keel::detail {
 
+/// They are the finest, or all if the scalar is a float.
+template <class Space, class Scalar>
+const auto& levels_in_floats(const Cycle<Space, Scalar>& cycle) {
+  if constexpr (std::is_same_v<Scalar, SingleOf<Scalar>>) {
+    return cycle.lower;
+  } else {
+    return cycle.upper;
+  }
+}
+
 /// A vector of random signs has a part of about 1 along each eigenvector, so the length of its coarse correction is
 /// about the softness. It waits for the context.
 template <class Space, class Scalar>
 KEEL_LAUNCHER double measure_softness(const Context<Space>& context, const Cycle<Space, Scalar>& cycle) {
   using Single = SingleOf<Scalar>;
   const char* const label = "keel::amg::softness";
-  const auto& finest = cycle.upper[0];
+  const auto& finest = levels_in_floats(cycle)[0];
   if (cycle.depth() == 1) return 1;
   const Size first = finest.ghosts.first_node() * finest.block;
   Workspace workspace(context);

@@ -69,11 +69,14 @@ struct AmgTuning {
   /// floats errs by u times the softness of whatever solves for it, as lines do, or the second visit to a level.
   static constexpr double softest_for_floats = 1e10;
   static constexpr double softest_for_float_residuals = 1e6;
-  /// The energy of a softer vector is all rounding, even in doubles, so A is singular.
-  static constexpr double softest_for_doubles = 1e15;
-  /// Such a last level is shifted by this, or drops its smaller pivots, so that rounding is not magnified along its
-  /// null space.
+  /// The energy of a softer vector is all rounding, even in A's own precision, so A is singular.
+  template <class Real>
+  static constexpr double softest_regular = sizeof(Real) > sizeof(float) ? 1e15 : 2e6;
+  /// Such a last level is shifted, or drops its small pivots, so that rounding is not magnified along its null space.
+  /// A null pivot sums the rounding of all the finest rows.
   static constexpr float singular_shift = 1e-5F;
+  template <class Real>
+  static constexpr Real singular_pivot = sizeof(Real) > sizeof(float) ? 1e-5F : 1e-2F;
 };
 
 }  // namespace keel::detail
