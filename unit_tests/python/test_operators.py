@@ -149,7 +149,8 @@ def test_near_null_vectors_and_blocks_speed_up_elasticity() -> None:
     blocks, modes = pyamg.gallery.linear_elasticity((40, 40))
     A, b = sp.csr_array(blocks), random(3200)
     by_node = iterations_of_cg(A, b, keel.Amg(A, block=2))
-    assert iterations_of_cg(A, b, keel.Amg(blocks)) == by_node < iterations_of_cg(A, b, keel.Amg(A))
+    assert iterations_of_cg(A, b, keel.Amg(blocks)) == by_node < iterations_of_cg(A, b, keel.Amg(A, block=1))
+    assert iterations_of_cg(A, b, keel.Amg(A)) == by_node
     assert iterations_of_cg(A, b, keel.Amg(blocks, near_null=modes)) < by_node
     solvers = [keel.Solver(blocks, precond="amg", near_null=vectors) for vectors in (modes, None)]
     assert solvers[0].solve(b).iterations < solvers[1].solve(b).iterations
