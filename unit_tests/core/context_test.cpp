@@ -71,7 +71,7 @@ TEST(Workspace, SlabsHoldManyArraysAndOutliveTheSetUp) {
     for (int k = 0; k < 20; ++k) {
       double* const temporary = workspace.take<double>(100 + k);
       detail::fill<Space, double>(context, {temporary, 100 + k}, k);
-      kept.push_back(detail::keep<double>(context, "kept", 100 + k));
+      kept.emplace_back(detail::keep<double>(context, "kept", 100 + k));
       detail::copy_items(Space(), kept.back().data(), temporary, 100 + k);
     }
   });
