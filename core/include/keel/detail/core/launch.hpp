@@ -6,6 +6,18 @@
 
 namespace keel::detail {
 
+template <class Body>
+struct StridedItems {
+  Size count;
+  Size stride;
+  Body body;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Size first) const {
+    KEEL_UNROLL(1)
+    for (Size i = first; i < count; i += stride) body(i);
+  }
+};
+
 /// Calls `body(i)` for each i below `count`.
 template <class Space, class Body>
 void for_each(const Space& space, const char* label, Size count, const Body& body) {
@@ -17,7 +29,15 @@ void for_each(const Space& space, const char* label, Size count, const Body& bod
     }
   }
   require_usable_threads(space);
-  Kokkos::parallel_for(label, light_weight(Kokkos::RangePolicy<Space, Kokkos::IndexType<Size>>(space, 0, count)), body);
+  using Policy = Kokkos::RangePolicy<Space, Kokkos::IndexType<Size>>;
+  if constexpr (in_host_memory<Space>) {
+    Kokkos::parallel_for(label, light_weight(Policy(space, 0, count)), body);
+  } else {
+    // Kokkos's blocks are small, and a GPU takes longer to start one than to do a light item in each of its threads.
+    const Size each = min<Size>(count / (2 * resident_threads(space)) + 1, 4);
+    const Size threads = round_up(divide_up(count, each), gpu_warp_size);
+    Kokkos::parallel_for(label, light_weight(Policy(space, 0, threads)), StridedItems<Body>{count, threads, body});
+  }
 }
 
 /// As for_each, for large tasks of uneven cost on a host space. They are done when it returns.

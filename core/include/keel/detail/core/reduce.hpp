@@ -125,7 +125,9 @@ void reduce(const Context<Space>& context, const char* label, Work work, const P
   constexpr bool summed = !std::is_same_v<Sum, NoSum>;
   constexpr Size most_chunks = summed ? 8192 : Size{1} << 30;
   const Size grain = on_cpu<Space> ? work.per_task : work.per_team;
-  const Size chunk = max(grain, round_up(divide_up(work.items, most_chunks), grain));
+  // A GPU's team waits to hand in its sum, so it takes a few times the least, once there are teams enough.
+  const Size least = summed && !on_cpu<Space> ? min(work.items / 1024, 4 * grain) : 0;
+  const Size chunk = max(grain, round_up(max(divide_up(work.items, most_chunks), least), grain));
   const Size chunks = max<Size>(divide_up(work.items, chunk), summed ? 1 : 0);
   Workspace workspace(context);
   Sum* const sums = summed ? workspace.template take<Sum>(chunks) : nullptr;

@@ -66,14 +66,20 @@ struct RowSums {
         const int in_warp = static_cast<int>(position) & (gpu_warp_size - 1);
         for (int distance = lanes / 2; distance > 0; distance /= 2) sum += shuffle(sum, in_warp ^ distance);
       }
-      if (row < groups.rows && lane.index == 0) total += finish(row, sum);
+      if constexpr (std::is_invocable_v<Finish, Size, Sum, Lane>) {
+        if constexpr (!on_cpu<Space>) warp_barrier();
+        if (row < groups.rows) finish(row, sum, lane);
+      } else {
+        if (row < groups.rows && lane.index == 0) total += finish(row, sum);
+      }
     });
     return total;
   }
 };
 
 /// Adds up `term(row, lane)` over each row's lanes, and calls `finish(row, sum)` once for the row. What that returns is
-/// added up over the rows, into `total` in the space's memory.
+/// added up over the rows, into `total` in the space's memory. A `finish(row, sum, lane)` is instead called on each
+/// lane, and sees what the others wrote.
 template <class Sum, class Total = NoSum, int resident = 4, class Space, class Term, class Finish>
 void sum_each_row(const Context<Space>& context, const char* label, RowGroups groups, const Term& term,
                   const Finish& finish, Total* total = nullptr) {

@@ -38,7 +38,7 @@ KEEL_LAUNCHER RowCounts count_rows(const Context<Space>& context, BlockArrays<Sc
   Workspace workspace(context);
   auto* const counts = workspace.template take<RowCounts>(1);
   sum_each_row<Summary, RowCounts>(
-      context, "keel::best::rows", groups_for(context.space(), A.rows * n, mean_length(A), 4),
+      context, "keel::best::rows", groups_for(context.space(), A.rows * n, mean_length(A), 8),
       KOKKOS_LAMBDA(Size row, Lane lane) {
         const Size node = n == 1 ? row : row / n;
         Summary part{};

@@ -22,7 +22,11 @@ KEEL_LAUNCHER void multiply_by_slices(const Context<Space>& context, const Slice
                                             Kernel{layout, values, product, piece_sums}, StoreAt<Dots>{dots});
   };
   // A GPU streams best with many threads. Large inputs and sums, and scattered inputs, need more registers for each.
-  constexpr int most_resident = on_cpu<Space> || sizeof(typename Product::Input) > 8 ? 4 : sizeof(Sum) > 8 ? 5 : 6;
+  constexpr bool is_light = sizeof(Sum) <= 4 && sizeof(Index) <= 4 && std::is_same_v<Dots, NoSum>;
+  constexpr int most_resident = on_cpu<Space> || sizeof(typename Product::Input) > 8 ? 4
+                                : sizeof(Sum) > 8                                    ? 5
+                                : is_light                                           ? 8
+                                                                                     : 6;
   if (2 * layout.index_steps[static_cast<int>(Encoding::wide)] > layout.steps) {
     launch(std::integral_constant<int, 4>());
   } else {
