@@ -123,6 +123,30 @@ TEST(SparseMultiply, MatchesAPlainLoopOnManyRowsOfUnevenLength) {
                                        random_factor<double>(random, 9000, 20000, uneven)}});
 }
 
+/// A GPU merges the rows of B if there are many rows, and none is long. A warp's rows may overflow its scratch.
+TYPED_TEST(Multiply, MatchesAPlainLoopOnManyShortRows) {
+  Random random(7);
+  const Size rows = on_fibers ? 1101 : 34001;
+  const auto draw = [&](const auto&... shape) { return random_factor<TypeParam>(random, shape...); };
+  const auto one_row_of = [&](Size length) { return with_long_rows(random, {rows - 1}, length); };
+  expect_products<TypeParam>(this->context,
+                             {{draw(rows, rows, up_to(random, 8), 6), draw(rows, 300, up_to(random, 4), 3)},
+                              {draw(rows, 900, up_to(random, 8)), draw(900, 9000, up_to(random, 14))},
+                              {draw(rows, 9000, one_row_of(9)), draw(9000, 50, up_to(random, 3))},
+                              {draw(rows, 9, up_to(random, 3)), draw(9, 5, exactly(0))}});
+}
+
+TEST(SparseMultiply, MergesRowsThatCountFromOne) {
+  const Context context;
+  Random random(8);
+  const auto a = random_factor<double>(random, on_fibers ? 1101 : 34001, 700, up_to(random, 6));
+  const auto b = random_factor<double>(random, 700, 40, up_to(random, 4));
+  BlockFormat format{1};
+  format.base = 1;
+  const auto C = multiply(context, to_bsr(context, a.csr(), format), to_bsr(context, b.csr(), format));
+  expect_product(a, b, host_matrix(to_csr(context, C)));
+}
+
 TYPED_TEST(Multiply, GivesTheSameBitsInEveryForm) {
   Random random(4);
   const auto A = random_factor<TypeParam>(random, 200, 150, up_to(random, 12)).csr();

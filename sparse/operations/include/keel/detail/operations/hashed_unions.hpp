@@ -51,9 +51,16 @@ struct HashedUnions : ProductTerm<Index, Offset> {
   /// Returns false once the group's table is crowded.
   KOKKOS_FORCEINLINE_FUNCTION static bool insert(const Group& group, Word word) {
     unsigned slot = static_cast<unsigned>(word.key) * 0x9e3779b1U >> (29 - group.shift);
+    const auto move_on = [&] { slot = (slot + 1) & ((slots_per_lane << group.shift) - 1); };
+    // Most words are there already, and a look costs less than an atomic. What it sees of a slot never goes away.
+    for (;; move_on()) {
+      const Word there = group.slots[slot];
+      if (there.key == word.key && (word.bits & ~there.bits) == 0) return true;
+      if (there.key < 0 || there.key == word.key) break;
+    }
     Key seen = Kokkos::atomic_compare_exchange(&group.slots[slot].key, Key{-1}, word.key);
     while (seen >= 0 && seen != word.key) {
-      slot = (slot + 1) & ((slots_per_lane << group.shift) - 1);
+      move_on();
       seen = Kokkos::atomic_compare_exchange(&group.slots[slot].key, Key{-1}, word.key);
     }
     Kokkos::atomic_fetch_or(&group.slots[slot].bits, word.bits);

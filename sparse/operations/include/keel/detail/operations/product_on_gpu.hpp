@@ -1,7 +1,7 @@
 // The values of A B on a GPU. A warp owns a window of C's entries, and walks A's row in order, so sums repeat.
 #pragma once
 
-#include <keel/detail/operations/product_term.hpp>
+#include <keel/detail/operations/merged_rows.hpp>
 
 namespace keel::detail {
 
@@ -350,7 +350,7 @@ void multiply_blocks_on_gpu(const Context<Space>& context, const ProductArrays<S
 template <class Space, class Scalar, class Index, class Offset>
 void multiply_on_gpu(const Context<Space>& context, const ProductArrays<Scalar, Index, Offset>& in) {
   if (in.a.rows == 1 && in.b.rows == 1 && in.b.cols == 1 && in.b.block_stride == 1) {
-    multiply_scalars_on_gpu(context, in);
+    in.merges ? multiply_merged_rows(context, in) : multiply_scalars_on_gpu(context, in);
   } else if (in.a.rows <= 3) {
     multiply_blocks_on_gpu<3>(context, in);
   } else {

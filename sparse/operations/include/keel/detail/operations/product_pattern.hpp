@@ -42,6 +42,7 @@ template <class Memory, class Index = std::int32_t, class Offset = Index>
 struct ProductPattern : OwnedPattern<Memory, Index, Offset> {
   Size longest = 0;  ///< Of the rows that are not cut.
   std::shared_ptr<const RowPieces<Memory, Index, Offset>> pieces;
+  bool merges = false;  ///< Whether a GPU finds its rows by merging those of B.
 };
 
 /// Where C's pattern goes.
@@ -175,7 +176,7 @@ ProductPattern<MemoryOf<Space>, Index, Offset> product_pattern(
   const auto C = lay_out_rows(context, routine, term, tally.entries, lengths, room);
   whole.fill(lengths, C.columns.data(), C.base);
   if (sums) sums->fill(lengths, C.columns.data(), C.base);
-  return {C, tally.longest, pieces};
+  return {C, tally.longest, pieces, whole.merges()};
 }
 
 extern template ProductPattern<DefaultMemory> product_pattern(

@@ -57,7 +57,8 @@ struct ProductArrays : ProductTerm<Index, Offset> {
   BasedPattern<Index, Offset> C;
   Size longest;  ///< Of the rows of C that the term owns.
   Scalar* values;
-  bool by_rows;  ///< The order within C's blocks.
+  bool by_rows;         ///< The order within C's blocks.
+  bool merges = false;  ///< As in its ProductPattern.
 };
 
 /// Whether B has so many more columns than entries that a CPU's thread should keep no array with an item for each.

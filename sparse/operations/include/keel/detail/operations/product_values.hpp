@@ -32,7 +32,7 @@ KEEL_LAUNCHER void product_values(const Context<Space>& context,
                                   const ProductFactors<Scalar, Index, Offset>& in, Scalar* values, bool by_rows) {
   using Arrays = ProductArrays<Scalar, Index, Offset>;
   const ProductTerm<Index, Offset> whole{in.A, in.B, 0, longest_whole_row};
-  multiply_term(context, Arrays{whole, in.a, in.b, C.pattern(), C.longest, values, by_rows});
+  multiply_term(context, Arrays{whole, in.a, in.b, C.pattern(), C.longest, values, by_rows, C.merges});
   if (!C.pieces) return;
 
   const auto& pieces = *C.pieces;

@@ -65,6 +65,8 @@ class UnionsOnCpu {
     });
   }
 
+  [[nodiscard]] static bool merges() { return false; }
+
  private:
   using Word = ColumnWord<Index>;
   using Key = typename Word::Key;

@@ -1,8 +1,10 @@
 // The pattern of A B on a GPU. Each row is a union of rows of B, which is found once to count it and once to write it.
-// A row that is too crowded for a warp's hash table goes to teams with bitmaps.
+// If all rows are short they are merged, and otherwise hashed. A row that is too crowded for a warp's hash table goes
+// to teams with bitmaps.
 #pragma once
 
 #include <keel/detail/operations/hashed_unions.hpp>
+#include <keel/detail/operations/merged_rows.hpp>
 
 namespace keel::detail {
 
@@ -144,7 +146,8 @@ template <class Space, class Index, class Offset>
 class UnionsOnGpu {
  public:
   UnionsOnGpu(const Context<Space>& context, Workspace<Space>& workspace, const ProductTerm<Index, Offset>& term)
-      : context_(context), term_(term) {
+      : context_(context), term_(term), merges_(suits_merging(context, term)) {
+    if (merges_) return;
     const double a = mean_length<Index, Offset>(term.A);
     const double b = mean_length(term.B);
     // On meshes, the words of a row of the product follow this mean. A few rows get more lanes, to fill the GPU.
@@ -166,8 +169,12 @@ class UnionsOnGpu {
   /// Waits for the context: once, or twice if some rows are crowded.
   RowTally count(Workspace<Space>& workspace, Size* lengths) {
     using Kernel = CountRows<Index, Offset>;
-    for_each_warp<typename Kernel::Scratch, resident>(context_.space(), "keel::count_rows", warps_,
-                                                      Kernel{hashed_, lengths});
+    if (merges_) {
+      count_merged_rows(context_, term_, lengths);
+    } else {
+      for_each_warp<typename Kernel::Scratch, resident>(context_.space(), "keel::count_rows", warps_,
+                                                        Kernel{hashed_, lengths});
+    }
     const RowTally tally = tally_rows(context_, term_, lengths);
     crowded_ = tally.crowded;
     if (crowded_ == 0) return tally;
@@ -180,12 +187,15 @@ class UnionsOnGpu {
   }
 
   void fill(const Size* starts, Index* columns, int base) const {
+    if (merges_) return write_merged_rows(context_, term_, starts, columns, base);
     using Kernel = WriteRows<Index, Offset>;
     for_each_warp<typename Kernel::Scratch, resident>(context_.space(), "keel::write_rows", warps_,
                                                       Kernel{hashed_, starts, columns, base});
     for_each_team<typename Mapped::Map>(context_.space(), "keel::crowded_rows", crowded_ * stripes_,
                                         mapped(starts, columns, base));
   }
+
+  [[nodiscard]] bool merges() const { return merges_; }
 
  private:
   using Hashed = HashedUnions<Index, Offset>;
@@ -198,6 +208,7 @@ class UnionsOnGpu {
 
   const Context<Space>& context_;
   ProductTerm<Index, Offset> term_;
+  bool merges_;
   Hashed hashed_{};
   Size warps_ = 0;
   Size crowded_ = 0;
