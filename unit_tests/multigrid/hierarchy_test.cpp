@@ -160,7 +160,7 @@ TYPED_TEST(Levels, ReproduceTheNullVectors) {
 
 TEST(IndependentSet, IsTheGreedyOneAtDistanceTwo) {
   std::mt19937 engine(4);
-  for (const int n : {1, 40, 700}) {
+  for (const int n : {1, 40, 700, on_fibers ? 6000 : 150000}) {
     Assembly<double> assembly(n);
     for (int edge = 0; edge < 2 * n; ++edge)
       assembly.link(static_cast<int>(engine() % n), static_cast<int>(engine() % n), 1);

@@ -3,8 +3,8 @@
 
 namespace keel::detail {
 
-template OrientedPattern<std::int32_t, std::int32_t> orient(const Context<>&, Workspace<Kokkos::DefaultExecutionSpace>&,
-                                                            Op, BasedPattern<std::int32_t, std::int32_t>);
+template void transpose_pattern(const Context<>&, BasedPattern<std::int32_t, std::int32_t>,
+                                CsrOutput<std::int32_t, std::int32_t, std::int32_t>);
 template std::uint64_t hash_of(const Context<>&, BasedPattern<std::int32_t, std::int32_t>);
 KEEL_INSTANTIATE(gather_blocks)
 KEEL_INSTANTIATE(spread_blocks)

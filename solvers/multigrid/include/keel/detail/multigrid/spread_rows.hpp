@@ -43,17 +43,11 @@ struct KeptTranspose : OwnedPattern<MemoryOf<Space>, int, int> {
 
   KeptTranspose() = default;
   KeptTranspose(const Context<Space>& context, BasedPattern<int, int> A) {
-    Workspace workspace(context);
-    const OrientedPattern<int, int> transpose = orient(context, workspace, Op::transpose, A);
-    const auto kept = [&](const int* items, Size size) {
-      auto array = keep<int>(context, amg_routine, size);
-      copy_items(context.space(), array.data(), items, size);
-      return array;
-    };
     this->cols = A.rows;
-    this->offsets = kept(transpose.offsets, A.cols + 1);
-    this->columns = kept(transpose.columns, A.nnz);
-    places = kept(transpose.places, A.nnz);
+    this->offsets = keep<int>(context, amg_routine, A.cols + 1);
+    this->columns = keep<int>(context, amg_routine, A.nnz);
+    places = keep<int>(context, amg_routine, A.nnz);
+    transpose_pattern(context, A, CsrOutput<int, int, int>{this->offsets.data(), this->columns.data(), places.data()});
   }
 
   [[nodiscard]] OrientedPattern<int, int> oriented() const { return {this->pattern(), places.data()}; }

@@ -53,29 +53,36 @@ struct OrientedPattern : BasedPattern<Index, Offset> {
   KOKKOS_FORCEINLINE_FUNCTION Size place(Size k) const { return places != nullptr ? static_cast<Size>(places[k]) : k; }
 };
 
+/// The values of the transpose are the places of its entries in A.
+template <class Space, class Index, class Offset>
+KEEL_LAUNCHER void transpose_pattern(const Context<Space>& context, BasedPattern<Index, Offset> A,
+                                     CsrOutput<Offset, Index, Offset> out) {
+  Workspace workspace(context);
+  Index* const columns = A.base != 0 ? workspace.template take<Index>(A.nnz) : nullptr;
+  Offset* const places = workspace.template take<Offset>(A.nnz);
+  for_each(
+      context.space(), "keel::orient", A.nnz, KOKKOS_LAMBDA(Size k) {
+        if (columns != nullptr) columns[k] = static_cast<Index>(A.column(k));
+        places[k] = static_cast<Offset>(k);
+      });
+  const Span<const Index> new_rows{columns != nullptr ? columns : A.columns, A.nnz};
+  group_by_row<Space, Offset, Index, Offset>(
+      context, {A.cols, A.rows, new_rows, rows_of_entries(context, workspace, A), {places, A.nnz}}, false, out);
+}
+
+extern template void transpose_pattern(const Context<>&, BasedPattern<std::int32_t, std::int32_t>,
+                                       CsrOutput<std::int32_t, std::int32_t, std::int32_t>);
+
 /// A transpose is in the workspace.
 template <class Space, class Index, class Offset>
-KEEL_LAUNCHER OrientedPattern<Index, Offset> orient(const Context<Space>& context, Workspace<Space>& workspace, Op op,
-                                                    BasedPattern<Index, Offset> A) {
+OrientedPattern<Index, Offset> orient(const Context<Space>& context, Workspace<Space>& workspace, Op op,
+                                      BasedPattern<Index, Offset> A) {
   if (op == Op::none) return {A, nullptr};
   const CsrOutput<Offset, Index, Offset> out{workspace.template take<Offset>(A.cols + 1),
                                              workspace.template take<Index>(A.nnz),
                                              workspace.template take<Offset>(A.nnz)};
-  Workspace inner(context);
-  Index* const columns = inner.template take<Index>(A.nnz);
-  Offset* const places = inner.template take<Offset>(A.nnz);
-  for_each(
-      context.space(), "keel::orient", A.nnz, KOKKOS_LAMBDA(Size k) {
-        columns[k] = static_cast<Index>(A.column(k));
-        places[k] = static_cast<Offset>(k);
-      });
-  group_by_row<Space, Offset, Index, Offset>(
-      context, {A.cols, A.rows, {columns, A.nnz}, rows_of_entries(context, inner, A), {places, A.nnz}}, false, out);
+  transpose_pattern(context, A, out);
   return {{A.cols, A.rows, A.nnz, out.offsets, out.columns}, out.values};
 }
-
-extern template OrientedPattern<std::int32_t, std::int32_t> orient(const Context<>&,
-                                                                   Workspace<Kokkos::DefaultExecutionSpace>&, Op,
-                                                                   BasedPattern<std::int32_t, std::int32_t>);
 
 }  // namespace keel::detail

@@ -75,7 +75,7 @@ KEEL_LAUNCHER void grow_aggregates(const Context<Space>& context, StrongLinks li
     const int* const from = step.first;
     int* const to = step.second;
     sum_each_row<StrongestLink, NoSum, 8>(
-        context, "keel::aggregates", vertex_groups(context.space(), links.graph),
+        context, "keel::aggregates", vertex_groups(context.space(), links.graph, links.graph.rows, 8),
         KOKKOS_LAMBDA(Size node, Lane lane) {
           return from[node] != no_aggregate ? StrongestLink{} : strongest_to_aggregate(links, node, lane, from);
         },

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <keel/detail/core/row_groups.hpp>
+#include <keel/detail/core/scan.hpp>
 #include <keel/detail/formats/csr_arrays.hpp>
 
 #include <functional>
@@ -36,10 +37,10 @@ KOKKOS_FORCEINLINE_FUNCTION HighestState highest_around(const Pattern<int, int>&
 
 KOKKOS_FORCEINLINE_FUNCTION bool is_decided(std::uint32_t state) { return state == in_set || state == outside_set; }
 
-/// For a light pass over a graph.
+/// For a light pass over so many of a graph's vertices.
 template <class Space>
-RowGroups vertex_groups(const Space& space, const Pattern<int, int>& graph) {
-  return groups_for(space, graph.rows, static_cast<double>(graph.nnz) / static_cast<double>(graph.rows + 1), 16);
+RowGroups vertex_groups(const Space& space, const Pattern<int, int>& graph, Size count, double per_lane) {
+  return groups_for(space, count, static_cast<double>(graph.nnz) / static_cast<double>(graph.rows + 1), per_lane);
 }
 
 /// The ties of a graph whose columns go past its rows, to vertices that other ranks decide.
@@ -47,6 +48,32 @@ struct OtherRanks {
   std::function<void(std::uint32_t*)> fill = [](std::uint32_t* /*values*/) {};
   std::function<bool(bool)> any = [](bool own) { return own; };
 };
+
+/// Those of a graph, or a list of some.
+struct Vertices {
+  Size count;
+  const int* list = nullptr;
+
+  KOKKOS_FORCEINLINE_FUNCTION Size operator[](Size k) const { return list != nullptr ? list[k] : k; }
+};
+
+/// Those whose value is not decided, in the workspace. It waits for the context.
+template <class Space>
+KEEL_LAUNCHER Vertices still_undecided(const Context<Space>& context, Workspace<Space>& workspace, Vertices among,
+                                       const std::uint32_t* values) {
+  const char* const label = "keel::independent_set";
+  int* const places = workspace.template take<int>(among.count + 1);
+  for_each(
+      context.space(), label, among.count, KOKKOS_LAMBDA(Size k) { places[k] = is_decided(values[among[k]]) ? 0 : 1; });
+  exclusive_scan(context, places, among.count);
+  const Size count = fetch(context.space(), places + among.count);
+  int* const list = workspace.template take<int>(count);
+  for_each(
+      context.space(), label, among.count, KOKKOS_LAMBDA(Size k) {
+        if (places[k] != places[k + 1]) list[places[k]] = static_cast<int>(among[k]);
+      });
+  return {count, list};
+}
 
 /// Decides the vertices whose state is their vertex_key; the others are outside_set. The edges may be directed, and
 /// each of those vertices then has a member at most two edges ahead. It waits for the context.
@@ -58,31 +85,39 @@ KEEL_LAUNCHER void find_independent_set(const Context<Space>& context, Pattern<i
   Workspace workspace(context);
   auto* const near = workspace.template take<std::uint32_t>(graph.cols);
   int* const unfinished = workspace.template take<int>(1);
-  const RowGroups groups = vertex_groups(context.space(), graph);
+  constexpr int rounds_per_list = 4;
+  Vertices busy{graph.rows};
   int round = 0;
   do {
+    // Both final values of `near` last, and its vertex is then decided too. So most soon have nothing to do.
+    if (round > 0 && round % rounds_per_list == 0 && 2 * busy.count > resident_threads(context.space()))
+      busy = still_undecided(context, workspace, busy, near);
+    const RowGroups groups = vertex_groups(context.space(), graph, busy.count, 16);
     for (const int last = round + rounds_per_look; round < last; ++round) {
       others.fill(states);
-      // Both final values of `near` last, so most vertices soon have nothing to do.
       sum_each_row<HighestState, NoSum, 8>(
           context, label, groups,
-          KOKKOS_LAMBDA(Size vertex, Lane lane) {
+          KOKKOS_LAMBDA(Size k, Lane lane) {
+            const Size vertex = busy[k];
             return round > 0 && is_decided(near[vertex]) ? HighestState{near[vertex]}
                                                          : highest_around(graph, vertex, lane, states);
           },
-          KOKKOS_LAMBDA(Size vertex, HighestState highest) {
-            if (vertex == 0) *unfinished = 0;
+          KOKKOS_LAMBDA(Size k, HighestState highest) {
+            const Size vertex = busy[k];
+            if (k == 0) *unfinished = 0;
             if (round == 0 || near[vertex] != highest.value) near[vertex] = highest.value;
             return NoSum{};
           });
       others.fill(near);
       sum_each_row<HighestState, NoSum, 8>(
           context, label, groups,
-          KOKKOS_LAMBDA(Size vertex, Lane lane) {
+          KOKKOS_LAMBDA(Size k, Lane lane) {
+            const Size vertex = busy[k];
             return is_decided(states[vertex]) || near[vertex] == in_set ? HighestState{in_set}
                                                                         : highest_around(graph, vertex, lane, near);
           },
-          KOKKOS_LAMBDA(Size vertex, HighestState highest) {
+          KOKKOS_LAMBDA(Size k, HighestState highest) {
+            const Size vertex = busy[k];
             const std::uint32_t key = states[vertex];
             if (is_decided(key)) return NoSum{};
             if (highest.value == in_set || highest.value == key) {
@@ -93,7 +128,7 @@ KEEL_LAUNCHER void find_independent_set(const Context<Space>& context, Pattern<i
             return NoSum{};
           });
     }
-  } while (others.any(graph.rows > 0 && fetch(context.space(), unfinished) != 0));
+  } while (others.any(busy.count > 0 && fetch(context.space(), unfinished) != 0));
 }
 
 }  // namespace keel::detail
