@@ -152,10 +152,14 @@ TEST_F(HardDoubles, RoundingDoesNotHideANullSpace) {
     auto assembly = inclusions(1e5, true);
     for (int i = 0; i < static_cast<int>(assembly.rows.size()); ++i) assembly.rows[i][i] *= 1 + 2 * noise;
     const auto A = assembly.matrix();
-    const Amg M(context, A.csr());
     const auto b = times(A, random.values<double>(A.rows()));
-    EXPECT_LE(nrm2(context, view_of(applied(M, b))), 10 * std::sqrt(A.rows())) << noise;
-    EXPECT_LE(iterations(A, M, b), 14) << noise;
+    for (const bool full_precision : {false, true}) {
+      AmgOptions options;
+      options.full_precision = full_precision;
+      const Amg M(context, A.csr(), options);
+      EXPECT_LE(nrm2(context, view_of(applied(M, b))), 10 * std::sqrt(A.rows())) << noise << ' ' << full_precision;
+      EXPECT_LE(iterations(A, M, b), 14) << noise << ' ' << full_precision;
+    }
   }
 }
 

@@ -8,25 +8,17 @@
 
 namespace keel::detail {
 
-/// Builds it with floats where it may, and again if it then proves singular, or too soft for them. Once it has left
-/// floats, it stays in full precision.
+/// Builds the levels, and returns their softness. If that shows A to be singular, the last level is told so.
 template <class Space, class Scalar>
-void build_safely(const Context<Space>& context, const SourceLevel<Space, Scalar>& finest, bool rough,
-                  Hierarchy<Space, Scalar>& hierarchy) {
-  bool& full_precision = hierarchy.options.full_precision;
-  const double softest = AmgTuning::softest_regular<RealOf<Scalar>>;
-  // Returns the softness.
-  const auto build = [&](bool singular) {
-    hierarchy.is_singular = singular;
-    HierarchyBuilder<Space, Scalar>(context, hierarchy).build(finest, std::exchange(rough, false), !full_precision);
-    hierarchy.options.monitor = nullptr;
-    return levels_in_floats(hierarchy.cycle).empty() ? 0 : measure_softness(context, hierarchy.cycle);
-  };
-  double softness = build(full_precision && hierarchy.is_singular);
-  if (softness > softest) softness = build(true);
-  if (hierarchy.cycle.upper.empty() || floats_are_safe(hierarchy.cycle, softness)) return;
-  full_precision = true;
-  build(hierarchy.is_singular && softness < softest);
+double build_levels(const Context<Space>& context, const SourceLevel<Space, Scalar>& finest, bool rough,
+                    Hierarchy<Space, Scalar>& hierarchy) {
+  HierarchyBuilder<Space, Scalar> builder(context, hierarchy);
+  builder.build(finest, rough, !hierarchy.options.full_precision);
+  hierarchy.options.monitor = nullptr;
+  const double softness = measure_softness(context, hierarchy.cycle);
+  if (!hierarchy.cycle.last || !(softness > AmgTuning::softest_regular<RealOf<Scalar>>)) return softness;
+  builder.solve_level(/*singular=*/true);
+  return measure_softness(context, hierarchy.cycle);
 }
 
 /// Builds the hierarchy for A or, if it has one, gives it A's values. A's `left_scale` is not read. If it has
@@ -82,7 +74,11 @@ void build_hierarchy(const Context<Space>& context, NodalMatrix<Scalar> A, Scala
   // The scaled entries of a definite matrix are at most 1. Those of another could be anything.
   bool& full_precision = hierarchy.options.full_precision;
   full_precision = full_precision || std::is_same_v<Scalar, SingleOf<Scalar>> || totals[2] > 0;
-  build_safely(context, finest, scaled, hierarchy);
+  const double softness = build_levels(context, finest, scaled, hierarchy);
+  if (!hierarchy.cycle.upper.empty() && !floats_are_safe(hierarchy.cycle, softness)) {
+    full_precision = true;  // Later values keep it.
+    build_levels(context, finest, false, hierarchy);
+  }
   hierarchy.is_usable = true;
 
   AmgSummary& summary = hierarchy.summary;

@@ -30,7 +30,6 @@ struct Hierarchy {
   Kokkos::View<Scalar*, MemoryOf<Space>> node_scale;  ///< Empty unless it is scaled by nodes.
   std::vector<LevelPlan<Space, Scalar>> plans;        ///< Of the levels that are smoothed.
   Cycle<Space, Scalar> cycle;
-  bool is_singular = false;  ///< As far as its softness has shown.
   bool is_usable = false;
   AmgSummary summary;
 };
@@ -59,7 +58,10 @@ class HierarchyBuilder {
         level.cols = source_.A.cols();
         level.block = source_.A.block();
         level.ghosts = source_.ghosts;
-        if (is_solved) return solve_level();
+        if (is_solved) {
+          solve_level(/*singular=*/false);
+          return false;
+        }
         store_matrix(level);
         if (rough && depth_ == 0) relax_near_null(context_, source_, level);
         if (depth_ == hierarchy_.plans.size()) hierarchy_.plans.push_back(plan_level());
@@ -68,6 +70,12 @@ class HierarchyBuilder {
       });
       if (!goes_on) break;
     }
+  }
+
+  /// Sets up the solver of the level at which `build` has arrived.
+  void solve_level(bool singular) {
+    if (!cycle_.last) cycle_.last = make_last_level<Space, Scalar>(source_.A.rows(), finest_rows());
+    cycle_.last->set_up(context_, source_.A, singular);
   }
 
  private:
@@ -87,12 +95,6 @@ class HierarchyBuilder {
     throw_if_interrupted();
     if (hierarchy_.options.monitor) hierarchy_.options.monitor(size);
     return size.rows <= largest_solved() && totals[2] <= 1;
-  }
-
-  bool solve_level() {
-    if (!cycle_.last) cycle_.last = make_last_level<Space, Scalar>(source_.A.rows(), finest_rows());
-    cycle_.last->set_up(context_, source_.A, hierarchy_.is_singular);
-    return false;
   }
 
   template <class Stored>
