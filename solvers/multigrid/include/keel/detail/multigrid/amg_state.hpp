@@ -80,7 +80,7 @@ class AmgState {
     require_fits<int>(amg_routine, {"A.rows()", rows});
     require_fits<int>(amg_routine, {"the number of A's blocks", A.nnz});
     const auto bytes = static_cast<std::size_t>(A.nnz * (A.size * A.size * sizeof(Scalar) + sizeof(int)));
-    const SetUpScope scope(context, {bytes, min(bytes, AmgTuning::largest_kept_slab)});
+    const SetUpScope scope(context, {AmgTuning::temporary_slab * bytes, min(bytes, AmgTuning::largest_kept_slab)});
     hierarchy.options = options;
     hierarchy.ghosts = ghosts;
     hierarchy.near_null_count = static_cast<int>(near_null.cols);

@@ -28,23 +28,26 @@ class Coarsener {
                            Coarsening<Space>& coarsening, Transfers<Scalar> out) const = 0;
 };
 
-/// The weight of the step of Jacobi that smooths a prolongator.
+/// The weight of the step of Jacobi that smooths a prolongator. A Hermitian level is stable with any, so a few bad
+/// cells need not weaken it for all.
 inline double prolongator_damping(Spectrum spectrum) {
-  return (spectrum.hermitian ? AmgTuning::hermitian_damping : AmgTuning::general_damping) / spectrum.largest;
+  return spectrum.hermitian ? AmgTuning::hermitian_damping / ((spectrum.typical + spectrum.largest) / 2)
+                            : AmgTuning::general_damping / spectrum.largest;
 }
 
-/// The level's matrix, with arrays that go on to its ghosts' rows.
+/// The level, with a matrix whose arrays go on to its ghosts' rows.
 template <class Space, class Scalar>
-NodalMatrix<Scalar> with_ghost_rows(const Context<Space>& context, Workspace<Space>& workspace,
-                                    const SourceLevel<Space, Scalar>& level, GhostRows<Space>& rows) {
-  NodalMatrix<Scalar> A = level.A;
-  if (!level.ghosts.nodes) return A;
+SourceLevel<Space, Scalar> with_ghost_rows(const Context<Space>& context, Workspace<Space>& workspace,
+                                           SourceLevel<Space, Scalar> level, Coarsening<Space>& coarsening) {
+  if (!level.ghosts.nodes) return level;
+  NodalMatrix<Scalar>& A = level.A;
+  GhostRows<Space>& rows = coarsening.whole_level;
   if (!rows.entries) rows = level.ghosts.nodes->fetch_rows(context, A.pattern, nullptr);
   A.pattern.offsets = rows.offsets.data();
   A.pattern.columns = rows.columns.data();
   A.values.data = with_ghost_values(context, workspace, level.ghosts.ranks(), rows, A.values.data, A.pattern.nnz,
                                     A.block() * A.block());
-  return A;
+  return level;
 }
 
 }  // namespace keel::detail

@@ -10,7 +10,7 @@ template <class Space>
 struct Coarsening {
   using Memory = MemoryOf<Space>;
   OwnedPattern<Memory, int, int> prolongator;
-  Kokkos::View<std::uint8_t*, Memory> slots;  ///< As prolongator_pattern writes them.
+  Kokkos::View<std::uint8_t*, Memory> slots;  ///< As prolongator_pattern writes them, if a coarsener has made room.
   Kokkos::View<int*, Memory> aggregates;
   KeptTranspose<Space> transpose;
   ProductPattern<Memory, int, int> half_product;  ///< A P.
@@ -82,9 +82,9 @@ bool coarsen_along(const Context<Space>& context, LevelPattern A, const Ghosts<S
   if (reach == Reach::two_links) {
     result.prolongator = wide_pattern(context, links, of_roots, aggregates, count);
   } else {
-    result.slots = keep<std::uint8_t>(context, amg_routine, A.nnz);
-    result.prolongator = prolongator_pattern(context, {A, links.graph, aggregates, count, reach == Reach::one_link},
-                                             result.slots.data());
+    auto* const slots = result.slots.size() > 0 ? result.slots.data() : workspace.template take<std::uint8_t>(A.nnz);
+    result.prolongator =
+        prolongator_pattern(context, {A, links.graph, aggregates, count, reach == Reach::one_link}, slots);
   }
   result.transpose = {context, result.prolongator.pattern()};
   return true;

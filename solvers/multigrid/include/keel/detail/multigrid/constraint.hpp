@@ -19,16 +19,11 @@ struct RowConstraint {
   /// t becomes t (R^H R)^+.
   template <class Count>
   KOKKOS_FORCEINLINE_FUNCTION static void substitute(const Wide* R, Count n, Wide* t) {
-    const auto over_pivot = [&](int p) {
-      return real_part(R[p * n + p]) > 0 ? t[p] / real_part(R[p * n + p]) : Wide{};
-    };
-    for (int q = 0; q < n; ++q) {
-      for (int p = 0; p < q; ++p) t[q] -= t[p] * R[p * n + q];
-      t[q] = over_pivot(q);
-    }
+    divide_by_triangle(t, R, n);
     for (int p = n - 1; p >= 0; --p) {
-      for (int q = p + 1; q < n; ++q) t[p] -= t[q] * conjugate(R[p * n + q]);
-      t[p] = over_pivot(p);
+      const auto r = read_row(R + p * n, n);
+      for (int q = p + 1; q < n; ++q) t[p] -= t[q] * conjugate(r[q]);
+      t[p] = real_part(r[p]) > 0 ? t[p] / real_part(r[p]) : Wide{};
     }
   }
 
@@ -38,22 +33,26 @@ struct RowConstraint {
     const int node = static_cast<int>(row) / m;
     Wide t[room];
     for (int q = 0; q < n; ++q) t[q] = target != nullptr ? rounded_to<Wide>(target[row * n + q], 1) : Wide{};
-    const auto each_term = [&](const auto& visit) {
-      for (Size k = P.start(node); k < P.start(node + 1); ++k) {
-        const Scalar* const block = C.entries + P.column(k) * n * n;
-        Scalar* const u = values + (k * m + row - Size{node} * m) * n;
-        for (int p = 0; p < n; ++p) visit(u[p], block + p * n, p);
+    Scalar* const own = values + (row - Size{node} * m) * n;
+    const Size end = P.start(node + 1);
+    for (Size k = P.start(node); k < end; ++k) {
+      const auto u = read_row(own + k * m * n, n);
+      for (int p = 0; p < n; ++p) {
+        const auto c = read_row(C.entries + (P.column(k) * n + p) * n, n);
+        for (int q = p; q < n; ++q) t[q] -= rounded_to<Wide>(u[p], 1) * rounded_to<Wide>(c[q], 1);
       }
-    };
-    each_term([&](const Scalar& u, const Scalar* c, int p) {
-      for (int q = p; q < n; ++q) t[q] -= rounded_to<Wide>(u, 1) * rounded_to<Wide>(c[q], 1);
-    });
+    }
     substitute(factors + Size{node} * n * n, n, t);
-    each_term([&](Scalar& u, const Scalar* c, int p) {
-      Wide change{};
-      for (int q = p; q < n; ++q) change += t[q] * conjugate(rounded_to<Wide>(c[q], 1));
-      u += rounded_to<Scalar>(change, 1);
-    });
+    for (Size k = P.start(node); k < end; ++k) {
+      change_row(own + k * m * n, n, [&](auto& u) {
+        for (int p = 0; p < n; ++p) {
+          const auto c = read_row(C.entries + (P.column(k) * n + p) * n, n);
+          Wide change{};
+          for (int q = p; q < n; ++q) change += t[q] * conjugate(rounded_to<Wide>(c[q], 1));
+          u[p] += rounded_to<Scalar>(change, 1);
+        }
+      });
+    }
   }
 };
 
@@ -66,16 +65,14 @@ KEEL_LAUNCHER RowConstraint<Scalar> row_constraint(const Context<Space>& context
   const int n = C.count;
   Wide* const gram = workspace.template take<Wide>(P.rows * n * n);
   for_each(
-      context.space(), label, P.rows * n * n, KOKKOS_LAMBDA(Size item) {
-        const Size node = item / (n * n);
-        const int p = static_cast<int>(item - node * n * n) / n;
-        const int q = static_cast<int>(item - node * n * n) - p * n;
+      context.space(), label, P.rows * n * (n + 1) / 2, KOKKOS_LAMBDA(Size item) {
+        const UpperPlace place(item, n);
         Wide sum{};
-        for (Size k = P.start(node); q >= p && k < P.start(node + 1); ++k) {
-          for (Size row = P.column(k) * n; row <= P.column(k) * n + p; ++row)
-            sum += conjugate(rounded_to<Wide>(C(row, p), 1)) * rounded_to<Wide>(C(row, q), 1);
+        for (Size k = P.start(place.matrix); k < P.start(place.matrix + 1); ++k) {
+          for (Size row = P.column(k) * n; row <= P.column(k) * n + place.row; ++row)
+            sum += conjugate(rounded_to<Wide>(C(row, place.row), 1)) * rounded_to<Wide>(C(row, place.column), 1);
         }
-        gram[item] = sum;
+        place.write(gram, n, sum);
       });
   for_each(
       context.space(), label, P.rows,

@@ -105,9 +105,10 @@ KEEL_LAUNCHER void gather_nodal_values(const Context<Space>& context, BlockArray
           const bool full = !layout.by_component() && A.length(row) * n == nodal.length(own.node) * m;
           const Size start = A.start(row);
           for (Size k = start + lane.index; k < A.start(row + 1); k += lane.count) {
-            const NodeLayout::Place other = layout.place(A.column(k) * n, m);
-            const Size block =
-                full ? nodal.start(own.node) + static_cast<int>(k - start) * n / m : nodal.find(own.node, other.node);
+            // Where the blocks are full, an entry's place in its row tells its unknown, and its column need not be
+            // read.
+            const NodeLayout::Place other = layout.place((full ? k - start : A.column(k)) * n, m);
+            const Size block = full ? nodal.start(own.node) + other.node : nodal.find(own.node, other.node);
             Scalar* const corner = values + (block * m + own.unknown) * m + other.unknown;
             for (int i = 0; i < n; ++i) {
               for (int j = 0; j < n; ++j) corner[i * m + j] = n == 1 ? A.values[k] : A.block(k)(i, j);

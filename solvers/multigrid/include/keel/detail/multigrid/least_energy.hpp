@@ -131,13 +131,13 @@ class LeastEnergy final : public Coarsener<Space, Scalar> {
   bool find_pattern(const Context<Space>& context, const SourceLevel<Space, Scalar>& level, AggregationRules rules,
                     Coarsening<Space>& coarsening) const override {
     Workspace workspace(context);
-    const auto hermitian = level.spectrum.hermitian ? level : blended(context, workspace, level, coarsening, 0.5F);
+    const auto hermitian = level.spectrum.hermitian
+                               ? level
+                               : scaled_copy<Space, Scalar>(
+                                     context, workspace, with_ghost_rows(context, workspace, level, coarsening), 0.5F);
     const StrongLinks links =
         find_strong_links(context, workspace, hermitian.A, level.ghosts, hermitian.B, rules.threshold, true);
-    const bool coarsens =
-        coarsen_along(context, level.A.pattern, level.ghosts, links, reach_, rules.fewest, coarsening);
-    coarsening.slots = {};
-    return coarsens;
+    return coarsen_along(context, level.A.pattern, level.ghosts, links, reach_, rules.fewest, coarsening);
   }
 
   void find_values(const Context<Space>& context, const SourceLevel<Space, Scalar>& level,
@@ -148,7 +148,8 @@ class LeastEnergy final : public Coarsener<Space, Scalar> {
     const int n = level.B.count;
     Workspace workspace(context);
     const float share = hermitian ? 0 : AmgTuning::adjoint_share;
-    const auto scaled = blended(context, workspace, level, coarsening, share);
+    const auto whole = hermitian ? level : with_ghost_rows(context, workspace, level, coarsening);
+    const auto scaled = scaled_copy<Space, Scalar>(context, workspace, whole, share);
     cut_up_near_null(context, coarsening, m, scaled.B, out.p);
     find_coarse_near_null(context, coarsening, scaled.A, out.p, out.coarse_B);
     divide_by_near_null(context, P, m, out.coarse_B, out.p);
@@ -158,8 +159,8 @@ class LeastEnergy final : public Coarsener<Space, Scalar> {
       enforce(context, constraint, bent_near_null(context, workspace, scaled), out.p);
     } else {
       copy_items(context.space(), out.q, out.p, P.nnz * m * n);
-      lower_energy(context, coarsening, blended(context, workspace, level, coarsening, 1 - share).A, constraint, steps,
-                   out.q);
+      lower_energy(context, coarsening, scaled_copy<Space, Scalar>(context, workspace, whole, 1 - share).A, constraint,
+                   steps, out.q);
       unscale_rows(context, level.A, P, n, true, out.q);
     }
     lower_energy(context, coarsening, scaled.A, constraint, steps, out.p);
@@ -167,13 +168,6 @@ class LeastEnergy final : public Coarsener<Space, Scalar> {
   }
 
  private:
-  static SourceLevel<Space, Scalar> blended(const Context<Space>& context, Workspace<Space>& workspace,
-                                            SourceLevel<Space, Scalar> level, Coarsening<Space>& coarsening,
-                                            float share) {
-    if (share > 0) level.A = with_ghost_rows(context, workspace, level, coarsening.whole_level);
-    return scaled_copy<Space, Scalar>(context, workspace, level, share);
-  }
-
   Reach reach_;
 };
 

@@ -30,7 +30,7 @@ KEEL_LAUNCHER RowSurveyOfLevel survey_level(const Context<Space>& context, Nodal
   Workspace workspace(context);
   auto* const survey = workspace.template take<RowSurveyOfLevel>(1);
   sum_each_row<Sums>(
-      context, "keel::amg::survey", groups_for(context.space(), A.rows(), mean_length(A.pattern), 4),
+      context, "keel::amg::survey", groups_for(context.space(), A.rows(), mean_length(A.pattern), 8),
       KOKKOS_LAMBDA(Size row, Lane lane) {
         return with_common_block_size(A.block(), [&](auto m) {
           const int node = static_cast<int>(row) / m;

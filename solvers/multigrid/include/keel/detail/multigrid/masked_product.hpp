@@ -1,6 +1,7 @@
 // The entries of A X that are in the pattern of the prolongator P, where X has that pattern too.
 #pragma once
 
+#include <keel/detail/multigrid/block_rows.hpp>
 #include <keel/detail/multigrid/coarsening.hpp>
 #include <keel/detail/operations/product_values.hpp>
 
@@ -36,14 +37,15 @@ struct MaskedProduct {
       const Scalar* const a = A.values.data + (Size{k} * m + first / n) * m;
       const Scalar* const block = x + Size{match} * m * n + first % n;
       for (int j = 0; j < m; ++j) {
-        for (int c = 0; c < width; ++c) sums[c] += a[j] * block[j * n + c];
+        const auto row = read_row(block + j * n, FixedBlockSize<width>());
+        for (int c = 0; c < width; ++c) sums[c] += a[j] * row[c];
       }
     }
     return sums;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION NoSum operator()(Size item, const Sums& sums) const {
-    for (int c = 0; c < width; ++c) y[item * width + c] = sums[c];
+    reinterpret_cast<BlockRow<Scalar, width>*>(y)[item] = {sums};
     return {};
   }
 };

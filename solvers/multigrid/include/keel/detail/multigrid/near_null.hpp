@@ -34,7 +34,7 @@ KEEL_LAUNCHER void relax_near_null(const Context<Space>& context, const SourceLe
                                    const SquareLevel<Space, Stored>& level) {
   const Scalar* const left_scale = source.A.left_scale;
   const NearNull<Scalar> B = source.B;
-  const std::array<double, 2> weights = chebyshev_weights(source.spectrum);
+  const std::array<double, 2> weights = chebyshev_weights(source.spectrum, level.block);
   const char* const label = "keel::amg::near_null";
   constexpr int passes = 12;
   Workspace workspace(context);

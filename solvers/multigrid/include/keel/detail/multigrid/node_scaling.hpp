@@ -9,8 +9,8 @@
 namespace keel::detail {
 
 /// Inverts an upper triangle in place.
-template <class Scalar>
-KOKKOS_INLINE_FUNCTION void invert_triangle(Scalar* R, int m) {
+template <class Scalar, class Side>
+KOKKOS_FORCEINLINE_FUNCTION void invert_triangle(Scalar* R, Side m) {
   for (int i = m - 1; i >= 0; --i) {
     const RealOf<Scalar> inverse = 1 / real_part(R[i * m + i]);
     for (int j = m - 1; j > i; --j) {
@@ -22,55 +22,73 @@ KOKKOS_INLINE_FUNCTION void invert_triangle(Scalar* R, int m) {
   }
 }
 
-/// Writes X's row-major blocks, and turns B into X^-1 B. An unknown whose pivot is not positive keeps its size. So the
-/// null vector of a singular block becomes an unknown with a zero diagonal, which the level then does without.
+/// Writes a node's row-major block of X, and turns its rows of B into X^-1 B. An unknown whose pivot is not positive
+/// keeps its size. So the null vector of a singular block becomes an unknown with a zero diagonal, which the level then
+/// does without.
+template <class Scalar, class Side>
+KOKKOS_FORCEINLINE_FUNCTION void factor_node(const NodalMatrix<Scalar>& A, const NearNull<Scalar>& B, Size node, Side m,
+                                             double tolerance, Scalar* R) {
+  const Size first = node * m;
+  const Size k = A.pattern.find(node, node);
+  for (int e = 0; e < m * m; ++e) R[e] = k >= 0 && e / m <= e % m ? A.scaled_entry(node, k, e / m, e % m) : Scalar{};
+  factor_gram_matrix(R, m, tolerance);
+  for (int i = 0; i < m; ++i) {
+    if (R[i * m + i] == Scalar{}) R[i * m + i] = 1;
+  }
+  with_common_width(B.count, [&](auto n) {
+    for (int i = 0; i < m; ++i) {
+      change_row(&B(first + i, 0), n, [&](auto& row) {
+        for (int j = i; j < m; ++j) {
+          const RealOf<Scalar> scale = A.right_scale(first + j);
+          const Scalar weight = scale > 0 ? R[i * m + j] / scale : Scalar{};
+          const auto below = read_row(&B(first + j, 0), n);
+          for (int v = 0; v < n; ++v) row[v] = j == i ? weight * row[v] : row[v] + weight * below[v];
+        }
+      });
+    }
+  });
+  invert_triangle(R, m);
+  for (int e = 0; e < m * m; ++e) R[e] *= A.right_scale(first + e / m);
+}
+
 template <class Space, class Scalar>
 KEEL_LAUNCHER void factor_nodes(const Context<Space>& context, NodalMatrix<Scalar> A, NearNull<Scalar> B, Scalar* X) {
   const int m = A.block();
   const double tolerance = null_tolerance<Scalar>();
   for_each(
       context.space(), "keel::amg::node_scaling", A.pattern.rows, KOKKOS_LAMBDA(Size node) {
-        const Size first = node * m;
-        const Size k = A.pattern.find(node, node);
-        Scalar* const R = X + first * m;
-        for (int e = 0; e < m * m; ++e)
-          R[e] = k >= 0 && e / m <= e % m ? A.scaled_entry(node, k, e / m, e % m) : Scalar{};
-        factor_gram_matrix(R, m, tolerance);
-        for (int i = 0; i < m; ++i) {
-          if (R[i * m + i] == Scalar{}) R[i * m + i] = 1;
-          for (int vector = 0; vector < B.count; ++vector) {
-            Scalar sum{};
-            for (int j = i; j < m; ++j) {
-              if (A.right_scale(first + j) > 0) sum += R[i * m + j] * B(first + j, vector) / A.right_scale(first + j);
-            }
-            B(first + i, vector) = sum;
-          }
-        }
-        invert_triangle(R, m);
-        for (int e = 0; e < m * m; ++e) R[e] *= A.right_scale(first + e / m);
+        if (m != 3) return factor_node(A, B, node, m, tolerance, X + node * m * m);
+        Scalar in_registers[9];
+        factor_node(A, B, node, FixedBlockSize<3>(), tolerance, in_registers);
+        for (int e = 0; e < 9; ++e) X[node * 9 + e] = in_registers[e];
       });
 }
 
-/// v becomes v X or, if it is `conjugated`, v conj(X), for a vector with this stride.
-template <class Scalar>
-KOKKOS_FORCEINLINE_FUNCTION void times_triangle(Scalar* v, int stride, const Scalar* X, int n, bool conjugated) {
-  const auto multiply = [&](auto side) {
-    for (int j = side - 1; j >= 0; --j) {
-      Scalar sum{};
-      for (int k = 0; k <= j; ++k) sum += v[k * stride] * conjugate_if(conjugated, X[k * side + j]);
-      v[j * stride] = sum;
-    }
-  };
-  n == 3 ? multiply(FixedBlockSize<3>()) : n == 6 ? multiply(FixedBlockSize<6>()) : multiply(n);
+/// v becomes v X or, if it is `conjugated`, v conj(X).
+template <class Row, class Scalar, class Side>
+KOKKOS_FORCEINLINE_FUNCTION void times_triangle(Row& v, const Scalar* X, Side n, bool conjugated) {
+  for (int k = n - 1; k >= 0; --k) {
+    const auto x = read_row(X + k * n, n);
+    for (int j = k + 1; j < n; ++j) v[j] += v[k] * conjugate_if(conjugated, x[j]);
+    v[k] *= conjugate_if(conjugated, x[k]);
+  }
 }
 
-/// A matrix of row-major blocks, of m x n, becomes itself times X.
+/// Row `item`, among those of all the row-major blocks of m x n, becomes itself times its column's block of X.
+template <class Scalar, class Height, class Width>
+KOKKOS_FORCEINLINE_FUNCTION void scale_block_row(const LevelPattern& pattern, Height m, Width n, const Scalar* X,
+                                                 Size item, Scalar* values) {
+  const Scalar* const block = X + pattern.column(item / m) * n * n;
+  change_row(values + item * n, n, [&](auto& row) { times_triangle(row, block, n, false); });
+}
+
+/// A matrix of such blocks becomes itself times X.
 template <class Space, class Scalar>
 KEEL_LAUNCHER void scale_columns(const Context<Space>& context, LevelPattern pattern, int m, int n, const Scalar* X,
                                  Scalar* values) {
   for_each(
       context.space(), "keel::amg::node_scaling", pattern.nnz * m, KOKKOS_LAMBDA(Size item) {
-        times_triangle(values + item * n, 1, X + pattern.column(item / m) * n * n, n, false);
+        with_common_width(n, [&](auto width) { scale_block_row(pattern, m, width, X, item, values); });
       });
 }
 
@@ -84,13 +102,26 @@ KEEL_LAUNCHER void scale_by_nodes(const Context<Space>& context, const SourceLev
   factor_nodes(context, level.A, level.B, X);
   level.ghosts.fill(context, X, m * m);
   level.ghosts.fill(context, level.B.entries, m * level.B.count);
-  scale_columns<Space, Scalar>(context, pattern, m, m, X, values);
-  for_each_row(
-      context, "keel::amg::node_scaling", groups_for(context.space(), pattern.rows, mean_length(pattern) * m),
+  // A node's blocks are multiplied on the right, and then on the left while they are still in the cache.
+  sum_each_row<NoSum>(
+      context, "keel::amg::node_scaling", groups_for(context.space(), pattern.rows, mean_length(pattern) * m, 4),
       KOKKOS_LAMBDA(Size node, Lane lane) {
+        with_common_width(m, [&](auto side) {
+          for (Size item = pattern.start(node) * side + lane.index; item < pattern.start(node + 1) * side;
+               item += lane.count)
+            scale_block_row(pattern, side, side, X, item, values);
+        });
+        return NoSum{};
+      },
+      KOKKOS_LAMBDA(Size node, NoSum /*sum*/, Lane lane) {
         Scalar* const row = values + pattern.start(node) * m * m;
-        for (int column = lane.index; column < pattern.length(node) * m; column += lane.count)
-          times_triangle(row + column / m * m * m + column % m, m, X + node * m * m, m, true);
+        const auto columns = static_cast<int>(pattern.length(node)) * m;
+        with_common_width(m, [&](auto side) {
+          for (int c = lane.index; c < columns; c += lane.count) {
+            change_column(row + c / side * side * side + c % side, side,
+                          [&](auto& column) { times_triangle(column, X + node * m * m, side, true); });
+          }
+        });
       });
 }
 

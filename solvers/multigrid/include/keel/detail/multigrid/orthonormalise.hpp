@@ -2,6 +2,7 @@
 // then P R, with R block diagonal, and the blocks of R are the next level's near-null vectors.
 #pragma once
 
+#include <keel/detail/multigrid/block_rows.hpp>
 #include <keel/detail/multigrid/coarsening.hpp>
 
 namespace keel::detail {
@@ -10,9 +11,28 @@ namespace keel::detail {
 template <class Scalar>
 inline constexpr double gram_tolerance = std::is_same_v<DoubleOf<Scalar>, Scalar> ? 1e-12 : 1e-10;
 
+/// The k-th place in the upper triangle of one of several square matrices, which is counted by columns.
+struct UpperPlace {
+  Size matrix;
+  int row;
+  int column = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION UpperPlace(Size k, int n)
+      : matrix(n == 1 ? k : k / (n * (n + 1) / 2)), row(static_cast<int>(k - matrix * (n * (n + 1) / 2))) {
+    while (row > column) row -= ++column;
+  }
+
+  /// The matrices are row-major, and get zeros below their diagonals.
+  template <class Wide>
+  KOKKOS_FORCEINLINE_FUNCTION void write(Wide* matrices, int n, const Wide& entry) const {
+    matrices[(matrix * n + column) * n + row] = Wide{};
+    matrices[(matrix * n + row) * n + column] = entry;
+  }
+};
+
 /// G = R^H R, in place in the upper triangle. A column that depends on those before it gets a zero row.
-template <class Wide>
-KOKKOS_INLINE_FUNCTION void factor_gram_matrix(Wide* G, int n, double tolerance) {
+template <class Wide, class Side>
+KOKKOS_FORCEINLINE_FUNCTION void factor_gram_matrix(Wide* G, Side n, double tolerance) {
   for (int p = 0; p < n; ++p) {
     const double whole = real_part(G[p * n + p]);
     for (int q = p; q < n; ++q) {
@@ -21,6 +41,16 @@ KOKKOS_INLINE_FUNCTION void factor_gram_matrix(Wide* G, int n, double tolerance)
     const double pivot = real_part(G[p * n + p]);
     const auto scale = static_cast<RealOf<Wide>>(pivot > tolerance * whole ? 1 / square_root(pivot) : 0);
     for (int q = p; q < n; ++q) G[p * n + q] *= scale;
+  }
+}
+
+/// v becomes v R^+, for such a factor R.
+template <class Row, class Scalar, class Width>
+KOKKOS_FORCEINLINE_FUNCTION void divide_by_triangle(Row& v, const Scalar* R, Width n) {
+  for (int p = 0; p < n; ++p) {
+    const auto r = read_row(R + p * n, n);
+    v[p] = real_part(r[p]) > 0 ? v[p] / real_part(r[p]) : Scalar{};
+    for (int q = p + 1; q < n; ++q) v[q] -= v[p] * r[q];
   }
 }
 
@@ -39,30 +69,29 @@ KEEL_LAUNCHER void find_coarse_near_null(const Context<Space>& context, const Co
   for_each(
       context.space(), label, A.rows(),
       KOKKOS_LAMBDA(Size row) { weights[row] = A.right_scale(row) > 0 ? 1 / double{A.right_scale(row)} : 0; });
-  const RowGroups groups = groups_for(context.space(), transpose.rows * n * n, mean_length(transpose), n > 1 ? 1e9 : 2);
+  const RowGroups groups =
+      groups_for(context.space(), transpose.rows * n * (n + 1) / 2, mean_length(transpose), n > 1 ? 1e9 : 8);
   sum_each_row<Wide>(
       context, label, groups,
       KOKKOS_LAMBDA(Size item, Lane lane) {
-        const Size aggregate = n == 1 ? item : item / (n * n);
-        const int p = static_cast<int>(item - aggregate * n * n) / n;
-        const int q = static_cast<int>(item - aggregate * n * n) - p * n;
+        const UpperPlace place(item, n);
         Wide sum{};
-        for (Size k = transpose.start(aggregate) + lane.index; q >= p && k < transpose.start(aggregate + 1);
+        for (Size k = transpose.start(place.matrix) + lane.index; k < transpose.start(place.matrix + 1);
              k += lane.count) {
           const Scalar* const block = given + transpose.place(k) * m * n;
           const double* const weight = weights + transpose.column(k) * m;
           sum += with_common_block_size(m, [&](auto side) {
             Wide part{};
             for (int i = 0; i < side; ++i)
-              part += conjugate(rounded_to<Wide>(block[i * n + p], weight[i])) *
-                      rounded_to<Wide>(block[i * n + q], weight[i]);
+              part += conjugate(rounded_to<Wide>(block[i * n + place.row], weight[i])) *
+                      rounded_to<Wide>(block[i * n + place.column], weight[i]);
             return part;
           });
         }
         return sum;
       },
       KOKKOS_LAMBDA(Size item, const Wide& sum) {
-        gram[item] = sum;
+        UpperPlace(item, n).write(gram, n, sum);
         return NoSum{};
       });
   checkpoint(coarsening.coarse_ghosts.ranks());
@@ -83,14 +112,10 @@ KEEL_LAUNCHER void divide_by_near_null(const Context<Space>& context, LevelPatte
   const int n = R.count;
   for_each(
       context.space(), "keel::amg::orthonormalise", P.nnz * m, KOKKOS_LAMBDA(Size item) {
-        const Size first = P.column(m == 1 ? item : item / m) * n;
-        Scalar* const row = values + item * n;
-        for (int q = 0; q < n; ++q) {
-          Scalar rest = row[q];
-          for (int p = 0; p < q; ++p) rest -= row[p] * R(first + p, q);
-          const RealOf<Scalar> pivot = real_part(R(first + q, q));
-          row[q] = pivot > 0 ? rest / pivot : Scalar{};
-        }
+        const Scalar* const block = R.entries + P.column(m == 1 ? item : item / m) * n * n;
+        with_common_width(n, [&](auto width) {
+          change_row(values + item * n, width, [&](auto& row) { divide_by_triangle(row, block, width); });
+        });
       });
 }
 

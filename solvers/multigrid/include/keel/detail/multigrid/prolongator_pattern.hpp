@@ -161,7 +161,7 @@ KEEL_LAUNCHER OwnedPattern<MemoryOf<Space>, int, int> prolongator_pattern(const 
   if constexpr (on_cpu<Space>) {
     find_rows_on_cpu(context, in, lengths.data(), spread, slots);
   } else {
-    const int shift = groups_for(context.space(), in.A, 8).shift;
+    const int shift = groups_for(context.space(), in.A, 16).shift;
     for_each_warp<NoSum, 4>(context.space(), "keel::amg::prolongator_pattern", divide_up(in.A.rows, 32 >> shift),
                             FindRowsOnGpu<Space>{in, shift, lengths.data(), spread, slots});
   }

@@ -66,7 +66,7 @@ KEEL_LAUNCHER void run_cycle(const Context<Space>& context, const Cycle<Space, S
   auto* const b = workspace.template take<Stored>(cycle.vector_bytes(width) / sizeof(Stored));
   double* const units = workspace.template take<double>(width);
   // b is measured in a unit near its largest entry. Mostly 1 will do, and the second kernel then has nothing to do.
-  reduce<Peaks>(
+  reduce<Peaks, width == 1 && sizeof(Scalar) <= 8 ? 8 : 1>(
       context, label, {n},
       KOKKOS_LAMBDA(const Share<Space>& share) {
         return share.template sum<Peaks>([&](Size i) {

@@ -30,7 +30,7 @@ KEEL_LAUNCHER void smooth_prolongator(const Context<Space>& context, const Coars
   using Sums = Several<Scalar, longest_prolongator_row + 1>;
   const int area = A.block() * B.count;
   // Neighbouring threads read the same blocks, so one lane to an entry is best where there are several.
-  const RowGroups groups = groups_for(context.space(), P.rows * area, mean_length(A.pattern), area > 1 ? 1e9 : 8);
+  const RowGroups groups = groups_for(context.space(), P.rows * area, mean_length(A.pattern), area > 1 ? 1e9 : 16);
   sum_each_row<Sums>(
       context, "keel::amg::prolongator", groups,
       KOKKOS_LAMBDA(Size item, Lane lane) {
@@ -43,6 +43,13 @@ KEEL_LAUNCHER void smooth_prolongator(const Context<Space>& context, const Coars
           const Scalar own = B(row, vector);
           Sums sums{};
           const Size end = P.length(node) > 0 ? A.pattern.start(node + 1) : 0;
+          if (!on_cpu<Space> && m > 1) {
+            // Each would wait for one block after another, so a node's threads first ask for all of them.
+            constexpr int line = gpu_line_bytes / sizeof(Scalar);
+            for (Size e = A.pattern.start(node) * m * m + (item - Size{node} * area) * line; e < end * m * m;
+                 e += area * line)
+              prefetch(A.values.data, e);
+          }
           for (Size k = A.pattern.start(node) + lane.index; k < end; k += lane.count) {
             const Size other = A.pattern.column(k);
             const Size source = adjoint ? A.pattern.find(other, node) : k;
@@ -77,6 +84,7 @@ class SmoothedAggregation final : public Coarsener<Space, Scalar> {
     Workspace workspace(context);
     const StrongLinks links = find_strong_links(context, workspace, level.A, level.ghosts, level.B, rules.threshold,
                                                 level.spectrum.hermitian);
+    coarsening.slots = keep<std::uint8_t>(context, amg_routine, level.A.pattern.nnz);
     return coarsen_along(context, level.A.pattern, level.ghosts, links, reach_, rules.fewest, coarsening);
   }
 
@@ -89,7 +97,7 @@ class SmoothedAggregation final : public Coarsener<Space, Scalar> {
     divide_by_near_null(context, P, level.A.block(), out.coarse_B, out.p);
     if (level.spectrum.hermitian) return;
     Workspace workspace(context);
-    const NodalMatrix<Scalar> whole = with_ghost_rows(context, workspace, level, coarsening.whole_level);
+    const NodalMatrix<Scalar> whole = with_ghost_rows(context, workspace, level, coarsening).A;
     smooth_prolongator(context, coarsening, whole, level.B, omega, true, out.q);
     divide_by_near_null(context, P, level.A.block(), out.coarse_B, out.q);
   }

@@ -38,10 +38,11 @@ class Smoother {
 };
 
 /// The inverse roots of the Chebyshev polynomial of degree 2 that damps the upper part of the spectrum.
-inline std::array<double, 2> chebyshev_weights(Spectrum spectrum) {
+inline std::array<double, 2> chebyshev_weights(Spectrum spectrum, int block) {
   const double high = spectrum.largest;
-  const double low =
-      high / (spectrum.hermitian ? AmgTuning::hermitian_smoothed_range : AmgTuning::general_smoothed_range);
+  const double low = spectrum.hermitian ? spectrum.typical / (block > 1 ? AmgTuning::block_smoothed_range
+                                                                        : AmgTuning::scalar_smoothed_range)
+                                        : high / AmgTuning::general_smoothed_range;
   const double spread = (high - low) * std::sqrt(0.5);
   return {2 / (high + low + spread), 2 / (high + low - spread)};
 }
@@ -54,7 +55,7 @@ class ChebyshevSmoother final : public Smoother<Space, Scalar, Stored> {
  public:
   void set_up(const Context<Space>& /*context*/, const SourceLevel<Space, Scalar>& source,
               const Level& /*level*/) override {
-    weights_ = chebyshev_weights(source.spectrum);
+    weights_ = chebyshev_weights(source.spectrum, source.A.block());
   }
 
   /// The two steps need one product between them.
@@ -101,8 +102,10 @@ class CorrectingSmoother : public Smoother<Space, Scalar, Stored> {
       checkpoint(level.ghosts.ranks());
       correct(context, r, {1, r, z, spare, spare + level.rows}, 0, 1);
     };
-    const std::array<double, 2> weights = chebyshev_weights(estimate_spectrum<Space, Stored>(
-        context, level, source.global_rows, source.spectrum.hermitian, largest<double>, M));
+    const std::array<double, 2> weights =
+        chebyshev_weights(estimate_spectrum<Space, Stored>(context, level, source.global_rows,
+                                                           source.spectrum.hermitian, largest<double>, M),
+                          level.block);
     weights_.assign(weights.begin(), weights.end());
   }
 

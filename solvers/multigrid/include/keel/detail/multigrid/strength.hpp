@@ -58,7 +58,6 @@ KEEL_LAUNCHER StrongLinks find_strong_links(const Context<Space>& context, Works
   const RowGroups groups = groups_for(context.space(), pattern, 4);
   float* const sizes = workspace.template take<float>(pattern.nnz);
   int* const links = workspace.template take<int>(pattern.nnz);
-  float* const least = workspace.template take<float>(pattern.rows);
   Real* const weights = workspace.template take<Real>(pattern.cols);
   weigh_nodes(context, A, B, weights);
   ghosts.fill(context, weights, 1);
@@ -88,15 +87,10 @@ KEEL_LAUNCHER StrongLinks find_strong_links(const Context<Space>& context, Works
           return sums;
         });
       },
-      KOKKOS_LAMBDA(Size node, const LinkSums& sums) {
-        const float bound =
+      KOKKOS_LAMBDA(Size node, const LinkSums& sums, Lane lane) {
+        const float least =
             max(threshold * sums.strongest, max(min(sums.opposing, sums.strongest / 2), sums.opposing / 16));
-        least[node] = sums.total < 0.1F ? largest<float> : max(bound, 1e-30F);
-        return NoSum{};
-      });
-  for_each_row(
-      context, label, groups, KOKKOS_LAMBDA(Size node, Lane lane) {
-        const float bound = least[node];
+        const float bound = sums.total < 0.1F ? largest<float> : max(least, 1e-30F);
         const bool is_dense = !(weights[node] > 0);
         const Size end = pattern.start(node + 1);
         for (Size k = pattern.start(node) + lane.index; k < end; k += lane.count) {

@@ -15,19 +15,22 @@ struct AmgTuning {
   /// With fewer rows, a rank's messages would take longer than its sweeps.
   static constexpr Size rank_rows_on_cpu = 1000;
   static constexpr Size rank_rows_on_gpu = 20000;
+  /// A slab for temporary arrays is so many times as large as A. Smaller ones are more, and have more unused ends.
+  static constexpr std::size_t temporary_slab = 2;
   /// A slab for the levels' arrays is as large as A, up to this. Its unused end stays with the hierarchy.
   static constexpr std::size_t largest_kept_slab = std::size_t{1} << 28U;
 
   // Every hierarchy.
 
-  /// The damping of the prolongator, over the largest eigenvalue. The usual 4 / 3 is best for two levels, and more
+  /// The damping of the prolongator, over the large eigenvalues. The usual 4 / 3 is best for two levels, and more
   /// suits a cycle. Off the real axis it must be less: the coarse matrix has eigenvalues like z (1 - omega z)^2, which
   /// must stay in the right half-plane.
   static constexpr double hermitian_damping = 1.5;
   static constexpr double general_damping = 1.2;
-  /// The smoother damps down to the largest eigenvalue over this. Less is gentler, and does not blow up off the real
-  /// axis.
-  static constexpr double hermitian_smoothed_range = 8;
+  /// The smoother damps down to the typical eigenvalue over this. Aggregates of nodes leave more to it. Less is
+  /// gentler, and does not blow up off the real axis, where it divides the largest.
+  static constexpr double scalar_smoothed_range = 7;
+  static constexpr double block_smoothed_range = 9;
   static constexpr double general_smoothed_range = 4;
   /// A row that is longer than both of these would join far parts of the mesh, and fill the coarse levels.
   static constexpr Size hub_over_mean_row = 20;
