@@ -104,7 +104,7 @@ TEST(Stokes, TakesAboutAsManyIterationsOnAFinerGrid) {
     return result.iterations;
   };
   const int fine = iterations(128, SaddleForm::triangular);
-  EXPECT_LE(fine, std::min(1.3 * iterations(32, SaddleForm::triangular), 50.0));
+  EXPECT_LE(fine, std::min(1.2 * iterations(64, SaddleForm::triangular), 36.0));
   // The diagonal form has eigenvalues of both signs, which costs up to twice the iterations.
   EXPECT_LE(iterations(128, SaddleForm::diagonal), 2 * fine);
 }
