@@ -131,7 +131,7 @@ TYPED_TEST(Multiply, MatchesAPlainLoopOnManyShortRows) {
   const auto one_row_of = [&](Size length) { return with_long_rows(random, {rows - 1}, length); };
   expect_products<TypeParam>(this->context,
                              {{draw(rows, rows, up_to(random, 8), 6), draw(rows, 300, up_to(random, 4), 3)},
-                              {draw(rows, 900, up_to(random, 8)), draw(900, 9000, up_to(random, 14))},
+                              {draw(rows, 900, exactly(8)), draw(900, 9000, up_to(random, 7))},
                               {draw(rows, 9000, one_row_of(9)), draw(9000, 50, up_to(random, 3))},
                               {draw(rows, 9, up_to(random, 3)), draw(9, 5, exactly(0))}});
 }

@@ -10,6 +10,8 @@ namespace keel::detail {
 inline constexpr int most_merged_rows = 8;
 /// With longer rows of B, one thread would hold up its warp.
 inline constexpr int longest_merged_row = 16;
+/// With a longer mean, a merge takes more steps than hashing does, and a warp's rows outgrow its scratch.
+inline constexpr int mean_merged_row = 4;
 
 /// Whether the term's rows are all short enough, and are enough to fill a GPU. If their means allow it, it waits for
 /// the context.
@@ -18,7 +20,7 @@ KEEL_LAUNCHER bool suits_merging(const Context<Space>& context, ProductTerm<Inde
   const auto& A = term.A;
   const auto& B = term.B;
   const bool owns_all = term.owns(0) && term.owns(most_merged_rows);
-  const bool are_short = A.nnz <= most_merged_rows * A.rows && 2 * B.nnz <= longest_merged_row * B.rows;
+  const bool are_short = A.nnz <= most_merged_rows * A.rows && B.nnz <= mean_merged_row * B.rows;
   const bool has_spare_column = static_cast<std::uint64_t>(B.cols) < static_cast<std::uint64_t>(largest<Index>);
   if (!owns_all || !are_short || !has_spare_column || 8 * A.rows < resident_threads(context.space())) return false;
   const auto is_long = KOKKOS_LAMBDA(Size row) {
